@@ -1,0 +1,105 @@
+package sdk
+
+import (
+	"context"
+	"strings"
+
+	"github.com/flow/flow/sdk/proto"
+)
+
+// pluginServer puts a Plugin on the wire.
+type pluginServer struct {
+	proto.UnimplementedPluginServer
+	plugin Plugin
+	kind   string
+}
+
+func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto.Description, error) {
+	d := s.plugin.Describe()
+	can := d.Capabilities
+	description := &proto.Description{
+		Name:        d.Name,
+		Version:     d.Version,
+		Kind:        s.kind,
+		FlowVersion: d.FlowVersion,
+		Tool:        &proto.Tool{Name: d.Tool.Name, Version: d.Tool.Version, Install: d.Tool.Install},
+		Capabilities: &proto.Capabilities{
+			Conversations: can.Conversations,
+			TypedOutput:   can.TypedOutput,
+			Images:        can.Images,
+			Tokens:        can.Tokens,
+			Model:         can.Model,
+			Effort:        can.Effort,
+			Instructions:  can.Instructions,
+			Skills:        can.Skills,
+			Mcp:           can.MCP,
+		},
+		Variables: encodeVariables(d.Variables),
+	}
+	for _, access := range can.Access {
+		description.Capabilities.Access = append(description.Capabilities.Access, string(access))
+	}
+	for _, o := range d.Options {
+		description.Options = append(description.Options,
+			&proto.Option{Name: o.Name, Type: o.Type, Required: o.Required, Description: o.Description})
+	}
+	return description, nil
+}
+
+func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*proto.Health, error) {
+	forgetHandshake()
+	h, err := s.plugin.Check(ctx, decodeSettings(settings))
+	if err != nil {
+		return nil, err
+	}
+	health := &proto.Health{
+		Status:      string(h.Status),
+		ToolVersion: h.ToolVersion,
+		Problem:     validText(h.Problem),
+		Remedy:      validText(h.Remedy),
+		Model:       validText(h.Model),
+		Priced:      h.Priced,
+		Sandboxed:   h.Sandboxed,
+		Variables:   encodeVariables(h.Variables),
+	}
+	for _, warning := range h.Warnings {
+		health.Warnings = append(health.Warnings, validText(warning))
+	}
+	return health, nil
+}
+
+// validText is needed because one bad byte in a proto string fails the whole call.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+func encodeVariables(variables []Variable) []*proto.Variable {
+	encoded := make([]*proto.Variable, len(variables))
+	for i, v := range variables {
+		encoded[i] = &proto.Variable{Name: v.Name, Credential: v.Credential}
+	}
+	return encoded
+}
+
+func decodeSettings(s *proto.Settings) Settings {
+	settings := Settings{
+		Dir:          string(s.GetDir()),
+		Access:       Access(s.GetAccess()),
+		Model:        s.GetModel(),
+		Effort:       s.GetEffort(),
+		Instructions: s.GetInstructions(),
+		Env:          map[string]string{},
+		Skills:       s.GetSkills(),
+		MCPScope:     MCPScope(s.GetMcpScope()),
+		Options:      s.GetOptions(),
+	}
+	if len(settings.Options) == 0 {
+		settings.Options = []byte("{}")
+	}
+	for name, value := range s.GetEnv() {
+		settings.Env[name] = string(value)
+	}
+	for _, m := range s.GetMcpServers() {
+		settings.MCPServers = append(settings.MCPServers,
+			MCPServer{Name: m.GetName(), Run: m.GetRun(), Env: m.GetEnv(), URL: m.GetUrl(), Headers: m.GetHeaders()})
+	}
+	return settings
+}

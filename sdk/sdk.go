@@ -1,0 +1,139 @@
+// Package sdk is all that the author of a flow plugin imports.
+//
+// A plugin is a program named flow-plugin-NAME whose main function calls [Serve].
+// A [Runtime] makes a coding agent available to workflows as runtime = "NAME".
+// It only translates to and from its tool: flow composes the request, checks the
+// answer, keeps the ledger, redacts secrets and ends every process that is left.
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Plugin is what every kind of plugin implements.
+type Plugin interface {
+	// Describe is quick and starts no other program.
+	Describe() Description
+
+	// Check says whether the tool would work with these settings, and spends
+	// nothing. A missing tool or a setting that cannot be honoured is a [Health]
+	// that is not [Ready]; an error means that the check itself broke.
+	Check(ctx context.Context, settings Settings) (Health, error)
+}
+
+// A Description tells flow what a plugin is and needs.
+type Description struct {
+	Name        string // NAME in flow-plugin-NAME
+	Version     string // the plugin's own semantic version
+	FlowVersion string // a constraint on flow's version; empty accepts all
+
+	Tool         Tool
+	Capabilities Capabilities
+	Options      []Option
+	Variables    []Variable
+}
+
+// A Tool is the program that a plugin drives.
+type Tool struct {
+	Name    string
+	Version string // a constraint, which flow compares with Health.ToolVersion
+	Install string // a command that installs or upgrades the tool
+}
+
+// Capabilities lists what a runtime can honour. flow refuses a workflow that
+// asks for more, except that it makes up for Conversations and TypedOutput.
+type Capabilities struct {
+	Access []Access
+
+	Conversations bool // continues Request.Conversation
+	TypedOutput   bool // hands Request.Schema to the model
+	Images        bool // sends Request.Images
+	Tokens        bool // reports token counts in Usage
+
+	// The fields of Settings with these names.
+	Model, Effort, Instructions, Skills, MCP bool
+}
+
+// An Option is an attribute that a workflow may set in an options block.
+type Option struct {
+	Name        string
+	Type        string // as a workflow writes it, such as "list(string)"
+	Required    bool
+	Description string
+}
+
+// A Variable is an environment variable that the tool reads. flow records the
+// names of those that are set, and redacts the value of a credential.
+type Variable struct {
+	Name       string
+	Credential bool
+}
+
+// Access says how much an agent may do.
+type Access string
+
+// The levels of access.
+const (
+	Read  Access = "read"  // reads and searches; the writing tools are removed and hooks are off
+	Write Access = "write" // also edits and runs commands, in the tool's sandbox if it has one
+	Full  Access = "full"  // no sandbox and no refusals
+)
+
+// MCPScope says whose MCP servers an agent gets.
+type MCPScope string
+
+// The scopes of MCP servers.
+const (
+	ProfileScope MCPScope = "profile" // only Settings.MCPServers
+	MachineScope MCPScope = "machine" // also those in the tool's own configuration
+)
+
+// Settings is a workflow's choice of how an agent works. An empty field leaves
+// the choice to the tool's own configuration.
+type Settings struct {
+	Dir          string // the working directory
+	Access       Access
+	Model        string
+	Effort       string
+	Instructions string
+	Env          map[string]string // added to the plugin's own; may hold secrets
+	Skills       []string          // absolute paths of skill folders
+	MCPServers   []MCPServer
+	MCPScope     MCPScope
+	Options      json.RawMessage // an object that fits Description.Options
+}
+
+// An MCPServer has either Run and Env, or URL and Headers. Env and Headers may
+// hold secrets, so their values belong in no file and no argv.
+type MCPServer struct {
+	Name    string
+	Run     []string
+	Env     map[string]string
+	URL     string
+	Headers map[string]string
+}
+
+// Status is the verdict of a check.
+type Status string
+
+// The verdicts of a check.
+const (
+	Ready    Status = "ready"
+	Absent   Status = "absent"   // the tool is not installed
+	Unusable Status = "unusable" // it is signed out, or cannot honour the settings
+)
+
+// Health is the result of [Plugin.Check].
+type Health struct {
+	Status      Status
+	ToolVersion string // a bare semantic version, set whenever it is known
+	Problem     string // why the status is not Ready
+	Remedy      string // what a person does about it
+
+	Model     string     // the model that calls will use, if known
+	Priced    bool       // calls will report their cost
+	Sandboxed bool       // the tool confines the commands of an agent with Write access
+	Warnings  []string   // shown when the run starts
+	Variables []Variable // those that only the tool's configuration names
+}
