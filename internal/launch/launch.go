@@ -1,0 +1,160 @@
+// Package launch starts a plugin through go-plugin, under a keeper, and talks to it.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/sdk/proto"
+)
+
+const startTimeout = 20 * time.Second
+
+// A Program is how a plugin is started.
+type Program struct {
+	Name string
+	Args []string
+}
+
+// A Plugin is a running plugin process. It must be closed.
+type Plugin struct {
+	name    string
+	client  *plugin.Client
+	process *keptProcess
+	conn    *grpc.ClientConn
+	tempDir string
+}
+
+// An ExitError is a plugin that exited before its handshake.
+type ExitError struct {
+	Name   string
+	Code   int
+	Stderr string
+}
+
+func (e *ExitError) Error() string {
+	return fmt.Sprintf("plugin %s exited with code %d as it started; check that it is a flow plugin%s",
+		e.Name, e.Code, detail(e.Stderr))
+}
+
+// Start launches a plugin with the environment env and waits for its handshake.
+func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) (*Plugin, error) {
+	tempDir, err := os.MkdirTemp(socketRoot(), "flow-")
+	if err != nil {
+		return nil, fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err)
+	}
+	p := &Plugin{name: program.Name, tempDir: tempDir}
+	p.process = newKeptProcess(pool, proc.Command{Args: program.Args, Dir: "/", TempDir: tempDir})
+	p.client = plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig: plugin.HandshakeConfig{
+			ProtocolVersion:  proto.Version,
+			MagicCookieKey:   proto.CookieKey,
+			MagicCookieValue: proto.CookieValue,
+		},
+		Plugins:          plugin.PluginSet{},
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		SkipHostEnv:      true,
+		StartTimeout:     startTimeout,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: tempDir},
+		Logger:           hclog.NewNullLogger(),
+		SyncStdout:       &p.process.stderr,
+		SyncStderr:       &p.process.stderr,
+		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, _ string) (runner.Runner, error) {
+			p.process.command.Env = append(withoutHandshake(env), handshake.Env...)
+			return p.process, nil
+		},
+	})
+
+	inTime := context.AfterFunc(ctx, p.process.kill)
+	client, err := p.client.Client()
+	if !inTime() {
+		p.Close()
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		p.Close()
+		return nil, p.startError(err)
+	}
+	p.conn = client.(*plugin.GRPCClient).Conn
+	return p, nil
+}
+
+// socketRoot is TMPDIR, unless that would make the socket's path too long to bind.
+func socketRoot() string {
+	const longest = 40 // leaves room for three random names in the 104 bytes of sun_path
+	if dir := os.TempDir(); len(dir) <= longest && filepath.IsAbs(dir) {
+		return dir
+	}
+	return "/tmp"
+}
+
+func withoutHandshake(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(proto.HandshakeVariables(), name)
+	})
+}
+
+// Close ends the plugin and all that it started, and returns how many processes it had left.
+func (p *Plugin) Close() int {
+	// go-plugin's Kill can block for as long as the plugin is stuck.
+	stuck := time.AfterFunc(proc.StopGrace, p.process.kill)
+	defer stuck.Stop()
+	p.client.Kill()
+	_ = os.RemoveAll(p.tempDir) // for a plugin that never started; otherwise its keeper has done this
+	return p.process.exit.Ended
+}
+
+func (p *Plugin) startError(err error) error {
+	const killed = 128 + int(syscall.SIGKILL)
+	switch process := p.process; {
+	case process.err != nil:
+		return fmt.Errorf("plugin %s: %w", p.name, process.err)
+	case process.exit.Code != killed && process.exit.Code != 0:
+		return &ExitError{Name: p.name, Code: process.exit.Code, Stderr: process.stderr.String()}
+	}
+	reason, _, _ := strings.Cut(err.Error(), "\n")
+	return fmt.Errorf("plugin %s did not greet flow with protocol %d; check that it is a flow plugin, "+
+		"built for this flow, that prints nothing as it starts: %.300s%s",
+		p.name, proto.Version, reason, detail(p.process.stderr.String()))
+}
+
+// explain turns a transport error into a sentence that names the plugin.
+func (p *Plugin) explain(ctx context.Context, err error) error {
+	switch s := status.Convert(err); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("plugin %s ended its call with neither an answer nor a failure", p.name)
+	case s.Code() == codes.Unavailable:
+		p.Close() // a panic's trace arrives after the connection has broken
+		return fmt.Errorf("plugin %s died with exit code %d%s",
+			p.name, p.process.exit.Code, detail(p.process.stderr.String()))
+	default:
+		return fmt.Errorf("plugin %s: %.2000s", p.name, s.Message())
+	}
+}
+
+func detail(stderr string) string {
+	if stderr == "" {
+		return ""
+	}
+	return "\n" + stderr
+}

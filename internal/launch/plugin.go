@@ -1,0 +1,98 @@
+package launch
+
+import (
+	"context"
+
+	"github.com/flow/flow/sdk"
+	"github.com/flow/flow/sdk/proto"
+)
+
+// A Description is a plugin's own, and the kind that its services make it.
+type Description struct {
+	sdk.Description
+	Kind string
+}
+
+// Describe asks the plugin what it is.
+func (p *Plugin) Describe(ctx context.Context) (Description, error) {
+	d, err := proto.NewPluginClient(p.conn).Describe(ctx, &proto.DescribeRequest{})
+	if err != nil {
+		return Description{}, p.explain(ctx, err)
+	}
+	tool, can := d.GetTool(), d.GetCapabilities()
+	description := sdk.Description{
+		Name:        d.GetName(),
+		Version:     d.GetVersion(),
+		FlowVersion: d.GetFlowVersion(),
+		Tool:        sdk.Tool{Name: tool.GetName(), Version: tool.GetVersion(), Install: tool.GetInstall()},
+		Capabilities: sdk.Capabilities{
+			Conversations: can.GetConversations(),
+			TypedOutput:   can.GetTypedOutput(),
+			Images:        can.GetImages(),
+			Tokens:        can.GetTokens(),
+			Model:         can.GetModel(),
+			Effort:        can.GetEffort(),
+			Instructions:  can.GetInstructions(),
+			Skills:        can.GetSkills(),
+			MCP:           can.GetMcp(),
+		},
+		Variables: decodeVariables(d.GetVariables()),
+	}
+	for _, access := range can.GetAccess() {
+		description.Capabilities.Access = append(description.Capabilities.Access, sdk.Access(access))
+	}
+	for _, o := range d.GetOptions() {
+		description.Options = append(description.Options,
+			sdk.Option{Name: o.GetName(), Type: o.GetType(), Required: o.GetRequired(), Description: o.GetDescription()})
+	}
+	return Description{Description: description, Kind: d.GetKind()}, nil
+}
+
+// Check asks the plugin whether its tool would work with these settings.
+func (p *Plugin) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
+	h, err := proto.NewPluginClient(p.conn).Check(ctx, encodeSettings(settings))
+	if err != nil {
+		return sdk.Health{}, p.explain(ctx, err)
+	}
+	return sdk.Health{
+		Status:      sdk.Status(h.GetStatus()),
+		ToolVersion: h.GetToolVersion(),
+		Problem:     h.GetProblem(),
+		Remedy:      h.GetRemedy(),
+		Model:       h.GetModel(),
+		Priced:      h.GetPriced(),
+		Sandboxed:   h.GetSandboxed(),
+		Warnings:    h.GetWarnings(),
+		Variables:   decodeVariables(h.GetVariables()),
+	}, nil
+}
+
+func decodeVariables(encoded []*proto.Variable) []sdk.Variable {
+	var variables []sdk.Variable
+	for _, v := range encoded {
+		variables = append(variables, sdk.Variable{Name: v.GetName(), Credential: v.GetCredential()})
+	}
+	return variables
+}
+
+func encodeSettings(s sdk.Settings) *proto.Settings {
+	settings := &proto.Settings{
+		Dir:          []byte(s.Dir),
+		Access:       string(s.Access),
+		Model:        s.Model,
+		Effort:       s.Effort,
+		Instructions: s.Instructions,
+		Env:          map[string][]byte{},
+		Skills:       s.Skills,
+		McpScope:     string(s.MCPScope),
+		Options:      s.Options,
+	}
+	for name, value := range s.Env {
+		settings.Env[name] = []byte(value)
+	}
+	for _, m := range s.MCPServers {
+		settings.McpServers = append(settings.McpServers,
+			&proto.MCPServer{Name: m.Name, Run: m.Run, Env: m.Env, Url: m.URL, Headers: m.Headers})
+	}
+	return settings
+}

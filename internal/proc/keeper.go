@@ -1,0 +1,173 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+const (
+	// StopGrace is how long a program that was told to stop may take to do so.
+	StopGrace = 5 * time.Second
+	// leftoverGrace is the time between SIGTERM and SIGKILL for what a program leaves behind.
+	leftoverGrace = time.Second
+)
+
+// Keep is the main function of a keeper process. It runs its parent's jobs, one
+// at a time, until the parent is gone.
+func Keep() error {
+	parent, err := openLink(os.NewFile(3, "parent"))
+	if err != nil {
+		return fmt.Errorf("%s is started only by flow itself: %w", KeeperCommand, err)
+	}
+	if err := becomeKeeper(); err != nil {
+		return err
+	}
+	// A signal ends the keeper the way that a dead parent does.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		parent.close()
+	}()
+
+	orders := make(chan order)
+	go func() {
+		defer close(orders)
+		for {
+			o, err := parent.receiveOrder()
+			if err != nil {
+				return
+			}
+			orders <- o
+		}
+	}()
+	for o := range orders {
+		if o.Job != nil { // otherwise it is a signal that came too late
+			// If the parent is gone, orders is closed.
+			_ = parent.encoder.Encode(keep(o.Job, orders))
+		}
+	}
+	return nil
+}
+
+// keep runs one job until it and all that it started have ended.
+func keep(j *job, orders <-chan order) report {
+	defer removeTempDir(j.TempDir)
+	family := newFamily(j)
+	defer family.close()
+
+	pid, err := start(j)
+	if err != nil {
+		r := report{StartErrno: syscall.EINVAL}
+		errors.As(err, &r.StartErrno)
+		return r
+	}
+	family.add(pid)
+	exits := make(chan reaped, 1)
+	childless := make(chan struct{})
+	go reap(pid, exits, childless)
+
+	exit, grace := supervise(pid, orders, exits)
+	var r report
+	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
+		ended, survivors := end(family.members, grace, killOrders(orders))
+		r.Exit.Ended += ended
+		if r.Survivors = survivors; survivors > 0 {
+			return r
+		}
+		// A scan can miss a process that forks and exits under it. Having no child is proof.
+		select {
+		case <-childless:
+			remain = false
+		case <-time.After(pollInterval):
+		}
+	}
+	<-childless
+	if exit == nil {
+		exit = new(<-exits)
+		r.Exit.Ended = max(0, r.Exit.Ended-1) // the program itself is no leftover
+	}
+	r.Exit.Code = exit.status.ExitStatus()
+	if exit.status.Signaled() {
+		r.Exit.Code = 128 + int(exit.status.Signal())
+	}
+	return r
+}
+
+func start(j *job) (pid int, err error) {
+	var files []uintptr
+	for _, fd := range j.stdio {
+		files = append(files, uintptr(fd))
+		defer syscall.Close(fd)
+	}
+	return syscall.ForkExec(j.Path, j.Args, &syscall.ProcAttr{
+		Dir:   j.Dir,
+		Env:   j.Env,
+		Files: files,
+		Sys:   &syscall.SysProcAttr{Setpgid: true},
+	})
+}
+
+// supervise waits until the program exits or must be made to. It returns the
+// exit, if there was one, and how much grace the remaining processes get.
+func supervise(pid int, orders <-chan order, exits <-chan reaped) (*reaped, time.Duration) {
+	var overdue <-chan time.Time
+	for {
+		select {
+		case exit := <-exits:
+			return &exit, leftoverGrace
+		case <-overdue:
+			return nil, 0
+		case o, parentLives := <-orders:
+			if !parentLives {
+				return nil, leftoverGrace
+			}
+			if o.Signal == syscall.SIGKILL {
+				return nil, 0
+			}
+			send(-pid, o.Signal)
+			if overdue == nil {
+				overdue = time.After(StopGrace)
+			}
+		}
+	}
+}
+
+// killOrders returns a function that says whether the parent has asked for a kill.
+func killOrders(orders <-chan order) func() bool {
+	return func() bool {
+		select {
+		case o := <-orders:
+			return o.Signal == syscall.SIGKILL
+		default:
+			return false
+		}
+	}
+}
+
+type reaped struct {
+	status       syscall.WaitStatus
+	othersRemain bool
+}
+
+// reap collects children, adopted ones included, until there are none.
+func reap(program int, exits chan<- reaped, childless chan<- struct{}) {
+	defer close(childless)
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return
+		case pid == program:
+			// ECHILD shows that nothing is left, with no scan of the process table.
+			_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+			exits <- reaped{status: status, othersRemain: !errors.Is(err, syscall.ECHILD)}
+		}
+	}
+}

@@ -1,0 +1,154 @@
+// Package proc is the one way in which flow starts and ends a program.
+//
+// Every program runs under a keeper: the flow executable started again, in its
+// own session, with a socket to its parent. When the program ends, or the socket
+// closes because the parent died, the keeper ends everything that the program
+// started. On Linux it is a child subreaper, so nothing can slip away from it.
+// A marker variable is the backstop for a keeper that is itself killed.
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+// KeeperCommand is the argument for which the flow executable must call [Keep].
+const KeeperCommand = "__keeper"
+
+// ErrKilled is returned for a program that would start after [Pool.Kill].
+var ErrKilled = errors.New("flow is being killed")
+
+// A Pool runs programs, and reuses their keepers, since starting a keeper costs
+// several times as much as starting a small program.
+type Pool struct {
+	executable string
+	marker     marker
+
+	mu      sync.Mutex
+	idle    []*keeper
+	running map[*Process]struct{}
+	started int
+	killed  bool
+}
+
+// NewPool returns a pool whose keepers are served by the flow executable.
+// [Sweep] finds the pool's processes by owner, even after a crash.
+func NewPool(executable, owner string) *Pool {
+	return &Pool{executable: executable, marker: markerOf(owner), running: map[*Process]struct{}{}}
+}
+
+// Warm starts a keeper ahead of need, so that it boots while the caller works.
+func (p *Pool) Warm() error {
+	k, err := p.spawn()
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, k)
+	return nil
+}
+
+// Kill ends every running program at once, and refuses new ones.
+func (p *Pool) Kill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.killed = true
+	for process := range p.running {
+		process.Kill()
+	}
+}
+
+// Close ends the idle keepers. Every program must have been waited for.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, k := range p.idle {
+		k.discard()
+	}
+	p.idle = nil
+}
+
+// assign hands a program to a keeper, and registers its process.
+func (p *Pool) assign(process *Process, job *job, stdio [3]*os.File) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.killed {
+		return ErrKilled
+	}
+	p.started++
+	process.mark = p.marker.entry(fmt.Sprintf("%d.%d", os.Getpid(), p.started))
+	job.Env = append(job.Env, process.mark)
+
+	for len(p.idle) > 0 && process.keeper == nil {
+		k := p.idle[len(p.idle)-1]
+		p.idle = p.idle[:len(p.idle)-1]
+		if err := k.link.sendJob(job, stdio); err != nil {
+			k.discard() // it was killed while idle
+			continue
+		}
+		process.keeper = k
+	}
+	if process.keeper == nil {
+		k, err := p.spawn()
+		if err != nil {
+			return err
+		}
+		if err := k.link.sendJob(job, stdio); err != nil {
+			k.discard()
+			return fmt.Errorf("%s does not serve as flow's keeper: %w", p.executable, err)
+		}
+		process.keeper = k
+	}
+	p.running[process] = struct{}{}
+	return nil
+}
+
+func (p *Pool) release(process *Process, k *keeper, reusable bool) {
+	if !reusable {
+		k.discard()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.running, process)
+	if reusable {
+		p.idle = append(p.idle, k)
+	}
+}
+
+// A keeper is the parent's handle on a keeper process.
+type keeper struct {
+	cmd  *exec.Cmd
+	link *link
+}
+
+func (p *Pool) spawn() (*keeper, error) {
+	ours, theirs, err := newLink()
+	if err != nil {
+		return nil, fmt.Errorf("start a keeper: %w", err)
+	}
+	defer theirs.Close()
+	cmd := &exec.Cmd{
+		Path:        p.executable,
+		Args:        []string{"flow", KeeperCommand},
+		Env:         []string{p.marker.entry("keeper"), "TMPDIR=" + os.TempDir()},
+		ExtraFiles:  []*os.File{theirs},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := cmd.Start(); err != nil {
+		ours.close()
+		return nil, fmt.Errorf("start a keeper: %w", err)
+	}
+	return &keeper{cmd: cmd, link: ours}, nil
+}
+
+// discard ends a keeper that has nothing left to keep.
+func (k *keeper) discard() {
+	k.link.close()
+	_ = k.cmd.Process.Kill()
+	_ = k.cmd.Wait()
+}

@@ -1,0 +1,173 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/flow/flow/internal/lookpath"
+)
+
+// A Command is a program to run.
+type Command struct {
+	Args []string // Args[0] is looked up on the PATH in Env
+	Env  []string // the whole environment; a later entry wins
+	Dir  string
+
+	Stdin          io.Reader // nil reads nothing
+	Stdout, Stderr io.Writer
+
+	// TempDir, if set, is removed once the program has ended, even if flow is dead by then.
+	TempDir string
+}
+
+// Exit says how a program ended.
+type Exit struct {
+	Code  int // 128 + n after signal n, as in a shell
+	Ended int // how many processes it left behind, all of which were ended
+}
+
+// Interrupt is a cause for cancelling the context of [Pool.Run]. The program
+// then gets that signal instead of SIGTERM.
+type Interrupt struct{ Signal syscall.Signal }
+
+func (i Interrupt) Error() string {
+	return "interrupted by " + signalName(i.Signal)
+}
+
+// A StartError is a program that could not be started.
+type StartError struct {
+	Program string
+	Err     error
+}
+
+func (e *StartError) Unwrap() error { return e.Err }
+
+func (e *StartError) Error() string {
+	reason := e.Err.Error()
+	switch {
+	case errors.Is(e.Err, exec.ErrNotFound):
+		reason = "it is not on PATH; install it, or give its path"
+	case errors.Is(e.Err, syscall.E2BIG):
+		reason = "an argument or a variable is too long (128 KiB each on Linux); pass large values through stdin"
+	case errors.Is(e.Err, syscall.ENOEXEC):
+		reason = "it is no program for this machine; a script needs a #! line"
+	case errors.Is(e.Err, fs.ErrPermission):
+		reason = "it is not executable; see chmod +x"
+	case errors.Is(e.Err, fs.ErrNotExist):
+		reason = "it, or the interpreter that it names, does not exist"
+	}
+	return fmt.Sprintf("cannot start %s: %s", e.Program, reason)
+}
+
+// A Process is a program under its keeper. It must be waited for.
+type Process struct {
+	pool    *Pool
+	command Command
+	mark    string
+	streams *streams
+
+	mu     sync.Mutex
+	keeper *keeper // nil once the program has ended
+}
+
+// Run starts a program and waits for it. If ctx ends first, the program is
+// stopped and the error is the context's cause, however the program then exits.
+func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
+	if ctx.Err() != nil {
+		return Exit{}, context.Cause(ctx)
+	}
+	process, err := p.Start(command)
+	if err != nil {
+		return Exit{}, err
+	}
+	inTime := context.AfterFunc(ctx, func() {
+		interrupt := Interrupt{syscall.SIGTERM}
+		errors.As(context.Cause(ctx), &interrupt)
+		process.Stop(interrupt.Signal)
+	})
+	exit, err := process.Wait()
+	if !inTime() {
+		return exit, context.Cause(ctx)
+	}
+	return exit, err
+}
+
+// Start starts a program. Some reasons why it cannot start come only from [Process.Wait].
+func (p *Pool) Start(command Command) (*Process, error) {
+	program := command.Args[0]
+	hasNUL := func(s string) bool { return strings.Contains(s, "\x00") }
+	if slices.ContainsFunc(command.Args, hasNUL) || slices.ContainsFunc(command.Env, hasNUL) {
+		return nil, &StartError{program, errors.New("an argument or a variable holds a NUL byte; pass it through stdin")}
+	}
+	path, err := lookpath.Find(program, command.Dir, command.Env)
+	if err != nil {
+		return nil, &StartError{program, err}
+	}
+	withoutDuplicates := (&exec.Cmd{Env: append(slices.Clip(command.Env), "PWD="+command.Dir)}).Environ()
+	job := &job{Path: path, Args: command.Args, Env: withoutDuplicates, Dir: command.Dir, TempDir: command.TempDir}
+
+	process := &Process{pool: p, command: command}
+	process.streams, err = openStreams()
+	if err != nil {
+		return nil, err
+	}
+	err = p.assign(process, job, process.streams.theirs)
+	closeAll(process.streams.theirs)
+	if err != nil {
+		closeAll(process.streams.ours)
+		return nil, err
+	}
+	process.streams.copy(command, process.Kill)
+	return process, nil
+}
+
+// Stop signals the program's process group, and kills what remains after [StopGrace].
+func (p *Process) Stop(signal syscall.Signal) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.keeper != nil {
+		// If the keeper is gone, Wait finds out and cleans up.
+		_ = p.keeper.link.encoder.Encode(order{Signal: signal})
+	}
+}
+
+// Kill ends the program and all that it started, at once.
+func (p *Process) Kill() { p.Stop(syscall.SIGKILL) }
+
+// Wait returns when the program and all that it started have ended, and their
+// output has been written. An exit code other than zero is not an error.
+func (p *Process) Wait() (Exit, error) {
+	k := p.keeper
+	var r report
+	err := k.link.decoder.Decode(&r)
+	p.mu.Lock()
+	p.keeper = nil
+	p.mu.Unlock()
+	p.pool.release(p, k, err == nil && r.Survivors == 0)
+
+	switch {
+	case err != nil:
+		r.Exit.Ended, _ = end(markedWith(p.mark+"\x00"), 0, nil)
+		removeTempDir(p.command.TempDir)
+		err = fmt.Errorf("the keeper of %s was killed", p.command.Args[0])
+	case r.StartErrno != 0:
+		err = &StartError{p.command.Args[0], r.StartErrno}
+	case r.Survivors > 0:
+		err = fmt.Errorf("%s left %d processes that this user cannot end", p.command.Args[0], r.Survivors)
+	}
+	return r.Exit, errors.Join(err, p.streams.finish())
+}
+
+func removeTempDir(dir string) {
+	// Nobody is left to tell, and the folder holds nothing of value.
+	_ = os.RemoveAll(dir)
+}

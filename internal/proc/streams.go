@@ -1,0 +1,101 @@
+package proc
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// streams are a program's standard input, output and error: three pipes.
+type streams struct {
+	ours, theirs [3]*os.File
+
+	ended   atomic.Bool
+	copying sync.WaitGroup
+	errs    [3]error
+}
+
+// strayWriterWait bounds the wait for more output once a program has ended. Only
+// a process outside the keeper's care, such as a daemon that was handed the pipe,
+// can keep it open that long.
+const strayWriterWait = time.Second
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func openStreams() (*streams, error) {
+	s := &streams{}
+	var errs [3]error
+	s.theirs[0], s.ours[0], errs[0] = os.Pipe()
+	s.ours[1], s.theirs[1], errs[1] = os.Pipe()
+	s.ours[2], s.theirs[2], errs[2] = os.Pipe()
+	if err := errors.Join(errs[:]...); err != nil {
+		closeAll(s.ours)
+		closeAll(s.theirs)
+		return nil, err
+	}
+	return s, nil
+}
+
+// copy connects the pipes to the command. It calls abort if output cannot be written.
+func (s *streams) copy(command Command, abort func()) {
+	if command.Stdin == nil {
+		s.ours[0].Close()
+	} else {
+		s.copying.Go(func() {
+			defer s.ours[0].Close()
+			// A program need not read its input.
+			_, _ = io.Copy(s.ours[0], command.Stdin)
+		})
+	}
+	for i, w := range []io.Writer{command.Stdout, command.Stderr} {
+		s.copying.Go(func() {
+			if s.errs[i+1] = s.drain(w, s.ours[i+1]); s.errs[i+1] != nil {
+				abort()
+			}
+		})
+	}
+}
+
+func (s *streams) drain(w io.Writer, pipe *os.File) error {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	for {
+		if s.ended.Load() {
+			_ = pipe.SetReadDeadline(time.Now().Add(strayWriterWait))
+		}
+		n, err := pipe.Read(buffer[:])
+		if errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) {
+			return nil
+		}
+		if err == nil {
+			_, err = w.Write(buffer[:n])
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// finish waits for the last output of a program that has ended.
+func (s *streams) finish() error {
+	s.ended.Store(true)
+	s.ours[0].Close()
+	for _, pipe := range s.ours[1:] {
+		_ = pipe.SetReadDeadline(time.Now().Add(strayWriterWait))
+	}
+	s.copying.Wait()
+	closeAll(s.ours)
+	if s.errs[1] != nil {
+		return s.errs[1]
+	}
+	return s.errs[2]
+}
+
+func closeAll(files [3]*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}

@@ -1,0 +1,121 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// adoptsOrphans is false because macOS has no subreaper.
+const adoptsOrphans = false
+
+func becomeKeeper() error { return nil }
+
+// A family is all that a job has started, as far as process groups and the
+// marker show it. Commands that make their own group register it in a file.
+type family struct {
+	mark string
+	file *os.File // nil if it could not be made; polling still finds most groups
+	done chan struct{}
+
+	mu     sync.Mutex
+	groups map[int]bool
+	read   int // how many bytes of file are in groups
+}
+
+func newFamily(j *job) *family {
+	f := &family{mark: j.Env[len(j.Env)-1] + "\x00", groups: map[int]bool{}, done: make(chan struct{})}
+	if file, err := os.CreateTemp("", "flow-groups-"); err == nil {
+		f.file = file
+		j.Env = append([]string{"FLOW_GROUPS_FILE=" + file.Name()}, withoutVariable(j.Env, "FLOW_GROUPS_FILE")...)
+	}
+	go func() {
+		for {
+			select {
+			case <-f.done:
+				return
+			case <-time.After(time.Second):
+				f.refresh(func(entry) bool { return false })
+			}
+		}
+	}()
+	return f
+}
+
+func withoutVariable(env []string, name string) []string {
+	return slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
+func (f *family) add(group int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.groups[group] = true
+}
+
+func (f *family) close() {
+	close(f.done)
+	if f.file != nil {
+		f.file.Close()
+		os.Remove(f.file.Name())
+	}
+}
+
+func (f *family) members() []int {
+	return pidsOf(f.refresh(func(p entry) bool { return hasVariable(p.pid, f.mark) }))
+}
+
+// refresh forgets the groups that are empty, since their ids may be given to strangers.
+func (f *family) refresh(alsoRoot func(entry) bool) []entry {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.readRegistered()
+	self := os.Getpid()
+	members := descendants(processTable(), func(p entry) bool {
+		return p.pid != self && (p.parent == self || f.groups[p.group] || alsoRoot(p))
+	})
+	clear(f.groups)
+	for _, p := range members {
+		f.groups[p.group] = true
+	}
+	return members
+}
+
+func (f *family) readRegistered() {
+	if f.file == nil {
+		return
+	}
+	data, _ := os.ReadFile(f.file.Name())
+	for line := range bytes.Lines(data[min(f.read, len(data)):]) {
+		if !bytes.HasSuffix(line, []byte("\n")) {
+			break
+		}
+		f.read += len(line)
+		if group, err := strconv.Atoi(string(bytes.TrimSpace(line))); err == nil && group > 1 {
+			f.groups[group] = true
+		}
+	}
+}
+
+func processTable() []entry {
+	const zombie = 5 // SZOMB in sys/proc.h
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	var table []entry
+	for _, p := range processes {
+		if p.Proc.P_stat != zombie {
+			table = append(table, entry{pid: int(p.Proc.P_pid), parent: int(p.Eproc.Ppid), group: int(p.Eproc.Pgid)})
+		}
+	}
+	return table
+}
+
+// hasVariable is always false for Apple's own programs, which hide their environment.
+func hasVariable(pid int, prefix string) bool {
+	arguments, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return bytes.Contains(arguments, []byte("\x00"+prefix))
+}

@@ -1,0 +1,62 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// adoptsOrphans says that a keeper without children has no descendants.
+const adoptsOrphans = true
+
+func becomeKeeper() error {
+	// Under its own name a keeper outlives "killall -9 flow", and cleans up after it.
+	_ = os.WriteFile("/proc/self/comm", []byte("keeper"), 0)
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// A family is all that a job has started. A subreaper need not track it.
+type family struct{}
+
+func newFamily(*job) family { return family{} }
+func (family) add(int)      {}
+func (family) close()       {}
+
+func (family) members() []int {
+	self := os.Getpid()
+	return pidsOf(descendants(processTable(), func(p entry) bool { return p.parent == self }))
+}
+
+// processTable passes over processes that vanish while it reads.
+func processTable() []entry {
+	folders, _ := os.ReadDir("/proc")
+	var table []entry
+	for _, folder := range folders {
+		pid, err := strconv.Atoi(folder.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + folder.Name() + "/stat")
+		// The fields after the name, which may hold anything: state, parent, group, ...
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		const threadsField = 17
+		if len(fields) <= threadsField {
+			continue
+		}
+		// A process whose first thread has exited looks like a zombie while the others run.
+		if string(fields[0]) == "Z" && string(fields[threadsField]) == "1" {
+			continue
+		}
+		parent, _ := strconv.Atoi(string(fields[1]))
+		group, _ := strconv.Atoi(string(fields[2]))
+		table = append(table, entry{pid: pid, parent: parent, group: group})
+	}
+	return table
+}
+
+func hasVariable(pid int, prefix string) bool {
+	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return bytes.HasPrefix(environment, []byte(prefix)) || bytes.Contains(environment, []byte("\x00"+prefix))
+}
