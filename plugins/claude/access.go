@@ -1,0 +1,129 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/sdk"
+)
+
+const (
+	skillTool    = "Skill"
+	subagentTool = "Task" // the model, and permission rules, call it Agent
+)
+
+var (
+	searchTools   = []string{"Read", "Glob", "Grep"}
+	editingTools  = []string{"Write", "Edit", "NotebookEdit"}
+	commandTools  = []string{"Bash", "Monitor"}
+	harmlessTools = slices.Concat(searchTools,
+		[]string{"WebFetch", "WebSearch", "ToolSearch", skillTool, subagentTool, "Agent"})
+)
+
+// checkAccess refuses settings through which an agent with read access could write.
+func (p profile) checkAccess() error {
+	switch p.Access {
+	case sdk.Write, sdk.Full:
+		return nil
+	case sdk.Read:
+	default:
+		return fmt.Errorf("unknown access %q", p.Access)
+	}
+	if p.MCPScope == sdk.MachineScope {
+		return errors.New(`access "read" cannot keep the machine's MCP servers, which may write: ` +
+			"name the ones it needs in mcp blocks")
+	}
+	named := slices.Clone(p.Tools)
+	for _, name := range slices.Sorted(maps.Keys(p.Subagents)) {
+		named = append(named, p.Subagents[name].Tools...)
+	}
+	for _, name := range named {
+		if !slices.Contains(harmlessTools, name) && !strings.HasPrefix(name, "mcp__") {
+			return fmt.Errorf(`access "read" cannot have the tool %s, only %s`, name, strings.Join(harmlessTools, ", "))
+		}
+	}
+	return nil
+}
+
+// builtInTools returns the tools that the agent has, or nil for the CLI's own choice.
+func (p profile) builtInTools() []string {
+	tools := slices.Clone(p.Tools)
+	if tools == nil {
+		if p.Access != sdk.Read {
+			return nil
+		}
+		tools = slices.Clone(searchTools)
+	}
+	if len(p.Skills) > 0 {
+		tools = append(tools, skillTool)
+	}
+	if len(p.Subagents) > 0 {
+		tools = append(tools, subagentTool)
+	}
+	return tools
+}
+
+// checkTools is needed because the CLI passes over a tool that it does not have.
+func (p profile) checkTools(loaded []string) error {
+	for _, name := range p.Tools {
+		if name == "Agent" {
+			name = subagentTool
+		}
+		if !slices.Contains(loaded, name) {
+			return fmt.Errorf("claude has no tool named %q, or its settings deny it", name)
+		}
+	}
+	return nil
+}
+
+// mayBypass is false for root, to whom the CLI refuses the mode bypassPermissions.
+func mayBypass() bool { return os.Geteuid() != 0 }
+
+const rootWarning = `as root, claude cannot skip its permission checks, so access "full" approves its tools by name: ` +
+	"it may still refuse to edit its own and Git's configuration, or to use the machine's MCP servers"
+
+// permissionArgs says what runs without asking. Nobody is there to ask, so the rest is refused.
+func (p profile) permissionArgs() []string {
+	approved := slices.Concat(searchTools, []string{skillTool}, p.Tools)
+	for _, server := range p.MCPServers {
+		approved = append(approved, "mcp__"+server.Name)
+	}
+	switch {
+	case p.Access == sdk.Read:
+		// A subagent's definition can add editing tools, and its isolation makes a Git worktree.
+		removed := slices.Concat(editingTools, commandTools, []string{"Agent(isolation:*)"})
+		return []string{"--permission-mode=dontAsk", list("--allowedTools", approved), list("--disallowedTools", removed)}
+	case p.Access == sdk.Write:
+		// The mode approves edits inside the working directories; a rule would approve them anywhere.
+		approved = slices.DeleteFunc(approved, func(name string) bool { return slices.Contains(editingTools, name) })
+		return []string{"--permission-mode=acceptEdits", list("--allowedTools", append(approved, commandTools...))}
+	case mayBypass():
+		return []string{"--permission-mode=bypassPermissions"}
+	default:
+		approved = slices.Concat(approved, harmlessTools, editingTools, commandTools,
+			[]string{"EnterWorktree", "ExitWorktree", "Workflow"})
+		return []string{"--permission-mode=dontAsk", list("--allowedTools", approved)}
+	}
+}
+
+// overrides are settings of the CLI that outrank the user's and the project's.
+type overrides struct {
+	DisableAllHooks            bool             `json:"disableAllHooks,omitempty"`
+	DisableSkillShellExecution bool             `json:"disableSkillShellExecution,omitempty"`
+	Sandbox                    *sandboxSettings `json:"sandbox,omitempty"`
+}
+
+func (p profile) overrides(sandboxed bool) overrides {
+	switch {
+	case p.Access == sdk.Read:
+		return overrides{DisableAllHooks: true, DisableSkillShellExecution: true}
+	case sandboxed:
+		return overrides{Sandbox: p.sandbox()}
+	default:
+		return overrides{Sandbox: &sandboxSettings{Enabled: false}}
+	}
+}

@@ -1,0 +1,180 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/sdk"
+)
+
+// handle takes one line of the CLI's output.
+func (c *call) handle(line []byte) error {
+	switch h := readHeader(line); h.kind() {
+	case "control_response":
+		return decodeFor(c.onResponse, line)
+	case "init":
+		return decodeFor(c.onInit, line)
+	case "assistant":
+		return decodeFor(c.onAssistant, line)
+	case "user":
+		return decodeFor(c.turn.onUser, line)
+	case "stream_event":
+		return decodeFor(c.turn.onStream, line)
+	case "permission_denied":
+		return decodeFor(c.onDenial, line)
+	case "api_retry":
+		return decodeFor(c.onRetry, line)
+	case "rate_limit_event":
+		return decodeFor(c.faults.onRateLimit, line)
+	case "informational":
+		return decodeFor(c.onNotice, line)
+	case "background_tasks_changed":
+		return decodeFor(func(e tasksEvent) { c.tasks = e.Tasks }, line)
+	case "compact_boundary":
+		if h.Parent == "" {
+			c.emit(sdk.Compaction{})
+		}
+	case "result":
+		return decodeFor(c.onResult, line)
+	case "session_state_changed":
+		return decodeFor(c.onState, line)
+	}
+	return nil
+}
+
+func (c *call) onResponse(e responseEvent) {
+	body, answered := e.Response.Body, e.Response.Error == ""
+	switch e.Response.RequestID {
+	case askSettings.RequestID:
+		c.applied = body.Applied
+		if err := c.profile.checkApplied(c.applied); answered && err != nil {
+			c.fail(err)
+		}
+	case askOpeningUsage.RequestID:
+		if answered && !c.charged {
+			c.conversation.rebase(body.Session.Totals)
+		}
+	case askClosingUsage.RequestID:
+		if answered {
+			c.charge(body.Session.Totals)
+		}
+		c.cli.stop()
+	}
+}
+
+func (c *call) onInit(e initEvent) {
+	c.turn, c.unreported = turn{}, true
+	if !c.finished {
+		c.answer = nil
+	}
+	if c.model != "" {
+		return
+	}
+	c.model, c.conversation.ID = e.Model, e.SessionID
+	c.emit(sdk.Conversation{State: c.conversation.state()})
+
+	configuration := sdk.Configuration{
+		Provider:    c.applied.Provider,
+		Model:       e.Model,
+		Effort:      c.applied.Effort,
+		Permissions: e.PermissionMode,
+		Tools:       e.Tools,
+		Skills:      e.Skills,
+		Subagents:   e.Agents,
+	}
+	for _, server := range e.MCPServers {
+		configuration.MCPServers = append(configuration.MCPServers, server.Name)
+	}
+	c.emit(configuration)
+
+	p := c.profile
+	problems := []error{p.checkTools(e.Tools), p.checkMCPServers(e.MCPServers), checkSkillsLoaded(p.Skills, e.Skills)}
+	for _, failed := range e.PluginErrors {
+		problems = append(problems, fmt.Errorf("claude's plugin %s did not load: %s", failed.Plugin, failed.Message))
+	}
+	if err := errors.Join(problems...); err != nil {
+		c.fail(err)
+	}
+}
+
+func (c *call) onAssistant(e assistantEvent) {
+	own := e.Parent == ""
+	if e.Error != "" {
+		if own {
+			c.faults.last = e.Error
+		}
+		return
+	}
+	c.unreported = true
+	if model := e.Message.Model; own && model != "<synthetic>" && !sameModel(model, c.model) {
+		c.emit(sdk.Warning{Message: fmt.Sprintf("the model %s answered in place of %s", model, c.model)})
+		c.model = model
+	}
+	for _, b := range e.Message.Content {
+		switch {
+		case b.Type == "tool_use" && b.Name != outputTool:
+			c.details[b.ID] = detail(b.Input)
+			c.emit(sdk.ToolUse{Tool: b.Name, Detail: c.details[b.ID]})
+		case b.Type == "text" && own:
+			c.emit(sdk.Text{Text: b.Text})
+		}
+		if own && !e.Aborted {
+			c.turn.add(e.Message.ID, b)
+		}
+	}
+}
+
+// onDenial reports each refusal once, although results repeat them.
+func (c *call) onDenial(e denialEvent) {
+	if !c.refused[e.ID] {
+		c.refused[e.ID] = true
+		c.emit(sdk.Refusal{Tool: e.Tool, Detail: c.details[e.ID]})
+	}
+}
+
+func (c *call) onRetry(e retryEvent) {
+	if failure := c.faults.onRetry(e); failure != nil {
+		c.fail(failure)
+		return
+	}
+	c.emit(sdk.Warning{Message: fmt.Sprintf("%s; retry %d of %d", e.cause(), e.Attempt, e.MaxRetries)})
+}
+
+func (c *call) onNotice(e noticeEvent) {
+	if e.Level == "warning" {
+		c.emit(sdk.Warning{Message: e.Content})
+	}
+}
+
+func (c *call) onResult(e resultEvent) {
+	// A resumed conversation first hears of commands that were stopped, without a word to the model.
+	if e.Origin.Kind == "task-notification" && e.Turns == 0 && !e.IsError {
+		return
+	}
+	c.charge(e.Totals)
+	for _, denial := range e.Denials {
+		c.onDenial(denial)
+	}
+	if c.finished {
+		return
+	}
+	answer, ok := c.turn.answer(e)
+	if !ok || e.Subtype == overBudget && c.subagentsRunning() {
+		c.fail(c.faults.failure(e))
+		return
+	}
+	c.answer = &answer
+}
+
+// onState finishes the call when the CLI is idle. A result is not enough: a
+// subagent's report starts another turn, even if it came during this one.
+func (c *call) onState(e stateEvent) {
+	if e.State == "idle" && c.answer != nil && c.failure == nil && !c.subagentsRunning() {
+		c.finish()
+	}
+}
+
+func (c *call) subagentsRunning() bool {
+	return slices.ContainsFunc(c.tasks, func(t task) bool { return t.Type == "local_agent" || t.Type == "local_workflow" })
+}

@@ -1,0 +1,127 @@
+package claude
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/sdk"
+)
+
+// An invocation is the arguments and added variables of one process of the CLI,
+// with the files that they name.
+type invocation struct {
+	args []string
+	env  []string
+
+	dir string // where the files go
+	err error  // from writing them
+}
+
+// baseArgs are those that a check shares with a call. Each value is joined to
+// its flag, or a list flag would swallow what follows it.
+func (p profile) baseArgs() []string {
+	args := []string{"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"}
+	if p.Model != "" {
+		args = append(args, "--model="+p.Model)
+	}
+	if p.Effort != "" {
+		args = append(args, "--effort="+p.Effort)
+	}
+	if p.SettingSources != nil {
+		args = append(args, list("--setting-sources", p.SettingSources))
+	}
+	if tools := p.builtInTools(); tools != nil {
+		args = append(args, list("--tools", tools))
+	}
+	return args
+}
+
+func list(flag string, values []string) string { return flag + "=" + strings.Join(values, ",") }
+
+func newInvocation(p profile, request sdk.Request, state conversation, sandboxed bool) (invocation, error) {
+	in := invocation{
+		dir:  request.TempDir,
+		args: append(p.baseArgs(), p.permissionArgs()...),
+		env: []string{
+			"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1",
+			"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS=0", // the stage's timeout bounds subagents
+			"CLAUDE_CODE_NO_MODEL_FALLBACK=1",
+		},
+	}
+	if p.Getenv(retriesVariable) == "" {
+		in.setenv(retriesVariable, strconv.Itoa(defaultRetries))
+	}
+	in.flag("--settings", in.jsonFile("settings.json", p.overrides(sandboxed)))
+	if request.FilesDir != "" {
+		in.flag("--add-dir", request.FilesDir)
+	}
+	if request.MaxCostUSD > 0 {
+		in.flag("--max-budget-usd", strconv.FormatFloat(request.MaxCostUSD, 'f', -1, 64))
+	}
+	if state.ID != "" {
+		in.flag("--resume", state.ID)
+	}
+	if p.Instructions != "" {
+		in.flag("--append-system-prompt-file", in.file("instructions.md", []byte(p.Instructions)))
+	}
+	if state.Reinstructed {
+		in.flag("--system-prompt-snapshot", "off")
+	}
+	if len(p.Subagents) > 0 {
+		in.flag("--agents", in.jsonFile("agents.json", p.Subagents))
+	}
+	in.addSchema(request.Schema)
+	in.addSkills(p.Skills)
+	in.addMCPServers(p)
+	in.registerGroups(p)
+	return in, in.err
+}
+
+func (in *invocation) addSchema(schema json.RawMessage) {
+	if schema == nil {
+		return
+	}
+	in.flag("--json-schema", string(schema))
+	in.setenv("MAX_STRUCTURED_OUTPUT_RETRIES", "1") // flow asks again itself
+
+	// The CLI coerces "2" to 2. Only the stream shows what the model wrote.
+	in.args = append(in.args, "--include-partial-messages")
+	in.setenv("CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK", "1")
+}
+
+// registerGroups has the shell of each command, which leads its own process group, tell flow about it.
+func (in *invocation) registerGroups(p profile) {
+	groups := p.Getenv(sdk.GroupsFileVariable)
+	if groups == "" {
+		return
+	}
+	script := "echo $$ >>" + shellQuote(groups) + "\n"
+	if own := p.Getenv(envFileVariable); own != "" {
+		script += fmt.Sprintf("if [ -r %[1]s ]; then . %[1]s; fi\n", shellQuote(own))
+	}
+	in.setenv(envFileVariable, in.file("env.sh", []byte(script)))
+}
+
+func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+func (in *invocation) flag(name, value string) { in.args = append(in.args, name+"="+value) }
+
+func (in *invocation) setenv(name, value string) { in.env = append(in.env, name+"="+value) }
+
+// file writes a file and returns its path.
+func (in *invocation) file(name string, content []byte) string {
+	path := filepath.Join(in.dir, name)
+	in.err = errors.Join(in.err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func (in *invocation) jsonFile(name string, value any) string {
+	content, err := json.Marshal(value)
+	in.err = errors.Join(in.err, err)
+	return in.file(name, content)
+}

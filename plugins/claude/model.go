@@ -1,0 +1,69 @@
+package claude
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var efforts = []string{"low", "medium", "high", "xhigh", "max"}
+
+// checkEffort is needed because the CLI only warns about an effort that it does not know.
+func (p profile) checkEffort() error {
+	if p.Effort != "" && !slices.Contains(efforts, p.Effort) {
+		return fmt.Errorf("the effort %q is not one of %s", p.Effort, strings.Join(efforts, ", "))
+	}
+	return nil
+}
+
+// checkApplied refuses a model or an effort that the CLI has put in place of the one asked for.
+func (p profile) checkApplied(applied appliedSettings) error {
+	switch {
+	case !p.modelResolvesTo(applied.Model):
+		return fmt.Errorf("claude would use the model %s in place of %s", applied.Model, p.Model)
+	case p.Effort == "" || p.Effort == applied.Effort:
+		return nil
+	case applied.Effort == "":
+		return fmt.Errorf("the model %s takes no effort", applied.Model)
+	default:
+		return fmt.Errorf("claude would run %s with the effort %s in place of %s", applied.Model, applied.Effort, p.Effort)
+	}
+}
+
+func (p profile) modelResolvesTo(model string) bool {
+	switch asked := bareModel(p.Model); asked {
+	case "", "default", "best", "opusplan":
+		return true
+	case "fable", "opus", "sonnet", "haiku":
+		// A person may point an alias at any model, such as a gateway's own.
+		repointed := p.Getenv("ANTHROPIC_DEFAULT_"+strings.ToUpper(asked)+"_MODEL") != ""
+		return repointed || !strings.Contains(model, "claude-") || sameModel(asked, model)
+	default:
+		return sameModel(asked, model)
+	}
+}
+
+// sameModel allows for the prefixes and dates that providers add to a name.
+func sameModel(a, b string) bool {
+	a, b = bareModel(a), bareModel(b)
+	return strings.Contains(a, b) || strings.Contains(b, a)
+}
+
+// bareModel drops the suffix that asks for a longer context.
+func bareModel(name string) string { return strings.TrimSuffix(strings.ToLower(name), "[1m]") }
+
+// priced reports whether the CLI knows a model's price. It lists any other
+// model as custom, and would charge for it as for the default one.
+func priced(model string, offered []offeredModel) bool {
+	listed := false
+	for _, m := range offered {
+		if bareModel(m.ResolvedModel) != bareModel(model) {
+			continue
+		}
+		if strings.HasPrefix(m.Description, "Custom") || m.DisplayName == m.ResolvedModel {
+			return false
+		}
+		listed = true
+	}
+	return listed
+}
