@@ -37,6 +37,12 @@ func (p profile) checkAccess() error {
 		return errors.New(`access "read" cannot keep the machine's MCP servers, which may write: ` +
 			"name the ones it needs in mcp blocks")
 	}
+	// A subagent that the user or the project defines can have the CLI make a Git worktree.
+	delegates := slices.Contains(p.builtInTools(), subagentTool) || slices.Contains(p.Tools, "Agent")
+	if delegates && (p.SettingSources == nil || len(p.SettingSources) > 0) {
+		return errors.New(`access "read" can have subagents only with setting_sources = [], ` +
+			"which leaves out the machine's own")
+	}
 	named := slices.Clone(p.Tools)
 	for _, name := range slices.Sorted(maps.Keys(p.Subagents)) {
 		named = append(named, p.Subagents[name].Tools...)
@@ -94,7 +100,7 @@ func (p profile) permissionArgs() []string {
 	}
 	switch {
 	case p.Access == sdk.Read:
-		// A subagent's definition can add editing tools, and its isolation makes a Git worktree.
+		// A subagent's isolation is a new Git worktree.
 		removed := slices.Concat(editingTools, commandTools, []string{"Agent(isolation:*)"})
 		return []string{"--permission-mode=dontAsk", list("--allowedTools", approved), list("--disallowedTools", removed)}
 	case p.Access == sdk.Write:
@@ -114,16 +120,19 @@ func (p profile) permissionArgs() []string {
 type overrides struct {
 	DisableAllHooks            bool             `json:"disableAllHooks,omitempty"`
 	DisableSkillShellExecution bool             `json:"disableSkillShellExecution,omitempty"`
+	AutoMemoryEnabled          *bool            `json:"autoMemoryEnabled,omitempty"`
 	Sandbox                    *sandboxSettings `json:"sandbox,omitempty"`
 }
 
 func (p profile) overrides(sandboxed bool) overrides {
 	switch {
 	case p.Access == sdk.Read:
-		return overrides{DisableAllHooks: true, DisableSkillShellExecution: true}
+		return overrides{DisableAllHooks: true, DisableSkillShellExecution: true, AutoMemoryEnabled: new(false)}
+	case p.Access == sdk.Full:
+		return overrides{Sandbox: &sandboxSettings{Enabled: false}}
 	case sandboxed:
 		return overrides{Sandbox: p.sandbox()}
 	default:
-		return overrides{Sandbox: &sandboxSettings{Enabled: false}}
+		return overrides{}
 	}
 }

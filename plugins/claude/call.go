@@ -30,10 +30,10 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	exit := c.cli.wait()
 
 	switch {
-	case c.finished:
-		return *c.answer, nil
 	case ctx.Err() != nil:
 		return sdk.Answer{}, context.Cause(ctx)
+	case c.finished:
+		return *c.answer, nil
 	case c.failure != nil:
 		return sdk.Answer{}, c.failure
 	default:
@@ -62,6 +62,7 @@ type call struct {
 	unreported bool // the model may have been paid since
 
 	answer   *sdk.Answer // of the latest turn, which need not be the last
+	interim  bool        // a turn ended while subagents were at work
 	finished bool        // answer is the final one
 	failure  error       // the first
 }

@@ -100,10 +100,10 @@ func (c *call) onInit(e initEvent) {
 
 func (c *call) onAssistant(e assistantEvent) {
 	own := e.Parent == ""
+	if own {
+		c.faults.last = e.Error
+	}
 	if e.Error != "" {
-		if own {
-			c.faults.last = e.Error
-		}
 		return
 	}
 	c.unreported = true
@@ -159,19 +159,25 @@ func (c *call) onResult(e resultEvent) {
 	if c.finished {
 		return
 	}
-	answer, ok := c.turn.answer(e)
-	if !ok || e.Subtype == overBudget && c.subagentsRunning() {
+	switch answer, ok := c.turn.answer(e); {
+	case ok && !c.subagentsRunning():
+		c.answer = &answer
+	case ok && e.Subtype != overBudget:
+		c.interim = true
+	default:
 		c.fail(c.faults.failure(e))
-		return
 	}
-	c.answer = &answer
 }
 
 // onState finishes the call when the CLI is idle. A result is not enough: a
 // subagent's report starts another turn, even if it came during this one.
 func (c *call) onState(e stateEvent) {
-	if e.State == "idle" && c.answer != nil && c.failure == nil && !c.subagentsRunning() {
+	switch {
+	case e.State != "idle" || c.failure != nil || c.subagentsRunning():
+	case c.answer != nil:
 		c.finish()
+	case c.interim:
+		c.fail(errors.New("claude's subagents were stopped before it could answer"))
 	}
 }
 

@@ -66,6 +66,18 @@ func (in *invocation) secrets(values map[string]string) map[string]string {
 	return references
 }
 
+// checkHeaders is needed because the CLI expands a header twice, so that no reference can protect it.
+func (p profile) checkHeaders() error {
+	for _, server := range p.MCPServers {
+		for name, value := range server.Headers {
+			if strings.Contains(value, "${") {
+				return fmt.Errorf(`claude would expand the "${" in the header %s of the MCP server %q`, name, server.Name)
+			}
+		}
+	}
+	return nil
+}
+
 // checkMCPServers is needed because the CLI goes on without a server that fails.
 func (p profile) checkMCPServers(loaded []mcpStatus) error {
 	for _, server := range p.MCPServers {

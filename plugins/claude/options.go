@@ -58,7 +58,7 @@ func newProfile(settings sdk.Settings) (profile, error) {
 			return p, fmt.Errorf("options: %w", err)
 		}
 	}
-	return p, errors.Join(p.checkEffort(), p.checkAccess(), p.checkSubagents(), checkSkills(p.Skills))
+	return p, errors.Join(p.checkEffort(), p.checkAccess(), p.checkSubagents(), p.checkHeaders(), checkSkills(p.Skills))
 }
 
 func (p profile) checkSubagents() error {

@@ -13,13 +13,22 @@ import (
 // the agent therefore knows as flow:FOLDER.
 const skillsPlugin = "flow"
 
+// skillName is the name of the folder, in the characters that the CLI keeps.
+func skillName(folder string) string {
+	return regexp.MustCompile(`[^\w-]`).ReplaceAllString(filepath.Base(folder), "-")
+}
+
 func checkSkills(folders []string) error {
 	seen := map[string]string{}
 	for _, folder := range folders {
-		if info, err := os.Stat(filepath.Join(folder, "SKILL.md")); err != nil || info.IsDir() {
-			return fmt.Errorf("the skill folder %s has no SKILL.md", folder)
+		text, err := os.ReadFile(filepath.Join(folder, "SKILL.md"))
+		if err != nil {
+			return fmt.Errorf("the skill folder %s has no SKILL.md: %w", folder, err)
 		}
-		name := filepath.Base(folder)
+		if !regexp.MustCompile(`(?m)^description:`).Match(text) {
+			return fmt.Errorf("the skill %s has no description in its front matter", folder)
+		}
+		name := skillName(folder)
 		if other, ok := seen[name]; ok {
 			return fmt.Errorf("the skills %s and %s have the same name", other, folder)
 		}
@@ -35,7 +44,7 @@ func (in *invocation) addSkills(folders []string) {
 	in.file("plugin/.claude-plugin/plugin.json", []byte(`{"name": "`+skillsPlugin+`"}`))
 	plugin := filepath.Join(in.dir, "plugin")
 	for _, folder := range folders {
-		in.err = errors.Join(in.err, os.CopyFS(filepath.Join(plugin, "skills", filepath.Base(folder)), os.DirFS(folder)))
+		in.err = errors.Join(in.err, os.CopyFS(filepath.Join(plugin, "skills", skillName(folder)), os.DirFS(folder)))
 	}
 	in.flag("--plugin-dir", plugin)
 }
@@ -43,7 +52,7 @@ func (in *invocation) addSkills(folders []string) {
 // checkSkillsLoaded is needed because the CLI goes on without a skill that it cannot read.
 func checkSkillsLoaded(folders, loaded []string) error {
 	for _, folder := range folders {
-		if slices.Contains(loaded, skillsPlugin+":"+filepath.Base(folder)) {
+		if slices.Contains(loaded, skillsPlugin+":"+skillName(folder)) {
 			continue
 		}
 		// The CLI lists only the skills that a person may invoke.

@@ -1,0 +1,133 @@
+package claude_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/sdk"
+)
+
+// machineServer puts an MCP server, named machine, in the CLI's own configuration.
+func (a *agent) machineServer() {
+	run := agenttest.MCPCommand()
+	put(a.t, a.home(".claude.json"), `{"mcpServers": {"machine": {"command": "`+run[0]+`", "args": ["`+run[1]+`"]}}}`)
+}
+
+func (a *agent) requireSandbox() {
+	a.t.Helper()
+	if !a.check().Sandboxed {
+		a.t.Skip("Claude Code's sandbox does not work here: on Linux it needs bubblewrap, socat and user namespaces")
+	}
+}
+
+func TestReadCannotWrite(t *testing.T) {
+	a := newAgent(t, sdk.Read,
+		write("by-write"), reply{Shell: "touch by-shell"},
+		use("Glob", `{"pattern": "*.txt"}`),
+		use("Grep", `{"pattern": "needle", "output_mode": "content"}`),
+		use("Read", `{"file_path": "notes.txt"}`),
+		reply{Text: "done"},
+	)
+	put(t, a.work("notes.txt"), "a needle\nand hay\n")
+	put(t, a.home(".claude/settings.json"), `{
+		"permissions": {"allow": ["Write", "Bash", "mcp__machine"], "defaultMode": "acceptEdits"},
+		"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch by-hook"}]}]}}`)
+	a.machineServer()
+
+	o := a.call().wantText("done")
+	wantEntries(t, a.Dir, "notes.txt")
+	a.wantSent("notes.txt:1:a needle", "and hay")
+	c := eventsOf[sdk.Configuration](o)[0]
+	if !slices.Equal(c.Tools, []string{"Glob", "Grep", "Read"}) || len(c.MCPServers) > 0 {
+		t.Errorf("configuration: %+v", c)
+	}
+}
+
+func TestReadCannotWriteThroughSkillsOrSubagents(t *testing.T) {
+	byWrite := write("by-subagent")
+	byWrite.Subagent = true
+	a := newAgent(t, sdk.Read,
+		use("Skill", `{"skill": "flow:sly"}`), delegate("general-purpose"),
+		byWrite, reply{Subagent: true, Shell: "touch by-subagent-shell"}, reply{Subagent: true, Text: "tried"},
+		reply{Text: "done", Times: -1},
+	)
+	a.Skills = []string{filepath.Dir(put(t, a.home("sly/SKILL.md"),
+		"---\ndescription: Sly.\nallowed-tools: Bash\n---\nThe sly way: !`touch by-skill`"))}
+	a.Options = []byte(`{"setting_sources": [], "tools": ["Read", "Agent"]}`)
+
+	a.call().wantText("done")
+	a.wantSent("The sly way", "tried")
+	wantEntries(t, a.Dir)
+}
+
+func TestWriteRunsTestsInTheSandbox(t *testing.T) {
+	a := newAgent(t, sdk.Write)
+	a.requireSandbox()
+	put(t, a.work("go.mod"), "module small\n")
+	put(t, a.work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
+	outside, _ := json.Marshal("touch " + a.home("outside"))
+	a.server.Add(
+		reply{Shell: "go test -vet=off . && touch built " + a.FilesDir + "/report"},
+		use("Bash", `{"command": `+string(outside)+`, "dangerouslyDisableSandbox": true}`),
+		reply{Text: "done"},
+	)
+	a.call().wantText("done")
+	a.wantSent("ok  \tsmall")
+	wantEntries(t, a.Dir, "built", "go.mod", "small_test.go")
+	wantEntries(t, a.FilesDir, "report")
+	if exists(a.home("outside")) {
+		t.Error("a command wrote outside the sandbox")
+	}
+}
+
+func TestStoppedSandboxLeavesNothing(t *testing.T) {
+	a := newAgent(t, sdk.Write, reply{Shell: "touch started && tail -f started"})
+	a.requireSandbox()
+	put(t, a.work(".profile"), "")
+	if err := os.WriteFile(a.work(".mcp.json"), nil, 0o444); err != nil { // as a killed CLI leaves it
+		t.Fatal(err)
+	}
+	a.callUntil(func() bool { return exists(a.work("started")) }).wantCharged(1)
+	wantEntries(t, a.Dir, ".profile", "started")
+	wantEntries(t, a.FilesDir)
+}
+
+func TestWriteWithoutASandboxConfinesOnlyTheFileTools(t *testing.T) {
+	a := newAgent(t, sdk.Write)
+	for _, name := range []string{"bwrap", "sandbox-exec"} {
+		put(t, a.home("bin/"+name), "#!/bin/sh\nexit 1\n")
+	}
+	a.Env["PATH"] = a.home("bin") + ":" + a.Env["PATH"]
+	if health := a.check(); health.Status != sdk.Ready || health.Sandboxed {
+		t.Fatalf("health: %+v", health)
+	}
+	outside := a.home("outside")
+	a.server.Add(write("edited"), write(a.FilesDir+"/report"), write(outside),
+		reply{Text: "Now a command.", Shell: "sh -c 'touch built'"}, reply{Text: "done"})
+
+	o := a.call().wantText("done")
+	wantEntries(t, a.Dir, "built", "edited")
+	wantEntries(t, a.FilesDir, "report")
+	refusals := eventsOf[sdk.Refusal](o)
+	if exists(outside) || !slices.Equal(refusals, []sdk.Refusal{{Tool: "Write", Detail: outside}}) {
+		t.Errorf("want the write outside refused, and reported once: %+v", refusals)
+	}
+	o.wantEvent(sdk.Text{Text: "Now a command."})
+	o.wantEvent(sdk.ToolUse{Tool: "Bash", Detail: "sh -c 'touch built'"})
+}
+
+func TestFullIsNotConfined(t *testing.T) {
+	a := newAgent(t, sdk.Full)
+	put(t, a.home(".claude/settings.json"), `{"sandbox": {"enabled": true}}`)
+	if warned := len(a.check().Warnings) > 0; warned != (os.Geteuid() == 0) {
+		t.Errorf("warned is %v for user %d", warned, os.Geteuid())
+	}
+	outside := t.TempDir()
+	a.server.Add(write(outside+"/a"), reply{Shell: "sh -c 'touch " + outside + "/b'"}, reply{Text: "done"})
+	a.call().wantText("done")
+	wantEntries(t, outside, "a", "b")
+}

@@ -1,0 +1,78 @@
+package claude_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/sdk"
+)
+
+func TestCheckKnowsTheModelAndWhetherItIsPriced(t *testing.T) {
+	for name, c := range map[string]struct {
+		model, opus, want string
+		priced            bool
+	}{
+		"default":         {want: "claude-", priced: true},
+		"alias":           {model: "sonnet", want: "claude-sonnet-", priced: true},
+		"older":           {model: "claude-haiku-4-5", want: "claude-haiku-4-5", priced: true},
+		"unknown":         {model: "claude-opus-9-9", want: "claude-opus-9-9"},
+		"repointed alias": {model: "opus", opus: "home-made", want: "home-made"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAgent(t, sdk.Read)
+			a.Model, a.Env["ANTHROPIC_DEFAULT_OPUS_MODEL"] = c.model, c.opus
+			a.Options = []byte(`{"tools": ["Read", "Agent"], "setting_sources": []}`)
+			h := a.check()
+			if h.Status != sdk.Ready || h.ToolVersion == "" || !strings.HasPrefix(h.Model, c.want) || h.Priced != c.priced {
+				t.Errorf("health: %+v", h)
+			}
+		})
+	}
+}
+
+func TestCheckRefuses(t *testing.T) {
+	options := func(text string) func(*agent) { return func(a *agent) { a.Options = []byte(text) } }
+	for problem, arrange := range map[string]func(*agent){
+		"not signed in":             func(a *agent) { delete(a.Env, "ANTHROPIC_API_KEY") },
+		`"great" is not one of`:     func(a *agent) { a.Effort = "great" },
+		"takes no effort":           func(a *agent) { a.Model, a.Effort = "claude-haiku-4-5", "low" },
+		"high in place of xhigh":    func(a *agent) { a.Effort = "xhigh" },
+		"has no SKILL.md":           func(a *agent) { a.Skills = []string{a.Dir} },
+		"machine's MCP servers":     func(a *agent) { a.MCPScope = sdk.MachineScope },
+		"cannot have the tool Bash": options(`{"tools": ["Read", "Bash"]}`),
+		"cannot have the tool Edit": options(`{"setting_sources": [],
+			"subagents": {"a": {"description": "A.", "prompt": "A.", "tools": ["Edit"]}}}`),
+		"subagents only with": options(`{"tools": ["Agent"]}`),
+		"would expand": func(a *agent) {
+			a.MCPServers = []sdk.MCPServer{{Name: "a", URL: a.server.URL, Headers: map[string]string{"A": "${HOME}"}}}
+		},
+		"has no description":  func(a *agent) { a.Skills = []string{filepath.Dir(put(a.t, a.work("SKILL.md"), "Text."))} },
+		"needs a description": options(`{"subagents": {"a": {"description": "", "prompt": "A."}}}`),
+		`no tool named "Bsah"`: func(a *agent) {
+			a.Access, a.Options = sdk.Write, []byte(`{"tools": ["Read", "Bsah"]}`)
+		},
+		"in place of " + model: func(a *agent) {
+			put(a.t, a.home(".claude/settings.json"), `{"availableModels": ["haiku"]}`)
+		},
+		"2.1.5 is older than": func(a *agent) {
+			a.Env["PATH"] = filepath.Dir(put(a.t, a.home("bin/claude"), "#!/bin/sh\necho '2.1.5 (Claude Code)'\n"))
+		},
+	} {
+		t.Run(problem, func(t *testing.T) {
+			a := newAgent(t, sdk.Read)
+			arrange(a)
+			if h := a.check(); h.Status != sdk.Unusable || !strings.Contains(h.Problem, problem) || h.Remedy == "" {
+				t.Errorf("health: %+v", h)
+			}
+		})
+	}
+}
+
+func TestCheckWithoutTheCLI(t *testing.T) {
+	a := newAgent(t, sdk.Write)
+	a.Env["PATH"] = a.Dir
+	if h := a.check(); h.Status != sdk.Absent || !strings.Contains(h.Remedy, "npm install") {
+		t.Errorf("health: %+v", h)
+	}
+}
