@@ -25,6 +25,14 @@ import (
 	"github.com/flow/flow/sdk/proto"
 )
 
+// The flow executable serves its bundled plugin NAME when its arguments are
+// BundledCommand and NAME. If it has none of that name, it says on stderr which
+// it has, and exits with NotBundledCode.
+const (
+	BundledCommand = "__plugin"
+	NotBundledCode = 64
+)
+
 const startTimeout = 20 * time.Second
 
 // A Program is how a plugin is started.

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/plugins/claude"
+	"github.com/flow/flow/plugins/command"
+	"github.com/flow/flow/sdk"
+)
+
+// bundled are the plugins that flow serves by starting itself again.
+var bundled = map[string]sdk.Plugin{
+	"claude":  claude.Runtime{},
+	"command": command.Runtime{},
+}
+
+func bundledNames() []string { return slices.Sorted(maps.Keys(bundled)) }
+
+func serveBundled(name string) int {
+	if bundled[name] == nil {
+		fmt.Fprintln(os.Stderr, "flow comes with", strings.Join(bundledNames(), ", "))
+		return launch.NotBundledCode
+	}
+	sdk.Serve(bundled[name])
+	return exitOK
+}

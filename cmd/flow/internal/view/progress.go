@@ -1,0 +1,113 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// Progress shows a run as it goes: finished stages as lines that stay, and on a
+// terminal, below them, a few that are redrawn. It is safe for concurrent use.
+type Progress struct {
+	out  *stream
+	done chan struct{}
+
+	mu       sync.Mutex
+	story    story
+	drawn    []line // the redrawn lines that are on the screen
+	frame    int
+	stopping bool
+	closed   bool
+}
+
+const frameInterval = 100 * time.Millisecond
+
+// Progress starts showing progress on stderr. It must be closed.
+func (o *Output) Progress() *Progress {
+	p := &Progress{out: o.stderr, done: make(chan struct{}), story: story{verbose: !o.stderr.fancy}}
+	if p.out.fancy {
+		go p.animate()
+	}
+	return p
+}
+
+func (p *Progress) animate() {
+	ticker := time.NewTicker(frameInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-ticker.C:
+			p.mu.Lock()
+			p.frame++
+			p.draw(nil)
+			p.mu.Unlock()
+		}
+	}
+}
+
+// Show takes the run's next event.
+func (p *Progress) Show(e event.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if lines := p.story.tell(e, p.out.width()); len(lines) > 0 {
+		p.draw(lines)
+	}
+}
+
+// Stopping says that a signal has come.
+func (p *Progress) Stopping() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopping = true; !p.out.fancy && !p.closed {
+		p.draw([]line{stoppingLine})
+	}
+}
+
+var stoppingLine = line{{"stopping; a second signal kills at once", yellow}}
+
+// Close erases the redrawn lines. It may be called more than once.
+func (p *Progress) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.closed {
+		p.closed = true
+		close(p.done)
+		p.draw(nil)
+	}
+}
+
+// draw adds lines for good and redraws the others, in one write so that nothing flickers.
+func (p *Progress) draw(lasting []line) {
+	var screen strings.Builder
+	width := p.out.width()
+	if len(p.drawn) > 0 {
+		rows := 0
+		for _, l := range p.drawn {
+			rows += 1 + max(0, l.width()-1)/width // a window that has narrowed wraps them
+		}
+		fmt.Fprintf(&screen, "\r\x1b[%dA\x1b[J", rows)
+	}
+	p.drawn = nil
+	// A run that is over within one frame needs no animation.
+	if p.frame > 0 && !p.closed {
+		spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		now := p.story.now(time.Now(), string(spinner[p.frame%len(spinner)]))
+		if p.stopping {
+			now = append(now, stoppingLine)
+		}
+		for _, l := range now {
+			p.drawn = append(p.drawn, l.cut(width-1))
+		}
+	}
+	for _, l := range append(lasting, p.drawn...) {
+		screen.WriteString(l.render(p.out.fancy) + "\n")
+	}
+	if screen.Len() > 0 {
+		_, _ = p.out.WriteString(screen.String()) // the run goes on without an audience
+	}
+}

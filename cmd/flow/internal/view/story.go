@@ -1,0 +1,225 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A story turns a run's events into lines that stay on the screen, and keeps
+// what is needed to say what is going on now.
+type story struct {
+	// verbose also tells of what a live view only shows in passing.
+	verbose bool
+
+	launch     *event.Launch
+	launched   time.Time
+	costUSD    float64
+	step       int    // from 1; 0 before the first
+	correction string // the one that the next stage works on
+	current    *activeStage
+}
+
+type activeStage struct {
+	path        string
+	description string
+	correction  string
+	runtime     string
+	doing       string
+	started     time.Time
+	costUSD     float64
+}
+
+const detailIndent = "    "
+
+func (s *story) tell(e event.Event, width int) []line {
+	switch body := e.Body.(type) {
+	case *event.Launch:
+		return s.tellLaunch(e, body, width)
+	case *event.StageStart:
+		return s.tellStart(e, body)
+	case *event.StageEnd:
+		return s.tellEnd(e, body, width)
+	case *event.StageFail:
+		return s.tellFailure(e, body)
+	case *event.CallStart:
+		s.current.runtime, s.current.doing = body.Runtime, ""
+	case *event.Usage:
+		if body.CostUSD != nil {
+			s.costUSD += *body.CostUSD
+			s.current.costUSD += *body.CostUSD
+		}
+	case *event.Activity:
+		return s.tellActivity(body, width)
+	case *event.CallEnd:
+		if body.Answer != nil && len(body.Answer.Problems) > 0 {
+			return notice(e.Stage+": the answer does not fit: "+strings.Join(body.Answer.Problems, "; "), width)
+		}
+	}
+	return nil
+}
+
+func notice(text string, width int) []line {
+	lines := wrap(text, detailIndent, plain, width)
+	first := strings.TrimPrefix(lines[0][0].text, detailIndent)
+	lines[0] = line{{"  ! ", yellow}, {first, plain}}
+	return lines
+}
+
+func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []line {
+	s.launch, s.launched = launch, e.Time
+	lines := []line{{{launch.Workflow, bold}, {"  run " + launch.ID, faint}}}
+	for _, runtime := range launch.Runtimes {
+		for _, warning := range runtime.Warnings {
+			lines = append(lines, notice(runtime.Name+": "+warning, width)...)
+		}
+	}
+	return lines
+}
+
+func (s *story) tellStart(e event.Event, start *event.StageStart) (lines []line) {
+	s.current = &activeStage{path: e.Stage, description: start.Description, correction: s.correction, started: e.Time}
+	s.correction = ""
+	step := 1 + slices.IndexFunc(s.launch.Steps, func(step event.Step) bool { return slices.Contains(step.Stages, e.Stage) })
+	if step != s.step && step > 0 {
+		s.step = step
+		position := fmt.Sprintf("  step %d of %d", step, len(s.launch.Steps))
+		lines = append(lines, line{{s.launch.Steps[step-1].Name, cyan}, {position, faint}})
+	}
+	if s.verbose {
+		lines = append(lines, line{{"  > " + e.Stage + "  ", plain}, {dotted(s.current.correction, start.Description), faint}})
+	}
+	return lines
+}
+
+func (s *story) tellActivity(a *event.Activity, width int) []line {
+	const longest = 200
+	switch a.Kind {
+	case event.Refused:
+		return []line{line{{"  ! ", yellow}, {"refused " + a.Tool + ": " + a.Text, plain}}.cut(min(width, longest))}
+	case event.Warned:
+		return notice(a.Text, width)
+	case event.Compacted:
+		s.current.doing = "compacted its conversation"
+	case event.UsedTool:
+		s.current.doing = a.Tool + " " + a.Text
+	default:
+		s.current.doing = strings.TrimSpace(a.Text)
+	}
+	if s.verbose && s.current.doing != "" {
+		return []line{line{{detailIndent + s.current.doing, faint}}.cut(longest)}
+	}
+	return nil
+}
+
+// close returns the line of a stage that is over.
+func (s *story) close(e event.Event, mark span, verdict string, ended int) line {
+	stage := s.current
+	s.current = nil
+	var cost, leftovers string
+	if stage.costUSD > 0 {
+		cost = dollars(stage.costUSD)
+	}
+	if ended > 0 {
+		leftovers = "ended " + plural(ended, "leftover process")
+	}
+	if verdict != "" {
+		verdict += "  "
+	}
+	facts := dotted(duration(e.Time.Sub(stage.started)), cost, stage.runtime, leftovers)
+	return line{mark, {e.Stage + "  ", plain}, {verdict, mark.style}, {facts, faint}}
+}
+
+func (s *story) tellFailure(e event.Event, fail *event.StageFail) []line {
+	verdict := "failed"
+	if fail.Interrupted {
+		verdict = "interrupted"
+	}
+	lines := []line{s.close(e, span{"  ✗ ", red}, verdict, fail.Ended)}
+	if fail.Log != "" {
+		lines = append(lines, line{{detailIndent + "log: " + fail.Log, faint}})
+	}
+	return lines
+}
+
+func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
+	mark, verdict := span{"  ✓ ", green}, ""
+	if end.Outcome != "ok" {
+		verdict = end.Outcome
+	}
+	failure, failed := end.Result["error"]
+	switch {
+	case end.Next == "":
+		return []line{s.close(e, span{"  ✗ ", red}, verdict, end.Ended)} // the run's ending gives the reason
+	case failed:
+		mark, verdict = span{"  ! ", yellow}, dotted("failed, allowed", verdict)
+	case end.Edge != nil && (end.Edge.Max > 0 || end.Edge.Exhausted):
+		mark = span{"  ↺ ", yellow}
+	}
+
+	lines := []line{s.close(e, mark, verdict, end.Ended)}
+	if failed {
+		lines = append(lines, s.excerpt(failure, width)...)
+	}
+	if end.Feedback != nil {
+		lines = append(lines, s.excerpt(end.Feedback.Text, width)...)
+	}
+	if edge := end.Edge; edge != nil {
+		route := "→ " + end.Next
+		if edge.Exhausted {
+			route += ", no correction left"
+		} else if edge.Max > 0 {
+			s.correction = fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
+			route += ", " + s.correction
+		}
+		lines = append(lines, wrap(route, detailIndent, mark.style, width)...)
+	}
+	return lines
+}
+
+// excerpt shows the first line of a text, which says what ran, and its last few, which say why it failed.
+func (s *story) excerpt(stored event.Value, width int) []line {
+	const lastLines, longest = 5, 200
+	text, inline := stored.Text()
+	if !inline {
+		text = "see " + stored.File + " in the run's folder"
+	}
+	texts := slices.DeleteFunc(strings.Split(clean(text), "\n"), func(t string) bool { return strings.TrimSpace(t) == "" })
+	if skipped := len(texts) - 1 - lastLines; skipped > 1 {
+		texts = slices.Concat(texts[:1], []string{"… " + plural(skipped, "more line")}, texts[1+skipped:])
+	}
+	var lines []line
+	for _, t := range texts {
+		lines = append(lines, line{{detailIndent + "│ " + t, faint}}.cut(min(width, longest)))
+	}
+	return lines
+}
+
+// now returns the lines that say what is going on.
+func (s *story) now(at time.Time, spinner string) []line {
+	if s.launch == nil {
+		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
+	}
+	var lines []line
+	if stage := s.current; stage != nil {
+		facts := dotted(clock(at.Sub(stage.started)), stage.correction, stage.runtime)
+		lines = append(lines, line{{"  " + spinner + " ", cyan}, {stage.path + "  ", bold}, {facts, faint}})
+		if doing := cmp.Or(stage.doing, stage.description); doing != "" {
+			lines = append(lines, line{{detailIndent + doing, faint}})
+		}
+	}
+	var cost, step string
+	if budget := s.launch.Budget; budget != nil {
+		cost = dollars(s.costUSD) + " of " + dollars(budget.MaxCostUSD)
+	} else if s.costUSD > 0 {
+		cost = dollars(s.costUSD)
+	}
+	if s.step > 0 {
+		step = fmt.Sprintf("%s %d/%d", s.launch.Steps[s.step-1].Name, s.step, len(s.launch.Steps))
+	}
+	return append(lines, nil, line{{dotted(clock(at.Sub(s.launched)), cost, step), faint}})
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/workflow"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		inputs, inputFiles []string
+		dir                string
+	)
+	cmd := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Run a workflow",
+		Long: "Run a workflow. Progress goes to stderr, and the result to stdout.\n\n" +
+			"Exit codes: 0 succeeded, 1 failed, 2 refused (nothing was started), 128+n interrupted by signal n.",
+		Example: `  flow run fix.hcl --input task="The parser drops the last line"` + "\n" +
+			`  flow run fix.hcl --input task=@issue.md --max-cost-usd 2 --json`,
+		Args: oneArgument("the workflow's file"),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&inputs, "input", nil, "give an input as `NAME=VALUE`; @FILE reads a file, and @@ is a plain @")
+	flags.StringArrayVar(&inputFiles, "input-file", nil, "read inputs from a JSON or HCL `FILE`; --input overrides it")
+	flags.StringVar(&dir, "dir", "", "work in `DIR` (default the current directory)")
+	launch := addLaunchFlags(cmd)
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		w, err := host.Load(args[0])
+		if err != nil {
+			return err
+		}
+		input, err := readInputs(inputFiles, inputs)
+		if err != nil {
+			return err
+		}
+		return a.drive(launch, func(ctx context.Context, options host.Options) (*host.Run, error) {
+			return host.Start(ctx, w, host.StartOptions{Options: options, Dir: dir, Input: input})
+		})
+	}
+	return cmd
+}
+
+func readInputs(files, pairs []string) (map[string]workflow.Given, error) {
+	input := map[string]workflow.Given{}
+	for _, path := range files {
+		given, err := workflow.ReadInputFile(path)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(input, given)
+	}
+	given, err := parseValues("--input", pairs)
+	maps.Copy(input, given)
+	return input, err
+}
+
+// parseValues reads NAME=VALUE pairs whose values may be @FILE.
+func parseValues(flag string, pairs []string) (map[string]workflow.Given, error) {
+	texts, err := parsePairs(flag, pairs)
+	values := map[string]workflow.Given{}
+	for name, text := range texts {
+		if rest, at := strings.CutPrefix(text, "@"); at && !strings.HasPrefix(rest, "@") {
+			values[name] = workflow.FromFile(rest)
+		} else {
+			values[name] = workflow.FromText(rest)
+		}
+	}
+	return values, err
+}
+
+func parsePairs(flag string, pairs []string) (map[string]string, error) {
+	texts := map[string]string{}
+	for _, pair := range pairs {
+		name, text, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return nil, fmt.Errorf("%s takes NAME=VALUE, not %.60q", flag, pair)
+		}
+		texts[name] = text
+	}
+	return texts, nil
+}

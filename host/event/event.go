@@ -1,0 +1,141 @@
+// Package event defines what a run stores: the records of its journal, its
+// summary and its call records. Every view of a run is made from these.
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Format is the version of the journal that this flow writes, and the newest that it reads.
+const Format = 1
+
+// An Event is one record of a journal: one line of JSON, with the fields of its
+// body beside seq, time, type and stage.
+type Event struct {
+	Seq   int64 // from 1, without gaps
+	Time  time.Time
+	Stage string // the stage's path; empty for the run as a whole
+	Body  Body
+}
+
+// A Body is a pointer to one of this package's record types.
+type Body interface {
+	// Type is the record's name in the journal.
+	Type() string
+}
+
+// Type implements [Body].
+func (*Launch) Type() string { return "launch" }
+
+// Type implements [Body].
+func (*RunEnd) Type() string { return "run_end" }
+
+// Type implements [Body].
+func (*StageStart) Type() string { return "stage_start" }
+
+// Type implements [Body].
+func (*StageEnd) Type() string { return "stage_end" }
+
+// Type implements [Body].
+func (*StageFail) Type() string { return "stage_fail" }
+
+// Type implements [Body].
+func (*CallStart) Type() string { return "call_start" }
+
+// Type implements [Body].
+func (*Conversation) Type() string { return "conversation" }
+
+// Type implements [Body].
+func (*Activity) Type() string { return "activity" }
+
+// Type implements [Body].
+func (*Usage) Type() string { return "usage" }
+
+// Type implements [Body].
+func (*CallEnd) Type() string { return "call_end" }
+
+func newBody(recordType string) Body {
+	switch recordType {
+	case "launch":
+		return &Launch{}
+	case "run_end":
+		return &RunEnd{}
+	case "stage_start":
+		return &StageStart{}
+	case "stage_end":
+		return &StageEnd{}
+	case "stage_fail":
+		return &StageFail{}
+	case "call_start":
+		return &CallStart{}
+	case "conversation":
+		return &Conversation{}
+	case "activity":
+		return &Activity{}
+	case "usage":
+		return &Usage{}
+	case "call_end":
+		return &CallEnd{}
+	}
+	return nil
+}
+
+type header struct {
+	Seq   int64     `json:"seq"`
+	Time  time.Time `json:"time"`
+	Type  string    `json:"type"`
+	Stage string    `json:"stage"`
+}
+
+// MarshalJSON returns the record on one line.
+func (e Event) MarshalJSON() ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(header{e.Seq, e.Time, e.Body.Type(), e.Stage}); err != nil {
+		return nil, err
+	}
+	line.Truncate(line.Len() - len("}\n"))
+	joint := line.Len()
+	if err := encoder.Encode(e.Body); err != nil {
+		return nil, err
+	}
+	line.Bytes()[joint] = ',' // every body has a field that is never left out
+	return line.Bytes()[:line.Len()-len("\n")], nil
+}
+
+// A FormatError is a journal from a newer flow.
+type FormatError struct {
+	Format      int
+	FlowVersion string
+}
+
+func (e *FormatError) Error() string {
+	return fmt.Sprintf("it is in journal format %d, from flow %s, and this flow reads up to format %d; upgrade flow",
+		e.Format, e.FlowVersion, Format)
+}
+
+// UnmarshalJSON reads a record. For a launch in a newer format it returns a [*FormatError].
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var h struct {
+		header
+		Format      int    `json:"format"`
+		FlowVersion string `json:"flow_version"`
+	}
+	// A field of the wrong type does not keep the others from being read.
+	err := json.Unmarshal(data, &h)
+	if h.Format > Format {
+		return &FormatError{Format: h.Format, FlowVersion: h.FlowVersion}
+	}
+	if err != nil {
+		return err
+	}
+	*e = Event{Seq: h.Seq, Time: h.Time, Stage: h.Stage, Body: newBody(h.Type)}
+	if e.Body == nil {
+		return fmt.Errorf("unknown record type %q", h.Type)
+	}
+	return json.Unmarshal(data, e.Body)
+}

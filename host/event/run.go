@@ -1,0 +1,95 @@
+package event
+
+// Launch is the first record of a run.
+type Launch struct {
+	Format      int               `json:"format"`
+	FlowVersion string            `json:"flow_version"`
+	ID          string            `json:"id"`
+	Workflow    string            `json:"workflow"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Dir         string            `json:"dir"`
+	Machine     Machine           `json:"machine"`
+	Budget      *Budget           `json:"budget,omitempty"`
+	Runtimes    []Runtime         `json:"runtimes,omitempty"`
+	// Variables are the names of the set variables that the runtimes read.
+	Variables []string `json:"variables,omitempty"`
+
+	Source Source           `json:"source"`
+	Input  map[string]Value `json:"input,omitempty"`
+	Data   map[string]Value `json:"data,omitempty"`
+	First  string           `json:"first"` // the stage at which the workflow starts
+	Steps  []Step           `json:"steps,omitempty"`
+	Bounds map[string]int   `json:"bounds,omitempty"` // every bounded edge's max
+}
+
+// Machine says where a run was launched.
+type Machine struct {
+	Host string `json:"host"`
+	OS   string `json:"os"`
+	Arch string `json:"arch"`
+	PID  int    `json:"pid"`
+}
+
+// A Budget is the cost past which no call starts.
+type Budget struct {
+	MaxCostUSD float64      `json:"max_cost_usd"`
+	Source     BudgetSource `json:"source"`
+}
+
+// BudgetSource says who set a budget.
+type BudgetSource string
+
+// The sources of a budget.
+const (
+	FromCommand  BudgetSource = "command"
+	FromWorkflow BudgetSource = "workflow"
+)
+
+// A Runtime is a plugin as it was checked before the run.
+type Runtime struct {
+	Name        string   `json:"name"`
+	Version     string   `json:"version"`
+	Path        string   `json:"path,omitempty"` // empty for a bundled plugin
+	Tool        string   `json:"tool,omitempty"`
+	ToolVersion string   `json:"tool_version,omitempty"`
+	Warnings    []string `json:"warnings,omitempty"`
+}
+
+// Source describes the run's copy of its workflow.
+type Source struct {
+	Path     string              `json:"path"` // of the workflow's file
+	Dir      string              `json:"dir"`  // of the copy, in the run's folder
+	Files    []SourceFile        `json:"files"`
+	Listings map[string][]string `json:"listings,omitempty"` // what fileset and fileexists found
+}
+
+// A SourceFile is one file that was copied.
+type SourceFile struct {
+	Path   string `json:"path"`
+	Copy   string `json:"copy"` // relative to Source.Dir
+	SHA256 string `json:"sha256"`
+}
+
+// A Step groups stages for showing progress.
+type Step struct {
+	Name   string   `json:"name"`
+	Stages []string `json:"stages"`
+}
+
+// Status is how a run stands.
+type Status string
+
+// The statuses of a run.
+const (
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+)
+
+// RunEnd says that the run has succeeded or failed.
+type RunEnd struct {
+	Status  Status `json:"status"`
+	Error   string `json:"error,omitempty"`
+	Result  Value  `json:"result,omitzero"`
+	Present Value  `json:"present,omitzero"` // text for a person, instead of the result
+}

@@ -1,0 +1,58 @@
+package event
+
+// StageStart says that a stage has begun.
+type StageStart struct {
+	Kind        string `json:"kind"`
+	Visit       int    `json:"visit"` // from 1; a stage that did not end repeats its number
+	Description string `json:"description,omitempty"`
+}
+
+// StageEnd is a finished stage, with all that follows from it. It is on disk
+// before anything else starts.
+type StageEnd struct {
+	Kind    string           `json:"kind"`
+	Outcome string           `json:"outcome"`
+	Result  map[string]Value `json:"result"`
+	Set     map[string]Value `json:"set,omitempty"`
+	MoveTo  string           `json:"move_to,omitempty"`
+
+	Edge     *Edge     `json:"edge,omitempty"`
+	Feedback *Feedback `json:"feedback,omitempty"`
+	// Next is a stage or "end". If it is empty the run fails with Error, and Feedback stays unsent.
+	Next  string `json:"next,omitempty"`
+	Error string `json:"error,omitempty"`
+
+	Ended int `json:"processes_ended,omitempty"` // how many it left running
+}
+
+// An Edge is the on block or the rejection that a stage asked for.
+type Edge struct {
+	Name string `json:"name"`
+	// Count and Max, for a bounded edge, are the 2 and the 3 of "2 of 3".
+	Count int `json:"count,omitempty"`
+	Max   int `json:"max,omitempty"`
+	// Exhausted says that the bound was reached, so that the edge was not taken.
+	Exhausted bool `json:"exhausted,omitempty"`
+}
+
+// Feedback waits for the next agent stage.
+type Feedback struct {
+	Text   Value   `json:"text"`
+	Images []Image `json:"images,omitempty"`
+}
+
+// An Image is a picture as it was when it was attached.
+type Image struct {
+	Path      string `json:"path"` // where it came from
+	File      string `json:"file"` // its copy, relative to the run's folder
+	MediaType string `json:"media_type"`
+}
+
+// StageFail is a stage that failed or was interrupted. It has no outcome and changes nothing.
+type StageFail struct {
+	Error       string `json:"error"`
+	Kind        string `json:"failure,omitempty"` // a [Failure]'s
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Log         string `json:"log,omitempty"`
+	Ended       int    `json:"processes_ended,omitempty"`
+}

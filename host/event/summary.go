@@ -1,0 +1,41 @@
+package event
+
+import "time"
+
+// A Summary is how a run stands: what its events add up to.
+type Summary struct {
+	ID       string            `json:"id"`
+	Workflow string            `json:"workflow"`
+	Status   Status            `json:"status"`
+	Stage    string            `json:"stage"` // where it is, or where it stopped
+	Error    string            `json:"error"`
+	Result   Value             `json:"result"`
+	Present  Value             `json:"present,omitzero"`
+	Data     map[string]Value  `json:"data"`
+	Labels   map[string]string `json:"labels"`
+
+	Dir      string `json:"dir"` // where its stages work now
+	StartDir string `json:"start_dir"`
+	Folder   string `json:"folder"`
+
+	CostUSD       float64 `json:"cost_usd"` // the known cost
+	Budget        *Budget `json:"budget"`
+	Calls         int     `json:"calls"`
+	UnpricedCalls int     `json:"unpriced_calls"`
+	Tokens        Tokens  `json:"tokens"`
+
+	Started   time.Time `json:"started"`
+	Updated   time.Time `json:"updated"`
+	ElapsedMS int64     `json:"elapsed_ms"`
+	PausedMS  int64     `json:"paused_ms"`
+
+	Corrections map[string]Correction `json:"corrections"` // every bounded edge, by name
+	Exceeded    string                `json:"exceeded"`    // the edge whose bound failed the run
+	Refusals    []Refusal             `json:"refusals"`    // the first hundred
+}
+
+// A Correction says how often a bounded edge was taken in all.
+type Correction struct {
+	Count int `json:"count"`
+	Max   int `json:"max"`
+}

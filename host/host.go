@@ -1,0 +1,72 @@
+// Package host runs flow's workflows from a Go program. The flow command is built on it.
+//
+// [Load] a file, [Start] it, and [Run.Wait] for its summary. The package handles
+// no signals and prints nothing: progress arrives through [Options.OnEvent].
+// Stages and plugins run under the flow executable, which must be installed.
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/version"
+	"github.com/flow/flow/host/internal/xdg"
+	"github.com/flow/flow/host/workflow"
+)
+
+// Version is this version of flow.
+const Version = version.Flow
+
+// Load reads and checks a workflow. Mistakes in it come all at once, as a [*workflow.Error].
+func Load(path string) (*workflow.Workflow, error) { return workflow.Load(path) }
+
+// Options say how a run is carried out. Every field may be left out.
+type Options struct {
+	// Executable is the flow program, which serves keepers and the bundled
+	// plugins. The default is the one on PATH.
+	Executable string
+
+	// RunsDir holds the runs' folders. The default is FLOW_RUNS_DIR, or else
+	// $XDG_STATE_HOME/flow/runs, with a link to each run in .flow/runs.
+	RunsDir string
+
+	// MaxCostUSD, if not nil, is the budget, in place of the workflow's.
+	MaxCostUSD *float64
+
+	Labels map[string]string
+
+	// OnEvent gets each event once it is in the journal, one at a time. The run waits for it.
+	OnEvent func(event.Event)
+}
+
+func (o Options) executable() (string, error) {
+	path, err := exec.LookPath(cmp.Or(o.Executable, "flow"))
+	if err != nil {
+		return "", fmt.Errorf("the flow executable is needed to run stages; install it, or give its path: %w", err)
+	}
+	return filepath.Abs(path)
+}
+
+func (o Options) checkBudget() error {
+	if budget := o.MaxCostUSD; budget != nil && (!(*budget > 0) || math.IsInf(*budget, 0)) {
+		return fmt.Errorf("a budget is an amount of US dollars above zero, not %v", *budget)
+	}
+	return nil
+}
+
+// runsDir returns where runs are kept, and whether that is the usual place.
+func runsDir(given string) (dir string, usual bool, err error) {
+	if dir = cmp.Or(given, os.Getenv("FLOW_RUNS_DIR")); dir != "" {
+		dir, err = filepath.Abs(dir)
+		return dir, false, err
+	}
+	if dir, err = xdg.StateHome(); err != nil {
+		return "", false, fmt.Errorf("there is no place for runs; set FLOW_RUNS_DIR: %w", err)
+	}
+	return filepath.Join(dir, "flow", "runs"), true, nil
+}

@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/tail"
+	"github.com/flow/flow/sdk"
+)
+
+// A listener turns what a runtime reports during one call into journal events and a call record.
+type listener struct {
+	*Caller
+	question *Question
+	record   *event.CallRecord
+	abort    context.CancelCauseFunc
+
+	stderr         tail.Buffer
+	redactedStderr *redact.Writer
+	costUSD        float64
+	charged        bool // some usage was reported
+	unpriced       bool // some of it without a cost
+	compacted      bool
+}
+
+func newListener(c *Caller, q *Question, record *event.CallRecord, abort context.CancelCauseFunc) *listener {
+	l := &listener{Caller: c, question: q, record: record, abort: abort, stderr: tail.Buffer{Size: 8 << 10}}
+	l.redactedStderr = c.Redactor.Writer(&l.stderr)
+	return l
+}
+
+func (l *listener) begin(model string, afterLoss bool) error {
+	r := l.record
+	if err := l.Journal.WriteCall(r); err != nil {
+		return err
+	}
+	err := l.Journal.Record(r.Stage, &event.CallStart{
+		Call: r.Call, Runtime: r.Runtime, Model: model, Conversation: r.Conversation, New: r.New, Dir: r.Dir,
+		LimitUSD: r.LimitUSD,
+	})
+	if afterLoss {
+		l.hear(sdk.Warning{Message: r.Runtime + " no longer has the conversation; a new one starts with the whole request"})
+	}
+	return err
+}
+
+// note records an event, and ends the call if that cannot be done.
+func (l *listener) note(body event.Body) {
+	if err := l.Journal.Record(l.record.Stage, body); err != nil {
+		l.abort(err)
+	}
+}
+
+func (l *listener) activity(kind event.ActivityKind, tool, text string) *event.Activity {
+	a := &event.Activity{Call: l.record.Call, Kind: kind, Tool: l.clip(tool), Text: l.clip(text)}
+	l.note(a)
+	return a
+}
+
+func (l *listener) hear(reported sdk.Event) {
+	switch e := reported.(type) {
+	case sdk.Conversation:
+		l.note(&event.Conversation{Call: l.record.Call, State: e.State})
+	case sdk.Configuration:
+		l.record.Configuration = new(event.Configuration(e))
+	case sdk.Text:
+		l.activity(event.Said, "", e.Text)
+	case sdk.ToolUse:
+		l.activity(event.UsedTool, e.Tool, e.Detail)
+		// Only now is it clear that the reply which passed the limit was not the answer.
+		if err := l.spent(); err != nil {
+			l.abort(err)
+		}
+	case sdk.Refusal:
+		a := l.activity(event.Refused, e.Tool, e.Detail)
+		l.record.Refusals = append(l.record.Refusals, event.Refusal{Stage: l.record.Stage, Tool: a.Tool, Detail: a.Text})
+	case sdk.Warning:
+		l.record.Warnings = append(l.record.Warnings, l.activity(event.Warned, "", e.Message).Text)
+	case sdk.Compaction:
+		l.compacted = true
+		l.activity(event.Compacted, "", "")
+	case sdk.Usage:
+		l.charge(e)
+	case sdk.Stderr:
+		_, _ = l.redactedStderr.Write(e.Data) // a tail.Buffer never fails
+	}
+}
+
+func (l *listener) charge(reported sdk.Usage) {
+	usage := &event.Usage{Call: l.record.Call, CostUSD: reported.CostUSD, State: reported.Conversation}
+	usage.Tokens = event.Tokens{
+		Input:       max(0, reported.InputTokens),
+		CachedInput: max(0, reported.CachedInputTokens),
+		Output:      max(0, reported.OutputTokens),
+	}
+	if cost := usage.CostUSD; cost != nil && (*cost < 0 || math.IsNaN(*cost) || *cost > 1e9) {
+		l.hear(sdk.Warning{Message: fmt.Sprintf("the runtime reported a cost of %v, which counts as unknown", *cost)})
+		usage.CostUSD = nil
+	}
+	if usage.CostUSD == nil {
+		usage.CostUSD = costAt(l.question.Agent.Price, usage.Tokens)
+	}
+	l.charged, l.unpriced = true, l.unpriced || usage.CostUSD == nil
+	if usage.CostUSD != nil {
+		usage.CostUSD = new(state.AddUSD(0, *usage.CostUSD))
+		l.costUSD = state.AddUSD(l.costUSD, *usage.CostUSD)
+	}
+	l.record.Tokens = l.record.Tokens.Add(usage.Tokens)
+	l.note(usage)
+}
+
+// finish writes the call's record, and then its end.
+func (l *listener) finish(end *event.CallEnd) error {
+	r := l.record
+	// A conversation that is not found has not reached the model.
+	neverAsked := end.Failure != nil && end.Failure.Kind == string(sdk.ConversationLost)
+	if !l.unpriced && (l.charged || neverAsked || isFree(l.question.Agent.Price)) {
+		r.CostUSD = &l.costUSD
+	}
+	_ = l.redactedStderr.Flush()
+	r.Ended, r.Failure, r.Stderr = time.Now().UTC(), end.Failure, l.stderr.String()
+	end.Tokens, end.CostUSD = r.Tokens, r.CostUSD
+	if err := l.Journal.WriteCall(r); err != nil {
+		return err
+	}
+	return l.Journal.Record(r.Stage, end)
+}
+
+// clip makes a runtime's text fit for a record. It redacts first, so that no secret is cut in two.
+func (c *Caller) clip(text string) string {
+	const longest = 8 << 10
+	if text = c.Redactor.Text(text); len(text) > longest {
+		text = text[:longest] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

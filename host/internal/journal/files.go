@@ -1,0 +1,50 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A Log takes a program's output.
+type Log struct{ file *os.File }
+
+// CreateLog makes a stage's log. Its name starts with the latest event's
+// number, so logs sort in order and no visit overwrites another's.
+func (j *Journal) CreateLog(stage string) (*Log, error) {
+	j.mu.Lock()
+	name := fmt.Sprintf("%06d-%s.log", j.state.Seq, stage)
+	j.mu.Unlock()
+	file, err := os.OpenFile(j.Join(logsDir, name), os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
+	return &Log{file}, writeError(err)
+}
+
+// Path is the log's absolute path.
+func (l *Log) Path() string { return l.file.Name() }
+
+func (l *Log) Write(p []byte) (int, error) {
+	n, err := l.file.Write(p)
+	return n, writeError(err)
+}
+
+// Close closes the log's file.
+func (l *Log) Close() error { return writeError(l.file.Close()) }
+
+func callName(number int) string { return path.Join(callsDir, fmt.Sprintf("%d.json", number)) }
+
+// WriteCall stores a call's record, or replaces it.
+func (j *Journal) WriteCall(record *event.CallRecord) error {
+	compact, err := marshal(record)
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	if err := json.Indent(&content, append(compact, '\n'), "", "  "); err != nil {
+		return err
+	}
+	return j.writeDurably(callName(record.Call), content.Bytes(), 0o600)
+}

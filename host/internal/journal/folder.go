@@ -1,0 +1,78 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A Folder is the absolute path of a run's folder. Its methods only read.
+type Folder string
+
+const (
+	eventsFile  = "events.jsonl"
+	summaryFile = "state.json"
+	lockFile    = "run.lock"
+	callsDir    = "calls"
+	filesDir    = "files"
+	logsDir     = "logs"
+	valuesDir   = "values"
+)
+
+// Join returns the path of something in the folder.
+func (f Folder) Join(names ...string) string {
+	return filepath.Join(string(f), filepath.Join(names...))
+}
+
+// FilesDir is run.files.
+func (f Folder) FilesDir() string { return f.Join(filesDir) }
+
+// ErrTooLarge is output that is in the log but was not kept as a value.
+var ErrTooLarge = errors.New("it is over the limit of 32 MiB; its log has it all")
+
+// Read returns a stored value's content: JSON, or else the bytes of a text.
+func (f Folder) Read(v event.Value) (content []byte, isJSON bool, err error) {
+	switch {
+	case v.TooLarge:
+		return nil, false, ErrTooLarge
+	case v.File == "":
+		content, err = v.MarshalJSON()
+		return content, true, err
+	case !filepath.IsLocal(v.File):
+		return nil, false, fmt.Errorf("the journal names a value outside its folder: %s", v.File)
+	}
+	content, err = os.ReadFile(f.Join(v.File))
+	if err == nil && valueName(sha256.Sum256(content), filepath.Ext(v.File)) != v.File {
+		err = fmt.Errorf("%s is damaged", f.Join(v.File))
+	}
+	return content, strings.HasSuffix(v.File, ".json"), err
+}
+
+// Text returns a stored string. Null is empty.
+func (f Folder) Text(v event.Value) (string, error) {
+	content, isJSON, err := f.Read(v)
+	if err != nil || !isJSON {
+		return string(content), err
+	}
+	var text string
+	err = json.Unmarshal(content, &text)
+	return text, err
+}
+
+// Inline returns a value with its content in it, as JSON.
+func (f Folder) Inline(v event.Value) (event.Value, error) {
+	if v.File == "" {
+		return v, nil
+	}
+	content, isJSON, err := f.Read(v)
+	if err == nil && !isJSON {
+		content, err = marshal(string(content))
+	}
+	return event.Value{JSON: content}, err
+}

@@ -1,0 +1,160 @@
+// Package journal owns a run's folder: it appends to the journal, holds the
+// lock, stores what is too large for a record, and reads it all back.
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/state"
+)
+
+// A Journal is the one writer of a run's folder. It is safe for concurrent use.
+type Journal struct {
+	Folder
+	// OnEvent, if set before the first record, gets each event once it is written.
+	OnEvent func(event.Event)
+
+	lock *os.File
+	file *os.File
+	info fs.FileInfo // of file, to notice when its path names another
+
+	mu      sync.Mutex
+	state   state.State
+	size    int64
+	broken  error
+	publish *time.Timer // pending while state.json is behind
+	closed  bool
+}
+
+// ErrWrite means that the run's folder cannot take any more. It ends the run:
+// no allow_failure can swallow it.
+var ErrWrite = errors.New("cannot write to the run's folder")
+
+func writeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrWrite, err)
+}
+
+// Create makes and locks the folder of a new run. The run exists once its launch is recorded.
+func Create(folder Folder) (_ *Journal, err error) {
+	if err := os.MkdirAll(filepath.Dir(string(folder)), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(string(folder), 0o700); err != nil {
+		return nil, err
+	}
+	j := &Journal{Folder: folder}
+	defer func() {
+		if err != nil {
+			j.Discard()
+		}
+	}()
+	if j.lock, err = folder.acquire(); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{callsDir, filesDir, logsDir, valuesDir} {
+		if err := os.Mkdir(folder.Join(name), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.openFile(os.O_CREATE | os.O_EXCL); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *Journal) openFile(flags int) (err error) {
+	if j.file, err = os.OpenFile(j.Join(eventsFile), os.O_WRONLY|os.O_APPEND|flags, 0o600); err != nil {
+		return err
+	}
+	j.info, err = j.file.Stat()
+	return err
+}
+
+// View lets read look at the state, while no event is recorded. Whatever read
+// keeps must be a copy; values, results and answers never change.
+func (j *Journal) View(read func(*state.State)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	read(&j.state)
+}
+
+// Record appends an event and folds it into the state. After one failure, which
+// may have torn the last line, nothing more is appended.
+func (j *Journal) Record(stage string, body event.Body) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.broken != nil {
+		return j.broken
+	}
+	// Truncate drops the monotonic reading, which a time that is read back lacks too.
+	e := event.Event{Seq: j.state.Seq + 1, Time: time.Now().UTC().Truncate(time.Microsecond), Stage: stage, Body: body}
+	if j.broken = writeError(j.append(e)); j.broken != nil {
+		return j.broken
+	}
+	if err := j.state.Apply(e); err != nil {
+		return err
+	}
+	j.schedulePublish(body)
+	if j.OnEvent != nil {
+		j.OnEvent(e)
+	}
+	return nil
+}
+
+func (j *Journal) append(e event.Event) error {
+	line, err := e.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if now, err := os.Stat(j.file.Name()); err != nil || !os.SameFile(now, j.info) || now.Size() != j.size {
+		return fmt.Errorf("%s was removed, replaced or changed by another program", j.file.Name())
+	}
+	n, err := j.file.Write(append(line, '\n'))
+	if j.size += int64(n); err != nil {
+		return err
+	}
+	switch e.Body.(type) {
+	case *event.StageStart, *event.Activity:
+		return nil // nothing depends on these, so they can wait for the next sync
+	case *event.Launch:
+		return errors.Join(j.file.Sync(), syncDir(string(j.Folder)), syncDir(filepath.Dir(string(j.Folder))))
+	}
+	return j.file.Sync()
+}
+
+// Close brings state.json up to date and releases the lock.
+func (j *Journal) Close() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.publish != nil {
+		j.publishLocked()
+	}
+	j.closed = true
+	j.file.Close()
+	release(j.lock)
+}
+
+// Discard removes the folder of a run that was never launched.
+func (j *Journal) Discard() {
+	_ = os.RemoveAll(string(j.Folder)) // what is left holds no launch, so it is no run
+	j.Close()
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}

@@ -1,0 +1,75 @@
+package journal
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A cachedSummary is state.json.
+type cachedSummary struct {
+	event.Summary
+	// With these a reader can tell whether the summary is current.
+	Format       int   `json:"format"`
+	JournalBytes int64 `json:"journal_bytes"`
+}
+
+// publishDelay lets a burst of quick stages share one write of state.json.
+const publishDelay = 50 * time.Millisecond
+
+func (j *Journal) schedulePublish(after event.Body) {
+	if _, launch := after.(*event.Launch); launch {
+		j.publishLocked()
+	} else if j.publish == nil {
+		j.publish = time.AfterFunc(publishDelay, func() {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			if !j.closed {
+				j.publishLocked()
+			}
+		})
+	}
+}
+
+// publishLocked replaces state.json. It neither syncs nor reports a failure,
+// since readers go to the journal whenever the file is not current.
+func (j *Journal) publishLocked() {
+	j.publish = nil
+	if j.broken != nil {
+		return
+	}
+	summary := cachedSummary{Summary: j.state.Summary(), Format: event.Format, JournalBytes: j.size}
+	summary.Folder = string(j.Folder)
+	content, err := marshal(summary)
+	partial := j.Join("." + summaryFile)
+	if err == nil {
+		err = os.WriteFile(partial, append(content, '\n'), 0o600)
+	}
+	if err != nil || os.Rename(partial, j.Join(summaryFile)) != nil {
+		os.Remove(partial)
+	}
+}
+
+// Summary says how the run stands, with its values inlined.
+func (j *Journal) Summary() (event.Summary, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.complete(j.state.Summary())
+}
+
+func (f Folder) complete(summary event.Summary) (event.Summary, error) {
+	var errs []error
+	inline := func(v event.Value) event.Value {
+		inlined, err := f.Inline(v)
+		errs = append(errs, err)
+		return inlined
+	}
+	summary.Folder = string(f)
+	summary.Result, summary.Present = inline(summary.Result), inline(summary.Present)
+	for name, v := range summary.Data {
+		summary.Data[name] = inline(v)
+	}
+	return summary, errors.Join(errs...)
+}

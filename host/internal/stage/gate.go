@@ -1,0 +1,26 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/flow/flow/host/internal/journal"
+)
+
+func (v *Visit) gate(ctx context.Context, result *Result) error {
+	if v.Stage.Command == nil {
+		accepted, err := v.Bool(v.Stage.Gate.Accept)
+		result.Rejected = !accepted
+		return err
+	}
+	ran, err := v.runCommand(ctx, result)
+	if err != nil {
+		return err
+	}
+	if err := v.readOutput(result); ran.code == 0 || errors.Is(err, journal.ErrWrite) {
+		return err // a program that rejects need not manage to print its JSON
+	}
+	result.Rejected, result.Feedback = true, ran.report(math.MaxInt)
+	return nil
+}

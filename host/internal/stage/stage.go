@@ -1,0 +1,92 @@
+// Package stage does the work of each kind of stage. What all kinds share (set,
+// move_to, edges and the journal) is the runner's.
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/agent"
+	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/proc"
+)
+
+// Tools are what a run lends its stages.
+type Tools struct {
+	Binding  *workflow.Binding
+	Journal  *journal.Journal
+	Pool     *proc.Pool
+	Redactor *redact.Redactor
+	Runtimes agent.Runtimes
+	Env      []string // flow's own
+}
+
+// A Visit is one running of a stage.
+type Visit struct {
+	*Tools
+	*workflow.Scope
+	Path string
+}
+
+// A Result is what a stage's work has come to. A stage that fails has one too.
+type Result struct {
+	Fields map[string]event.Value
+	Log    string
+	Ended  int // processes that it left running
+
+	Rejected bool
+	Feedback string // a gate's, unless the workflow words its own
+}
+
+// Run does the stage's work.
+func (v *Visit) Run(ctx context.Context) (*Result, error) {
+	result := &Result{Fields: map[string]event.Value{}}
+	if err := CheckDir(v.Dir); err != nil {
+		return result, err
+	}
+	switch v.Stage.Kind {
+	case workflow.AgentStage:
+		return result, v.agent(ctx, result)
+	case workflow.GateStage:
+		return result, v.gate(ctx, result)
+	default:
+		return result, v.code(ctx, result)
+	}
+}
+
+// CheckDir says why a run cannot work in a directory.
+func CheckDir(dir string) error {
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the directory %s does not exist", dir)
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%s is not a directory", dir)
+	case !utf8.ValidString(dir):
+		return fmt.Errorf("the name of the directory %q is not UTF-8; rename it", dir)
+	}
+	return nil
+}
+
+// environment is what the stage's programs and plugins start with.
+func (v *Visit) environment() []string {
+	return append(slices.Clip(v.Env), "FLOW_RUN_ID="+v.RunID, "FLOW_RUN_FILES="+v.FilesDir, "FLOW_STAGE="+v.Path)
+}
+
+// inDir resolves a path that starts at run.dir.
+func (v *Visit) inDir(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(v.Dir, path)
+}

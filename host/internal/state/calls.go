@@ -1,0 +1,117 @@
+package state
+
+import (
+	"fmt"
+	"maps"
+	"math"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A Conversation is what an agent remembers.
+type Conversation struct {
+	Runtime string
+	Dir     string            // where it began
+	State   string            // the runtime's own; empty if it has given none
+	Held    map[string]string // digests of the long context values that it has received, by name
+}
+
+// A Visit is an agent stage's work so far.
+type Visit struct {
+	Ledger
+	Answer *event.Answer // the latest
+	Unfit  int           // how many answers did not fit the output type
+}
+
+// A Ledger adds up calls.
+type Ledger struct {
+	Calls    int
+	CostUSD  float64 // the known cost
+	Tokens   event.Tokens
+	Unpriced int // calls that ended without a cost
+}
+
+// AddUSD adds two amounts, without the binary fractions that make 0.1 + 0.2 unsightly.
+func AddUSD(a, b float64) float64 { return math.Round((a+b)*1e10) / 1e10 }
+
+func (l *Ledger) charge(usage *event.Usage) {
+	l.Tokens = l.Tokens.Add(usage.Tokens)
+	if usage.CostUSD != nil {
+		l.CostUSD = AddUSD(l.CostUSD, *usage.CostUSD)
+	}
+}
+
+type call struct {
+	stage        string
+	conversation string
+}
+
+const maxRefusals = 100
+
+func (s *State) applyToCall(e event.Event) error {
+	switch body := e.Body.(type) {
+	case *event.CallStart:
+		s.startCall(e.Stage, body)
+	case *event.Conversation:
+		return s.during(body.Call, func(_ *Visit, c *Conversation) { c.State = body.State })
+	case *event.Usage:
+		return s.during(body.Call, func(visit *Visit, c *Conversation) {
+			s.Ledger.charge(body)
+			visit.charge(body)
+			if body.State != "" {
+				c.State = body.State
+			}
+		})
+	case *event.Activity:
+		return s.during(body.Call, func(_ *Visit, c *Conversation) {
+			if body.Kind == event.Compacted {
+				c.Held = nil
+			}
+			if body.Kind == event.Refused && len(s.Refusals) < maxRefusals {
+				s.Refusals = append(s.Refusals, event.Refusal{Stage: e.Stage, Tool: body.Tool, Detail: body.Text})
+			}
+		})
+	case *event.CallEnd:
+		defer delete(s.calls, body.Call)
+		return s.during(body.Call, func(visit *Visit, c *Conversation) { s.endCall(visit, c, body) })
+	}
+	return nil
+}
+
+func (s *State) during(number int, apply func(*Visit, *Conversation)) error {
+	c := s.calls[number]
+	if c == nil {
+		return fmt.Errorf("call %d is not under way", number)
+	}
+	apply(&s.stage(c.stage).Visit, s.Conversations[c.conversation])
+	return nil
+}
+
+func (s *State) startCall(path string, start *event.CallStart) {
+	s.Ledger.Calls++
+	s.stage(path).Visit.Calls++
+	s.calls[start.Call] = &call{stage: path, conversation: start.Conversation}
+	if start.New || s.Conversations[start.Conversation] == nil {
+		s.Conversations[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
+	}
+}
+
+func (s *State) endCall(visit *Visit, c *Conversation, end *event.CallEnd) {
+	if end.CostUSD == nil {
+		s.Ledger.Unpriced++
+		visit.Unpriced++
+	}
+	if end.Failure != nil && end.Failure.Kind == "conversation_lost" {
+		c.State, c.Held = "", nil
+	}
+	if end.Answer == nil {
+		return
+	}
+	if visit.Answer = end.Answer; len(end.Answer.Problems) > 0 {
+		visit.Unfit++
+	}
+	held := map[string]string{}
+	maps.Copy(held, c.Held)
+	maps.Copy(held, end.Received)
+	c.Held = held
+}

@@ -1,0 +1,157 @@
+// Package state is a pure fold over a run's events. It needs no workflow, and
+// the running engine knows nothing but what this fold tells it, so a run that
+// is read back from its journal stands exactly where it stood.
+package state
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// State is all that a run's events add up to. The zero State has seen none.
+type State struct {
+	Launch *event.Launch
+	End    *event.RunEnd // nil while the run goes on
+
+	Position string // the stage that runs now or next, or "end"
+	Failure  string // why the run must fail, once a stage has decided that
+	Exceeded string
+	Dir      string
+	Data     map[string]event.Value
+	Feedback []Feedback
+
+	Stages        map[string]*Stage        // by path
+	Edges         map[string]Edge          // by name
+	Conversations map[string]*Conversation // by name
+	Ledger        Ledger
+	Refusals      []event.Refusal
+
+	Seq              int64
+	started, updated time.Time
+	calls            map[int]*call // those that have not ended
+}
+
+// A Stage is what the run knows of one stage.
+type Stage struct {
+	Visits int                    // that have ended
+	Result map[string]event.Value // of the latest of those
+	Visit  Visit                  // the one that has not
+}
+
+// An Edge counts how often a bounded edge was taken.
+type Edge struct {
+	Total  int
+	Streak int // what counts against the bound: a gate's starts afresh
+}
+
+// Feedback waits for the next agent stage.
+type Feedback struct {
+	Edge string
+	event.Feedback
+}
+
+// Apply folds the next event in. An error means that the event cannot follow those before it.
+func (s *State) Apply(e event.Event) error {
+	if _, launch := e.Body.(*event.Launch); s.Launch == nil && !launch {
+		return errors.New("the first record is not a launch")
+	}
+	var err error
+	switch body := e.Body.(type) {
+	case *event.Launch:
+		s.launch(e.Time, body)
+	case *event.RunEnd:
+		s.End = body
+	case *event.StageStart:
+		s.Position = e.Stage
+	case *event.StageEnd:
+		s.endStage(e.Stage, body)
+	case *event.StageFail:
+		s.failStage(e.Stage, body)
+	default:
+		err = s.applyToCall(e)
+	}
+	s.Seq, s.updated = e.Seq, e.Time
+	return err
+}
+
+// Stage returns what is known of a stage, which may be nothing.
+func (s *State) Stage(path string) Stage {
+	if stage := s.Stages[path]; stage != nil {
+		return *stage
+	}
+	return Stage{}
+}
+
+func (s *State) stage(path string) *Stage {
+	if s.Stages[path] == nil {
+		s.Stages[path] = &Stage{}
+	}
+	return s.Stages[path]
+}
+
+func (s *State) launch(at time.Time, launch *event.Launch) {
+	*s = State{
+		Launch:        launch,
+		Position:      launch.First,
+		Dir:           launch.Dir,
+		Data:          map[string]event.Value{},
+		Stages:        map[string]*Stage{},
+		Edges:         map[string]Edge{},
+		Conversations: map[string]*Conversation{},
+		started:       at,
+		calls:         map[int]*call{},
+	}
+	maps.Copy(s.Data, launch.Data)
+}
+
+func (s *State) endStage(path string, end *event.StageEnd) {
+	stage := s.stage(path)
+	*stage = Stage{Visits: stage.Visits + 1, Result: end.Result}
+	maps.Copy(s.Data, end.Set)
+	if end.MoveTo != "" {
+		s.Dir = end.MoveTo
+	}
+	if end.Next == "" {
+		s.Failure = end.Error
+		if end.Edge != nil && end.Edge.Exhausted {
+			s.Exceeded = end.Edge.Name
+		}
+		return
+	}
+
+	s.Position = end.Next
+	s.count(path, end)
+	if end.Kind == "agent" {
+		s.Feedback = nil
+	}
+	if end.Edge != nil && end.Feedback != nil {
+		// An edge's newer word replaces its older one.
+		s.Feedback = slices.DeleteFunc(slices.Clone(s.Feedback), func(f Feedback) bool { return f.Edge == end.Edge.Name })
+		s.Feedback = append(s.Feedback, Feedback{end.Edge.Name, *end.Feedback})
+	}
+}
+
+func (s *State) count(path string, end *event.StageEnd) {
+	taken := end.Edge != nil && !end.Edge.Exhausted
+	if taken && end.Edge.Count > 0 {
+		edge := s.Edges[end.Edge.Name]
+		edge.Total++
+		edge.Streak++
+		s.Edges[end.Edge.Name] = edge
+	}
+	if rejection := path + ".rejected"; end.Kind == "gate" && (!taken || end.Edge.Name != rejection) {
+		s.Edges[rejection] = Edge{Total: s.Edges[rejection].Total}
+	}
+}
+
+func (s *State) failStage(path string, fail *event.StageFail) {
+	if !fail.Interrupted {
+		// The answers that led to this failure would only lead to it again.
+		visit := &s.stage(path).Visit
+		visit.Answer, visit.Unfit = nil, 0
+	}
+}

@@ -1,0 +1,42 @@
+package state
+
+import (
+	"maps"
+
+	"github.com/flow/flow/host/event"
+)
+
+// Summary says how the run stood at its latest event. It lacks only Folder.
+func (s *State) Summary() event.Summary {
+	summary := event.Summary{
+		ID:            s.Launch.ID,
+		Workflow:      s.Launch.Workflow,
+		Status:        event.Running,
+		Data:          maps.Clone(s.Data),
+		Labels:        map[string]string{},
+		Dir:           s.Dir,
+		StartDir:      s.Launch.Dir,
+		CostUSD:       s.Ledger.CostUSD,
+		Budget:        s.Launch.Budget,
+		Calls:         s.Ledger.Calls,
+		UnpricedCalls: s.Ledger.Unpriced,
+		Tokens:        s.Ledger.Tokens,
+		Started:       s.started,
+		Updated:       s.updated,
+		ElapsedMS:     s.updated.Sub(s.started).Milliseconds(),
+		Corrections:   map[string]event.Correction{},
+		Exceeded:      s.Exceeded,
+		Refusals:      append([]event.Refusal{}, s.Refusals...),
+	}
+	maps.Copy(summary.Labels, s.Launch.Labels)
+	if s.Position != "end" {
+		summary.Stage = s.Position
+	}
+	for name, bound := range s.Launch.Bounds {
+		summary.Corrections[name] = event.Correction{Count: s.Edges[name].Total, Max: bound}
+	}
+	if end := s.End; end != nil {
+		summary.Status, summary.Error, summary.Result, summary.Present = end.Status, end.Error, end.Result, end.Present
+	}
+	return summary
+}

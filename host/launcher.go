@@ -1,0 +1,134 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"runtime"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/agent"
+	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/host/internal/stage"
+	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/proc"
+)
+
+// A launcher gathers what a run needs, check by check, and records its launch.
+type launcher struct {
+	stage.Tools
+	options    Options
+	executable string
+
+	secrets   []redact.Secret
+	variables []string
+	budget    *event.Budget
+}
+
+func newLauncher(folder journal.Folder, options Options) (*launcher, error) {
+	executable, err := options.executable()
+	if err != nil {
+		return nil, err
+	}
+	l := &launcher{options: options, executable: executable}
+	l.Env = os.Environ()
+	l.Pool = proc.NewPool(executable, string(folder))
+	if options.MaxCostUSD != nil {
+		l.budget = &event.Budget{MaxCostUSD: *options.MaxCostUSD, Source: event.FromCommand}
+	}
+	return l, l.Pool.Warm()
+}
+
+// abandonOn cleans up if *err is set, and takes the secrets out of it.
+func (l *launcher) abandonOn(err *error) {
+	if *err == nil {
+		return
+	}
+	l.Pool.Close()
+	// An error that holds no secret keeps its type.
+	if clean := l.Redactor.Text((*err).Error()); clean != (*err).Error() {
+		*err = errors.New(clean)
+	}
+}
+
+func (l *launcher) protect(secrets ...redact.Secret) {
+	l.secrets = append(l.secrets, secrets...)
+	l.Redactor = redact.New(l.secrets...)
+}
+
+func (l *launcher) bind(w *workflow.Workflow, input map[string]workflow.Given) (err error) {
+	l.Binding, err = w.Bind(input)
+	for name, text := range l.Binding.Secrets {
+		l.protect(redact.Secret{Name: name, Value: text})
+	}
+	if l.budget == nil && l.Binding.MaxCostUSD != nil {
+		l.budget = &event.Budget{MaxCostUSD: *l.Binding.MaxCostUSD, Source: event.FromWorkflow}
+	}
+	return err
+}
+
+func (l *launcher) checkPlugins(ctx context.Context, dir string) (err error) {
+	checker := agent.Checker{Pool: l.Pool, Executable: l.executable, Dir: dir}
+	l.Runtimes, err = checker.Check(ctx, l.Binding, l.budget != nil)
+	variables, credentials := l.Runtimes.Variables(l.Binding)
+	l.variables = variables
+	l.protect(credentials...)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// record returns what every launch records, the first and those of resumes alike.
+func (l *launcher) record(id, dir string) *event.Launch {
+	w := l.Binding.Workflow
+	hostname, _ := os.Hostname() // it is only for people to read
+	launch := &event.Launch{
+		Format:      event.Format,
+		FlowVersion: Version,
+		ID:          id,
+		Workflow:    w.Name,
+		Labels:      map[string]string{},
+		Dir:         dir,
+		Machine:     event.Machine{Host: hostname, OS: runtime.GOOS, Arch: runtime.GOARCH, PID: os.Getpid()},
+		Budget:      l.budget,
+		Runtimes:    l.Runtimes.Records(l.Redactor),
+		Variables:   l.variables,
+		First:       w.Stages[0].Name,
+		Bounds:      l.Binding.Bounds,
+	}
+	for name, text := range l.options.Labels {
+		launch.Labels[name] = l.Redactor.Text(text)
+	}
+	for _, step := range w.Steps {
+		launch.Steps = append(launch.Steps, event.Step(step))
+	}
+	return launch
+}
+
+func (l *launcher) launchNew(id, dir string) (err error) {
+	launch := l.record(id, dir)
+	if launch.Source, err = l.Journal.StoreSource(l.Binding.Snapshot); err != nil {
+		return err
+	}
+	if launch.Input, err = l.store(l.Binding.Input); err != nil {
+		return err
+	}
+	if launch.Data, err = l.store(l.Binding.Data); err != nil {
+		return err
+	}
+	l.Journal.OnEvent = l.options.OnEvent
+	return l.Journal.Record("", launch)
+}
+
+func (l *launcher) store(values map[string]json.RawMessage) (_ map[string]event.Value, err error) {
+	stored := map[string]event.Value{}
+	for name, data := range values {
+		if stored[name], err = l.Journal.StoreJSON(l.Redactor.JSON(data)); err != nil {
+			return nil, err
+		}
+	}
+	return stored, nil
+}

@@ -1,0 +1,71 @@
+package host
+
+import (
+	"context"
+	"errors"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/runner"
+	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/proc"
+)
+
+// A Run is a workflow that is under way in this process.
+type Run struct {
+	id        string
+	pool      *proc.Pool
+	interrupt context.CancelCauseFunc
+
+	done    chan struct{} // closed once summary and err are set
+	summary event.Summary
+	err     error
+}
+
+// Interrupt is a cause for [Run.Stop], or for cancelling a run's context, that
+// passes a signal on to the running command. Any other cause sends SIGTERM.
+type Interrupt = proc.Interrupt
+
+func (l *launcher) run(ctx context.Context) *Run {
+	ctx, interrupt := context.WithCancelCause(ctx)
+	r := &Run{pool: l.Pool, interrupt: interrupt, done: make(chan struct{})}
+	l.Journal.View(func(s *state.State) { r.id = s.Launch.ID })
+	go func() {
+		defer close(r.done)
+		defer l.Journal.Close()
+		defer l.Pool.Close()
+		defer interrupt(nil)
+
+		runErr := runner.Run(ctx, &l.Tools)
+		r.summary, r.err = l.Journal.Summary()
+		if runErr != nil {
+			r.summary.Status, r.summary.Error, r.err = event.Failed, runErr.Error(), runErr
+		}
+	}()
+	return r
+}
+
+// ID returns the run's id.
+func (r *Run) ID() string { return r.id }
+
+// Wait returns once the run and all its processes have ended. A run that failed
+// is a summary with that status; an error means that the run's folder failed it,
+// so that its end could not be recorded or its result not read back.
+func (r *Run) Wait() (event.Summary, error) {
+	<-r.done
+	return r.summary, r.err
+}
+
+// Stop interrupts the running stage, which gets a few seconds to end, and fails
+// the run with cause, which may be nil. It does not wait.
+func (r *Run) Stop(cause error) {
+	if cause == nil {
+		cause = errors.New("stopped")
+	}
+	r.interrupt(cause)
+}
+
+// Kill is Stop without the seconds of grace.
+func (r *Run) Kill() {
+	r.interrupt(errors.New("killed"))
+	r.pool.Kill()
+}

@@ -1,0 +1,229 @@
+package workflow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/flow/flow/host/internal/suggest"
+	"github.com/flow/flow/host/workflow/value"
+)
+
+func (d *decoder) decodeStages(blocks []*hclsyntax.Block) {
+	for i, block := range blocks {
+		d.stage = &Stage{Name: block.Labels[0], Kind: Kind(block.Type), Next: End, at: block.DefRange()}
+		if i+1 < len(blocks) {
+			d.stage.Next = blocks[i+1].Labels[0]
+		}
+		if d.stage.Name == End || d.stage.Name == Fail {
+			d.fail(block.LabelRanges[0], "Reserved name", "%q is the target of an edge; call the stage something else.",
+				d.stage.Name)
+		}
+		d.open(block).decodeStage(d.stage)
+		d.w.Stages = append(d.w.Stages, d.stage)
+		d.w.stages[d.stage.Name] = d.stage
+	}
+	d.stage = nil
+}
+
+func (b *body) decodeStage(s *Stage) {
+	defer b.finish()
+	s.Description = b.expr("description", rule{phase: atLaunch, want: textType})
+	s.Timeout = b.expr("timeout", rule{phase: inStage, want: textType, check: duration})
+	s.MoveTo = b.expr("move_to", rule{phase: inStage, want: textType})
+	s.Set = b.assignments()
+	if next, at := b.literal("next", false); at != nil {
+		s.Next, s.nextAt = next, at
+	}
+	for _, block := range b.identified("on") {
+		s.On = append(s.On, b.open(block).on(s, block))
+	}
+
+	if s.Kind == GateStage {
+		b.refuse("is not for gates: a gate that fails has not judged the work", "allow_failure")
+	} else {
+		s.AllowFailure = b.expr("allow_failure", rule{phase: atLaunch, want: boolType})
+	}
+	switch s.Kind {
+	case CodeStage:
+		s.Command = b.command()
+	case AgentStage:
+		s.Agent = b.agent()
+	case GateStage:
+		s.Command = b.command()
+		s.Gate = b.gate(s)
+	}
+}
+
+func duration(v cty.Value) error {
+	if d, err := time.ParseDuration(v.AsString()); err != nil || d <= 0 {
+		return fmt.Errorf(`expected a duration such as "90s" or "1h30m", got %q`, v.AsString())
+	}
+	return nil
+}
+
+func (b *body) assignments() []Assignment {
+	attribute := b.attribute("set", false)
+	if attribute == nil {
+		return nil
+	}
+	object, ok := attribute.Expr.(*hclsyntax.ObjectConsExpr)
+	if !ok {
+		b.fail(attribute.Expr.Range(), "Invalid set", "Write set = { NAME = expression }.")
+		return nil
+	}
+	var set []Assignment
+	seen := map[string]bool{}
+	for _, item := range object.Items {
+		key, _ := item.KeyExpr.Value(nil)
+		name, _ := asText(key)
+		switch data := b.w.Datum(name); {
+		case data == nil:
+			b.fail(item.KeyExpr.Range(), "Unknown data", "set changes what a data block declares, and there is no data %q.%s",
+				name, suggest.Hint(name, b.w.names("data")))
+		case seen[name]:
+			b.fail(item.KeyExpr.Range(), "Duplicate name", "%s is set twice.", name)
+		default:
+			seen[name] = true
+			set = append(set, Assignment{name, b.register("data."+name, item.ValueExpr, rule{phase: inStage, want: data.Type})})
+		}
+	}
+	return set
+}
+
+func (b *body) on(s *Stage, block *hclsyntax.Block) *Edge {
+	defer b.finish()
+	if outcome := block.Labels[0]; outcome == Rejected && s.Kind == GateStage {
+		b.fail(block.LabelRanges[0], "Reserved name", "A gate's rejection goes where its back_to says.")
+	}
+	edge := b.edge(s, block.Labels[0], "to")
+	if edge.When = b.expr("when", rule{phase: inStage, want: boolType}); edge.When != nil {
+		edge.When.required = true
+	}
+	return edge
+}
+
+// edge decodes what an on block and a gate's rejection have in common.
+func (b *body) edge(s *Stage, outcome, targetAttribute string) *Edge {
+	edge := &Edge{Name: s.Name + "." + outcome, Outcome: outcome, To: Fail, at: b.at, toAt: b.at}
+	if to, at := b.literal(targetAttribute, targetAttribute == "to"); at != nil {
+		edge.To, edge.toAt = to, *at
+	}
+	edge.Feedback = b.expr("feedback", rule{phase: inStage, want: textType})
+	edge.Attach = b.expr("attach", rule{phase: inStage, want: listType})
+	if edge.Max = b.expr("max", rule{phase: atLaunch, want: numberType, check: count}); edge.Max != nil {
+		edge.Max.required = true
+		if edge.To == Fail {
+			b.fail(edge.Max.syntax.Range(), "Nothing to bound", "This edge fails the run at once. Give it a stage in %s.",
+				targetAttribute)
+		}
+	}
+	if exhausted, at := b.literal("exhausted", false); at != nil {
+		edge.Exhausted, edge.exhaustedAt = exhausted, *at
+		if edge.Max == nil {
+			b.fail(*at, "Missing attribute", "exhausted says where to go once max is reached, so it needs max.")
+		}
+	}
+	return edge
+}
+
+func count(v cty.Value) error {
+	if n, accuracy := v.AsBigFloat().Int64(); accuracy != big.Exact || n < 0 || n > 1e9 {
+		return errors.New("expected a whole number from 0 to 1000000000")
+	}
+	return nil
+}
+
+// command returns nil if the stage runs no program.
+func (b *body) command() *Command {
+	c := &Command{
+		Run:    b.expr("run", argvRule(inStage)),
+		Script: b.expr("script", rule{phase: inStage, want: textType}),
+	}
+	switch {
+	case c.Run == nil && c.Script == nil:
+		b.refuse("is for a program, and this stage has neither run nor script", "env", "stdin", "dir", "output")
+		return nil
+	case c.Run != nil && c.Script != nil:
+		b.fail(c.Script.syntax.Range(), "Two programs", "A stage takes run or script, not both.")
+	}
+	cmp.Or(c.Run, c.Script).required = true
+	c.Env = b.expr("env", envRule(inStage))
+	c.Stdin = b.expr("stdin", rule{phase: inStage, want: textType, secret: true})
+	c.Dir = b.expr("dir", rule{phase: inStage, want: textType})
+	c.Output = b.typeOf("output")
+	return c
+}
+
+func argvRule(p phase) rule {
+	return rule{phase: p, want: listType, program: true, check: func(v cty.Value) error {
+		if v.LengthInt() == 0 {
+			return errors.New(`expected a program and its arguments, such as ["go", "test"]`)
+		}
+		return nil
+	}}
+}
+
+func envRule(p phase) rule {
+	return rule{phase: p, want: mapType, secret: true, program: true, check: func(v cty.Value) error {
+		for name := range v.AsValueMap() {
+			if name == "" || strings.ContainsAny(name, "=\x00") {
+				return fmt.Errorf("%q cannot be the name of a variable", name)
+			}
+		}
+		return nil
+	}}
+}
+
+func (b *body) gate(s *Stage) *Gate {
+	gate := &Gate{
+		Accept:    b.expr("accept", rule{phase: inStage, want: boolType}),
+		Rejection: b.edge(s, Rejected, "back_to"),
+	}
+	switch {
+	case gate.Accept == nil && s.Command == nil && b.syntax.Attributes["ask"] == nil:
+		b.fail(b.at, "Gate without a test", "A gate decides by one of run, script or accept.")
+	case gate.Accept != nil && s.Command != nil:
+		b.fail(gate.Accept.syntax.Range(), "Gate with two tests",
+			"A gate decides in exactly one way. Run the program in a code stage, and read its result in accept.")
+	case gate.Accept != nil && gate.Rejection.To != Fail && gate.Rejection.Feedback == nil:
+		b.fail(b.at, "Missing attribute", "A gate with accept and back_to needs feedback, to say what is wrong.")
+	}
+	if gate.Accept != nil {
+		gate.Accept.required = true
+	}
+	return gate
+}
+
+func (b *body) agent() *Agent {
+	namedValues := value.Type{Kind: value.Map, Element: &anyType}
+	return &Agent{
+		Prompt:       b.expr("prompt", rule{phase: inStage, want: textType, required: true}),
+		Context:      b.expr("context", rule{phase: inStage, want: namedValues}),
+		Attach:       b.expr("attach", rule{phase: inStage, want: listType}),
+		Fresh:        b.expr("fresh", rule{phase: inStage, want: boolType}),
+		Output:       b.typeOf("output"),
+		conversation: b.expr("conversation", rule{phase: atLaunch, want: textType}),
+		profile:      b.expr("profile", rule{phase: atLaunch, want: textType}),
+		settings:     b.settings(inStage),
+	}
+}
+
+// checkTarget reports a name that is neither a stage nor one of the other targets.
+func (d *decoder) checkTarget(name string, at hcl.Range, others ...string) bool {
+	if d.w.stages[name] != nil || slices.Contains(others, name) {
+		return true
+	}
+	if name != "" { // an empty one is reported already
+		d.fail(at, "Unknown stage", "There is no stage %q.%s", name, suggest.Hint(name, append(d.w.names("stage"), others...)))
+	}
+	return false
+}

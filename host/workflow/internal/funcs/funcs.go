@@ -1,0 +1,128 @@
+// Package funcs holds the language's pure functions, with Terraform's meaning.
+// cty's own library is used wherever it agrees with Terraform.
+package funcs
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// Pure returns a new table of the functions that read nothing but their arguments.
+func Pure() map[string]function.Function {
+	return map[string]function.Function{
+		"try": tryfunc.TryFunc,
+		"can": tryfunc.CanFunc,
+
+		"abs":      stdlib.AbsoluteFunc,
+		"ceil":     stdlib.CeilFunc,
+		"floor":    stdlib.FloorFunc,
+		"log":      stdlib.LogFunc,
+		"max":      stdlib.MaxFunc,
+		"min":      stdlib.MinFunc,
+		"parseint": stdlib.ParseIntFunc,
+		"pow":      stdlib.PowFunc,
+		"signum":   stdlib.SignumFunc,
+		"sum":      sum(),
+
+		"basename":    rewrite(filepath.Base),
+		"chomp":       stdlib.ChompFunc,
+		"dirname":     rewrite(filepath.Dir),
+		"endswith":    predicate(strings.HasSuffix),
+		"format":      stdlib.FormatFunc,
+		"formatdate":  stdlib.FormatDateFunc,
+		"formatlist":  stdlib.FormatListFunc,
+		"indent":      stdlib.IndentFunc,
+		"join":        stdlib.JoinFunc,
+		"lower":       stdlib.LowerFunc,
+		"regex":       stdlib.RegexFunc,
+		"regexall":    stdlib.RegexAllFunc,
+		"replace":     replace(),
+		"split":       stdlib.SplitFunc,
+		"startswith":  predicate(strings.HasPrefix),
+		"strcontains": predicate(strings.Contains),
+		"strrev":      stdlib.ReverseFunc,
+		"substr":      stdlib.SubstrFunc,
+		"timeadd":     stdlib.TimeAddFunc,
+		"title":       stdlib.TitleFunc,
+		"trim":        stdlib.TrimFunc,
+		"trimprefix":  stdlib.TrimPrefixFunc,
+		"trimspace":   stdlib.TrimSpaceFunc,
+		"trimsuffix":  stdlib.TrimSuffixFunc,
+		"upper":       stdlib.UpperFunc,
+
+		"alltrue":         quantifier(false),
+		"anytrue":         quantifier(true),
+		"chunklist":       stdlib.ChunklistFunc,
+		"coalesce":        coalesce(),
+		"coalescelist":    stdlib.CoalesceListFunc,
+		"compact":         stdlib.CompactFunc,
+		"concat":          stdlib.ConcatFunc,
+		"contains":        stdlib.ContainsFunc,
+		"distinct":        stdlib.DistinctFunc,
+		"element":         stdlib.ElementFunc,
+		"flatten":         stdlib.FlattenFunc,
+		"index":           index(),
+		"keys":            stdlib.KeysFunc,
+		"length":          length(),
+		"lookup":          lookup(),
+		"merge":           stdlib.MergeFunc,
+		"one":             one(),
+		"range":           stdlib.RangeFunc,
+		"reverse":         stdlib.ReverseListFunc,
+		"setintersection": stdlib.SetIntersectionFunc,
+		"setproduct":      stdlib.SetProductFunc,
+		"setsubtract":     stdlib.SetSubtractFunc,
+		"setunion":        stdlib.SetUnionFunc,
+		"slice":           stdlib.SliceFunc,
+		"sort":            stdlib.SortFunc,
+		"values":          stdlib.ValuesFunc,
+		"zipmap":          stdlib.ZipmapFunc,
+
+		"base64decode": base64Decode(),
+		"base64encode": rewrite(base64Encode),
+		"csvdecode":    stdlib.CSVDecodeFunc,
+		"jsondecode":   jsonDecode(),
+		"jsonencode":   stdlib.JSONEncodeFunc,
+		"md5":          digest(md5.New),
+		"sha1":         digest(sha1.New),
+		"sha256":       digest(sha256.New),
+		"sha512":       digest(sha512.New),
+		"urlencode":    rewrite(url.QueryEscape),
+
+		"tobool":   stdlib.MakeToFunc(cty.Bool),
+		"tolist":   stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
+		"tomap":    stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+		"tonumber": toNumber(),
+		"toset":    stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+		"tostring": stdlib.MakeToFunc(cty.String),
+	}
+}
+
+// Impl computes a function's result.
+type Impl func(args []cty.Value) (cty.Value, error)
+
+// New makes a function with fixed parameters and a fixed result type.
+func New(result cty.Type, impl Impl, params ...function.Parameter) function.Function {
+	return function.New(&function.Spec{
+		Params: params,
+		Type:   function.StaticReturnType(result),
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
+	})
+}
+
+// Text declares a string parameter.
+func Text(name string) function.Parameter { return function.Parameter{Name: name, Type: cty.String} }
+
+func anything(name string) function.Parameter {
+	return function.Parameter{Name: name, Type: cty.DynamicPseudoType}
+}

@@ -1,0 +1,67 @@
+package funcs
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"hash"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/flow/flow/host/workflow/value"
+)
+
+func rewrite(f func(string) string) function.Function {
+	return New(cty.String, func(args []cty.Value) (cty.Value, error) {
+		return value.Text(f(value.Bytes(args[0]))), nil
+	}, Text("str"))
+}
+
+func predicate(f func(s, part string) bool) function.Function {
+	return New(cty.Bool, func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(f(value.Bytes(args[0]), value.Bytes(args[1]))), nil
+	}, Text("str"), Text("part"))
+}
+
+func digest(newHash func() hash.Hash) function.Function {
+	return rewrite(func(s string) string {
+		h := newHash()
+		h.Write([]byte(s))
+		return hex.EncodeToString(h.Sum(nil))
+	})
+}
+
+// replace takes a pattern between slashes as a regular expression.
+func replace() function.Function {
+	return New(cty.String, func(args []cty.Value) (cty.Value, error) {
+		pattern := args[1].AsString()
+		if len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
+			return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
+		}
+		return stdlib.Replace(args[0], args[1], args[2])
+	}, Text("str"), Text("substr"), Text("replacement"))
+}
+
+func base64Encode(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
+
+func base64Decode() function.Function {
+	return New(cty.String, func(args []cty.Value) (cty.Value, error) {
+		decoded, err := base64.StdEncoding.DecodeString(args[0].AsString())
+		return value.Text(string(decoded)), err
+	}, Text("str"))
+}
+
+func jsonDecode() function.Function {
+	return New(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		return value.FromJSON([]byte(value.Bytes(args[0])))
+	}, Text("str"))
+}
+
+func toNumber() function.Function {
+	param := function.Parameter{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}
+	return New(cty.Number, func(args []cty.Value) (cty.Value, error) {
+		return value.Type{Kind: value.Number}.Fit(args[0], value.AsInput)
+	}, param)
+}
