@@ -63,7 +63,7 @@ func (w *Workflow) Bind(given map[string]Given) (*Binding, error) {
 	if diags.HasErrors() {
 		return b, w.source.errorOf(diags)
 	}
-	if diags = append(secretDiags, w.unreadable...); diags.HasErrors() {
+	if diags = secretDiags.Extend(w.unreadable); diags.HasErrors() {
 		return b, w.source.errorOf(diags)
 	}
 	var p problems

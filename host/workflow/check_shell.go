@@ -26,7 +26,7 @@ func (d *decoder) checkShell(e *Expr) {
 }
 
 func (d *decoder) checkShellText(text hclsyntax.Expression) {
-	if part := d.splice(text, true, map[hclsyntax.Expression]bool{}); part != nil {
+	if part := d.splice(text, true, exprSet{}); part != nil {
 		if _, number := part.(*hclsyntax.LiteralValueExpr); number {
 			d.fail(part.Range(), "Ambiguous shell text", "HCL reads this as a number.%s", escapeHint)
 			return
@@ -71,9 +71,11 @@ func (d *decoder) partOf(syntax hclsyntax.Expression, steps hcl.Traversal) hclsy
 	return nil
 }
 
+type exprSet map[hclsyntax.Expression]bool
+
 // splice returns the first part of a text that its author did not write, or nil.
 // The whole text may be an input, which then is a command by intent.
-func (d *decoder) splice(text hclsyntax.Expression, whole bool, safe map[hclsyntax.Expression]bool) hclsyntax.Expression {
+func (d *decoder) splice(text hclsyntax.Expression, whole bool, safe exprSet) hclsyntax.Expression {
 	text = d.resolve(text)
 	if safe[text] {
 		return nil

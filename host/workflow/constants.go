@@ -138,7 +138,7 @@ func (d *decoder) pinPrograms(e *Expr) {
 			return nil
 		}
 		at := location{path: d.files.resolve(word), constant: true}
-		if info, err := os.Stat(at.path); d.files.recording && (err != nil || !info.Mode().IsRegular()) {
+		if d.files.recording && !isRegularFile(at.path) {
 			return nil // a folder, or a file that the run will make
 		}
 		if _, err := d.files.read(at); err == nil {
@@ -146,6 +146,11 @@ func (d *decoder) pinPrograms(e *Expr) {
 		}
 		return nil
 	})
+}
+
+func isRegularFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func isReferenceTo(syntax hclsyntax.Expression, root string) bool {

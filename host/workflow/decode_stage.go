@@ -223,7 +223,8 @@ func (d *decoder) checkTarget(name string, at hcl.Range, others ...string) bool 
 		return true
 	}
 	if name != "" { // an empty one is reported already
-		d.fail(at, "Unknown stage", "There is no stage %q.%s", name, suggest.Hint(name, append(d.w.names("stage"), others...)))
+		known := append(d.w.names("stage"), others...)
+		d.fail(at, "Unknown stage", "There is no stage %q.%s", name, suggest.Hint(name, known))
 	}
 	return false
 }

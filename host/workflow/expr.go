@@ -53,7 +53,8 @@ func newExpr(name string, syntax hclsyntax.Expression, r rule) *Expr {
 
 // fixedAtLaunch says whether the expression reads nothing of a run.
 func (e *Expr) fixedAtLaunch() bool {
-	return e == nil || !slices.ContainsFunc(e.refs, func(ref hcl.Traversal) bool { return roots[ref.RootName()] > atLaunch })
+	readsRun := func(ref hcl.Traversal) bool { return roots[ref.RootName()] > atLaunch }
+	return e == nil || !slices.ContainsFunc(e.refs, readsRun)
 }
 
 func (e *Expr) reads(root, name string) bool {

@@ -205,7 +205,7 @@ func (s *Scope) runField(name string) cty.Value {
 func (s *Scope) result(stage *Stage, name string) (cty.Value, error) {
 	stored, err := s.Progress.Result(stage.Name, name)
 	if errors.Is(err, ErrNotRun) {
-		return cty.NilVal, fmt.Errorf("the stage %q %w; read it inside try(..., fallback) if that can happen", stage.Name, err)
+		return cty.NilVal, fmt.Errorf("the stage %q %w; if that can happen, read it inside try", stage.Name, err)
 	} else if err != nil {
 		return cty.NilVal, fmt.Errorf("the %s of %q cannot be read: %w", name, stage.Name, err)
 	}

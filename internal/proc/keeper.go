@@ -31,7 +31,7 @@ func Keep() error {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		<-signals
-		parent.close()
+		_ = parent.conn.CloseRead()
 	}()
 
 	orders := make(chan order)
@@ -71,8 +71,8 @@ func keep(j *job, orders <-chan order) report {
 	childless := make(chan struct{})
 	go reap(pid, exits, childless)
 
-	exit, grace := supervise(pid, orders, exits)
 	var r report
+	exit, grace := supervise(pid, orders, exits, &r)
 	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
 		ended, survivors := end(family.members, grace, killOrders(orders))
 		r.Exit.Ended += ended
@@ -114,7 +114,7 @@ func start(j *job) (pid int, err error) {
 
 // supervise waits until the program exits or must be made to. It returns the
 // exit, if there was one, and how much grace the remaining processes get.
-func supervise(pid int, orders <-chan order, exits <-chan reaped) (*reaped, time.Duration) {
+func supervise(pid int, orders <-chan order, exits <-chan reaped, r *report) (*reaped, time.Duration) {
 	var overdue <-chan time.Time
 	for {
 		select {
@@ -124,6 +124,7 @@ func supervise(pid int, orders <-chan order, exits <-chan reaped) (*reaped, time
 			return nil, 0
 		case o, parentLives := <-orders:
 			if !parentLives {
+				r.Dismissed = true
 				return nil, leftoverGrace
 			}
 			if o.Signal == syscall.SIGKILL {

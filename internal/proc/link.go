@@ -27,6 +27,7 @@ type report struct {
 	StartErrno syscall.Errno
 	Exit       Exit
 	Survivors  int
+	Dismissed  bool // a signal to the keeper ended the job
 }
 
 // A link carries orders and reports over a socket. It uses gob because

@@ -152,13 +152,15 @@ func (p *Process) Wait() (Exit, error) {
 	p.mu.Lock()
 	p.keeper = nil
 	p.mu.Unlock()
-	p.pool.release(p, k, err == nil && r.Survivors == 0)
+	p.pool.release(p, k, err == nil && r.Survivors == 0 && !r.Dismissed)
 
 	switch {
 	case err != nil:
 		r.Exit.Ended, _ = end(markedWith(p.mark+"\x00"), 0, nil)
 		removeTempDir(p.command.TempDir)
-		err = fmt.Errorf("the keeper of %s was killed", p.command.Args[0])
+		err = fmt.Errorf("the keeper of %s was killed, or %s is not this flow", p.command.Args[0], p.pool.executable)
+	case r.Dismissed:
+		err = fmt.Errorf("the keeper of %s was told to end", p.command.Args[0])
 	case r.StartErrno != 0:
 		err = &StartError{p.command.Args[0], r.StartErrno}
 	case r.Survivors > 0:

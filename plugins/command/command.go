@@ -33,7 +33,8 @@ func (Runtime) Describe() sdk.Description {
 func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
 	argv, err := program(settings)
 	if err != nil {
-		return sdk.Health{Status: sdk.Unusable, Problem: err.Error(), Remedy: `write options { run = ["PROGRAM"] }`}, nil
+		remedy := `write options { run = ["PROGRAM"] }`
+		return sdk.Health{Status: sdk.Unusable, Problem: fmt.Sprint(err), Remedy: remedy}, nil
 	}
 	if err := settings.Command(ctx, argv[0]).Err; err != nil {
 		return sdk.Health{

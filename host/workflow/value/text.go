@@ -51,7 +51,7 @@ func protect(s string, raw bool) string {
 		segment := s[:segmentLength(s)]
 		s = s[len(segment):]
 		// A leading mark would combine with whatever a template puts before it.
-		stable := startsSegment(segment) && norm.NFC.IsNormalString(segment)
+		stable := utf8.ValidString(segment) && startsSegment(segment) && norm.NFC.IsNormalString(segment)
 		for segment != "" {
 			r, size := utf8.DecodeRuneInString(segment)
 			switch {

@@ -84,14 +84,15 @@ func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []lin
 func (s *story) tellStart(e event.Event, start *event.StageStart) (lines []line) {
 	s.current = &activeStage{path: e.Stage, description: start.Description, correction: s.correction, started: e.Time}
 	s.correction = ""
-	step := 1 + slices.IndexFunc(s.launch.Steps, func(step event.Step) bool { return slices.Contains(step.Stages, e.Stage) })
-	if step != s.step && step > 0 {
+	holdsStage := func(step event.Step) bool { return slices.Contains(step.Stages, e.Stage) }
+	if step := 1 + slices.IndexFunc(s.launch.Steps, holdsStage); step != s.step && step > 0 {
 		s.step = step
 		position := fmt.Sprintf("  step %d of %d", step, len(s.launch.Steps))
 		lines = append(lines, line{{s.launch.Steps[step-1].Name, cyan}, {position, faint}})
 	}
 	if s.verbose {
-		lines = append(lines, line{{"  > " + e.Stage + "  ", plain}, {dotted(s.current.correction, start.Description), faint}})
+		about := dotted(s.current.correction, start.Description)
+		lines = append(lines, line{{"  > " + e.Stage + "  ", plain}, {about, faint}})
 	}
 	return lines
 }

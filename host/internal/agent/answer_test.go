@@ -1,0 +1,41 @@
+package agent
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/host/workflow/value"
+	"github.com/flow/flow/sdk"
+)
+
+func TestCheckAnswer(t *testing.T) {
+	const count = `object({ n = number })`
+	for name, test := range map[string]struct {
+		of, text, output string
+		want             string
+	}{
+		"bare":              {of: count, text: ` {"n": 1} `, want: `{"n":1}`},
+		"in a fence":        {of: count, text: "Done:\n```json\n{\"n\": 1}\n```\nBye.", want: `{"n":1}`},
+		"among braces":      {of: count, text: `func f() { x[1] } gives {"n": 1}, unlike {} or [2].`, want: `{"n":1}`},
+		"corrected":         {of: count, text: `{"n": 1}, or rather {"n": 2}`, want: `{"n":2}`},
+		"spoilt afterwards": {of: count, text: `{"n": 1}, or rather {"n": "2"}`, want: `n: expected a number`},
+		"cut short":         {of: count, text: `{"a": {"n": 1}, "b": `, want: `holds no JSON`},
+		"inside another":    {of: count, text: `{"a": {"n": 1}}`, want: `n: missing`},
+		"structured wins":   {of: count, text: `{"n": 1}`, output: `{"n": "1"}`, want: `n: expected a number`},
+		"wrapped list":      {of: `list(number)`, output: `{"value": [1]}`, want: `[1]`},
+		"wrapped in text":   {of: `map(number)`, text: `Here: {"value": {"a": 1}}`, want: `{"a":1}`},
+		"list in text":      {of: `list(number)`, text: `Here: [1, 2].`, want: `[1,2]`},
+		"number in prose":   {of: `number`, text: `About 3, I think.`, want: `holds no JSON`},
+		"number in a fence": {of: `number`, text: "It is\n```json\n3\n```", want: `3`},
+	} {
+		of, err := value.ParseType(test.of)
+		if err != nil {
+			t.Fatal(err)
+		}
+		answer := sdk.Answer{Text: test.text, Output: []byte(test.output)}
+		got, problems := checkAnswer(answer, of, sdk.Capabilities{TypedOutput: true})
+		if string(got) != test.want && (got != nil || !strings.Contains(strings.Join(problems, ";"), test.want)) {
+			t.Errorf("%s: got %s %q, want %s", name, got, problems, test.want)
+		}
+	}
+}

@@ -1,0 +1,24 @@
+workflow "shell" {}
+input "x" {}
+locals {
+  spliced = "echo ${input.x}" # error: Value spliced into shell text
+  here    = "${path.workflow}/x.sh" # error: Value spliced into shell text
+  bash    = ["/bin/bash", "-eu", "-o", "pipefail", "-c"]
+}
+code "a" { script = "echo '${input.x}'" }                        # error: Value spliced into shell text
+code "b" { run = ["sh", "-c", "echo ${stage.a.stdout}"] }        # error: Value spliced into shell text
+code "c" { run = ["sh", "-c", stage.a.stdout] }                  # error: Value spliced into shell text
+code "d" { run = ["timeout", "5", "bash", "-lc", "cd ${run.dir}"] } # error: Value spliced into shell text
+code "e" { run = concat(local.bash, [format("echo %s", input.x)]) } # error: Value spliced into shell text
+code "f" { script = local.spliced }
+code "g" { script = "sh ${local.here}" }
+code "h" { script = "echo ${env("HOME")}" }                      # error: Value spliced into shell text
+code "i" { script = "echo ${HOME}" }                             # error: write $${...} for ${...}
+code "j" { script = "echo ${1}" }                                # error: write $${...} for ${...}
+code "k" { script = "${input.x} --fast" }                        # error: Value spliced into shell text
+agent "l" {
+  runtime = "command"
+  access  = "full"
+  prompt  = "x"
+  options { run = ["sh", "-c", "agent ${input.x}"] }             # error: Value spliced into shell text
+}

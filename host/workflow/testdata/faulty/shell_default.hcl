@@ -1,0 +1,2 @@
+workflow "shell" {}
+code "a" { script = "echo ${NAME:-world}" } # error: write $${...} for ${...}

@@ -1,0 +1,2 @@
+workflow "shell" {}
+code "a" { script = "curl -w %{http_code} localhost" } # error: %%{...} for %{...}

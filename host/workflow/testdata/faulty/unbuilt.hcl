@@ -1,0 +1,10 @@
+workflow "unbuilt" {}
+code "a" {
+  for_each = []  # error: does not support for_each
+  with     = []  # error: does not support with
+}
+parallel "p" {}  # error: does not support parallel
+preview "v" {}   # error: does not support preview
+service "s" {}   # error: does not support service
+subflow "f" {}   # error: does not support subflow
+worktree "w" {}  # error: does not support worktree

@@ -1,0 +1,56 @@
+// Package flowtest builds the real flow executable for tests, and watches processes for them.
+package flowtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const module = "github.com/flow/flow/"
+
+// Main is a TestMain that first builds cmd/flow, and the other packages of this
+// module that it is given, into a folder at the front of PATH.
+func Main(m *testing.M, others ...string) int {
+	bin, err := os.MkdirTemp("", "flow-bin-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(bin)
+	args := []string{"build", "-o", bin, module + "cmd/flow"}
+	for _, other := range others {
+		args = append(args, module+other)
+	}
+	output, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput()
+	if err = errors.Join(err, os.Setenv("PATH", bin+":"+os.Getenv("PATH"))); err != nil {
+		fmt.Fprintf(os.Stderr, "cannot build flow: %v\n%s", err, output)
+		return 1
+	}
+	return m.Run()
+}
+
+// Bin returns the folder that Main has built into.
+func Bin() string { return filepath.SplitList(os.Getenv("PATH"))[0] }
+
+// Eventually polls a condition. It gives up only after a time that no healthy machine needs.
+func Eventually(condition func() bool) bool {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if condition() {
+			return true
+		}
+	}
+	return false
+}
+
+// Alive says whether a process runs. A zombie does not.
+func Alive(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return err == nil && !strings.Contains(string(stat), ") Z ")
+}
