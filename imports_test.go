@@ -21,6 +21,8 @@ var mayImport = []struct {
 	{"host", []string{"internal", "sdk"}},
 	{"plugins/claude", []string{"sdk"}},
 	{"plugins/command", []string{"sdk"}},
+	{"plugins/codex", []string{"sdk"}},
+	{"plugins/pi", []string{"sdk"}},
 	{"sdk", []string{"internal/lookpath", "internal/tail"}},
 	{"internal", []string{"sdk"}},
 }

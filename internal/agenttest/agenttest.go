@@ -22,6 +22,7 @@ const Key = "flow-dummy-key-7f3a9c1e5b2d4086-never-valid-anywhere"
 // These are read at start-up, so that a test may clear its environment or change directory.
 var (
 	toolsBin = filepath.Join(toolsDir(), "node_modules", ".bin")
+	nodeBin  = filepath.Join(toolsDir(), "node", "bin")
 	goBin    = goDir()
 	required = os.Getenv("FLOW_REQUIRE_TOOLS") == "1"
 )
@@ -71,7 +72,7 @@ func Prepare(runtime, home, serverURL string) ([]string, error) {
 	}
 	env := []string{
 		"HOME=" + home,
-		"PATH=" + strings.Join([]string{toolsBin, goBin, "/usr/bin", "/bin"}, ":"),
+		"PATH=" + strings.Join([]string{toolsBin, nodeBin, goBin, "/usr/bin", "/bin"}, ":"),
 		"LANG=C.UTF-8",
 		"GOTOOLCHAIN=local",
 		"GOPROXY=off",
@@ -83,6 +84,10 @@ func Prepare(runtime, home, serverURL string) ([]string, error) {
 			"ANTHROPIC_BASE_URL="+serverURL,
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		), nil
+	case "codex":
+		return prepareCodex(env, home, serverURL)
+	case "pi":
+		return preparePi(env, home, serverURL)
 	default:
 		return nil, fmt.Errorf("agenttest has no environment for the runtime %q", runtime)
 	}

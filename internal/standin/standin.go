@@ -83,6 +83,8 @@ func Start(replies ...Reply) *Server {
 
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
+	s.routeCodex(mux)
+	s.routePi(mux)
 	s.server = httptest.NewUnstartedServer(mux)
 	s.server.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.server.Start()

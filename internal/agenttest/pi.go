@@ -1,0 +1,5 @@
+package agenttest
+
+import "errors"
+
+func preparePi([]string, string, string) ([]string, error) { return nil, errors.ErrUnsupported }

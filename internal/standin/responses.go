@@ -1,0 +1,5 @@
+package standin
+
+import "net/http"
+
+func (s *Server) routeCodex(*http.ServeMux) {}
