@@ -1,5 +1,86 @@
 package standin
 
-import "net/http"
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+)
 
-func (s *Server) routePi(*http.ServeMux) {}
+func (s *Server) routePi(mux *http.ServeMux) {
+	mux.Handle("POST /v1/chat/completions", s.handler(completions{}))
+}
+
+// completions is the Chat Completions API, with the tools of Pi.
+type completions struct{}
+
+func (completions) fromSubagent(http.Header) bool { return false }
+
+func (completions) errorBody(_ int, message string) []byte {
+	return object{"error": object{"message": message}}.json()
+}
+
+func (c completions) answer(w http.ResponseWriter, request Request, reply Reply) {
+	var asked struct {
+		Model string `json:"model"`
+	}
+	if err := json.Unmarshal([]byte(request.Body), &asked); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	id := "chatcmpl-" + rand.Text()
+	send := func(choice, usage object) {
+		chunk := object{
+			"id": id, "object": "chat.completion.chunk", "model": asked.Model, "choices": []object{choice}, "usage": usage,
+		}
+		fmt.Fprintf(w, "data: %s\n\n", chunk.json())
+	}
+
+	finish := "stop"
+	send(object{"delta": object{"role": "assistant", "content": reply.Text}}, nil)
+	for _, call := range c.toolCalls(reply) {
+		finish = "tool_calls"
+		send(object{"delta": object{"tool_calls": []object{call}}}, nil)
+	}
+	if reply.Cut {
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(100 * time.Millisecond) // or the client may see the drop before the chunks
+		dropConnection()
+	}
+	if reply.Truncated {
+		finish = "length"
+	}
+	usage := reply.usage()
+	send(object{"delta": object{}, "finish_reason": finish}, object{
+		"prompt_tokens":         usage.Input + usage.Cached,
+		"prompt_tokens_details": object{"cached_tokens": usage.Cached},
+		"completion_tokens":     usage.Output,
+	})
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+func (completions) toolCalls(reply Reply) []object {
+	var calls []object
+	call := func(tool string, arguments []byte) {
+		calls = append(calls, object{
+			"index": len(calls), "id": "call_" + rand.Text(), "type": "function",
+			"function": object{"name": tool, "arguments": cmp.Or(string(arguments), "{}")},
+		})
+	}
+	if reply.Write != nil {
+		call("write", object{"path": reply.Write.Path, "content": reply.Write.Content}.json())
+	}
+	if reply.Shell != "" {
+		call("bash", object{"command": reply.Shell}.json())
+	}
+	if reply.Tool != "" {
+		call(reply.Tool, reply.Input)
+	}
+	if reply.Output != nil {
+		call("submit_answer", reply.Output) // the tool that flow's extension adds
+	}
+	return calls
+}
