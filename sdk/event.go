@@ -31,7 +31,8 @@ type Refusal struct{ Tool, Detail string }
 
 // Usage is what was spent since this call's previous Usage, never a running
 // total. The cost of a call that emits none is unknown, so a call that surely
-// spent nothing emits a cost of zero.
+// spent nothing emits a cost of zero. A Usage with neither tokens nor a cost
+// says that an unknown amount was spent.
 type Usage struct {
 	InputTokens       int64 // not counting CachedInputTokens
 	CachedInputTokens int64

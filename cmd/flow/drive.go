@@ -3,10 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -19,13 +22,13 @@ import (
 // launchFlags are those of every command that sets a run going.
 type launchFlags struct {
 	set        *pflag.FlagSet
-	maxCostUSD float64
+	maxCostUSD string
 	labels     []string
 }
 
 func addLaunchFlags(cmd *cobra.Command) *launchFlags {
 	f := &launchFlags{set: cmd.Flags()}
-	f.set.Float64Var(&f.maxCostUSD, "max-cost-usd", 0, "start no agent call once the run has cost this many `DOLLARS`")
+	f.set.StringVar(&f.maxCostUSD, "max-cost-usd", "", "start no agent call once the run has cost this many `DOLLARS`")
 	f.set.StringArrayVar(&f.labels, "label", nil, "record `NAME=VALUE` with the run")
 	return f
 }
@@ -33,7 +36,11 @@ func addLaunchFlags(cmd *cobra.Command) *launchFlags {
 func (a *app) options(f *launchFlags) (options host.Options, err error) {
 	options.RunsDir = a.runsDir
 	if f.set.Changed("max-cost-usd") {
-		options.MaxCostUSD = &f.maxCostUSD
+		amount, err := strconv.ParseFloat(f.maxCostUSD, 64)
+		if err != nil {
+			return options, fmt.Errorf("--max-cost-usd takes a plain number such as 2.50, not %q", f.maxCostUSD)
+		}
+		options.MaxCostUSD = &amount
 	}
 	if options.Labels, err = parsePairs("--label", f.labels); err != nil {
 		return options, err
@@ -90,11 +97,14 @@ func onSignals(progress *view.Progress, running *atomic.Pointer[host.Run]) conte
 	go func() {
 		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})
 		go progress.Stopping()
-		for range signals {
-			if run := running.Load(); run != nil {
-				run.Kill()
-			}
+		second := host.Interrupt{Signal: (<-signals).(syscall.Signal)}
+		if run := running.Load(); run != nil {
+			run.Kill()
 		}
+		// Nothing interrupts an endless expression, or a write to a blocked terminal.
+		// The keepers clean up, as they do after a crash.
+		time.Sleep(3 * time.Second)
+		os.Exit(signalCode(second))
 	}()
 	return ctx
 }

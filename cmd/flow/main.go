@@ -79,7 +79,7 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.out.JSON, "json", false, "print one JSON document on stdout, errors included")
 	flags.StringVar(&a.runsDir, "runs-dir", "", "keep runs in `DIR` (default $FLOW_RUNS_DIR, or ~/.local/state/flow/runs)")
-	root.AddCommand(a.runCommand())
+	root.AddCommand(a.runCommand(), a.doctorCommand())
 	return root
 }
 

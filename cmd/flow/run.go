@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -36,6 +37,9 @@ func (a *app) runCommand() *cobra.Command {
 		w, err := host.Load(args[0])
 		if err != nil {
 			return err
+		}
+		if flags.Changed("dir") && dir == "" {
+			return errors.New("--dir is empty; name a directory, or leave the flag out")
 		}
 		input, err := readInputs(inputFiles, inputs)
 		if err != nil {

@@ -38,4 +38,6 @@ type Summary struct {
 type Correction struct {
 	Count int `json:"count"`
 	Max   int `json:"max"`
+	// Exhausted counts the times that the run went on by way of the edge's exhausted instead.
+	Exhausted int `json:"exhausted,omitempty"`
 }

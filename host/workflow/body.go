@@ -173,15 +173,26 @@ var unbuilt = []string{
 	"for_each", "max_parallel", "parallel", "service", "subflow", "with", "worktree",
 }
 
+// otherToolsWords are what people bring along, and flow's word for each.
+var otherToolsWords = map[string]string{
+	"variable": "input", "command": "run", "cmd": "run", "shell": "script", "environment": "env", "retries": "max",
+}
+
 // finish reports all that was not asked for.
 func (b *body) finish() {
 	known := slices.Concat(b.attributes, b.blockTypes)
 	unknown := func(at hcl.Range, kind, name string) {
 		if slices.Contains(unbuilt, name) {
 			b.fail(at, "Not supported yet", "flow %s does not support %s.", version.Flow, name)
-		} else {
-			b.fail(at, "Unknown "+kind, "%s has no %s %q.%s", capital(b.what), kind, name, suggest.Hint(name, known))
+			return
 		}
+		hint := suggest.Hint(name, known)
+		if ours := otherToolsWords[name]; slices.Contains(known, ours) {
+			hint = suggest.Hint(ours, known)
+		} else if name == "output" && kind == "block" {
+			hint = " A run's output is the result attribute of its workflow block."
+		}
+		b.fail(at, "Unknown "+kind, "%s has no %s %q.%s", capital(b.what), kind, name, hint)
 	}
 	for name, attribute := range b.syntax.Attributes {
 		if slices.Contains(b.blockTypes, name) {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -145,11 +146,14 @@ func (d *decoder) possibleArgvs(argv hclsyntax.Expression, depth int) [][]hclsyn
 			return append(d.possibleArgvs(n.TrueResult, depth+1), d.possibleArgvs(n.FalseResult, depth+1)...)
 		}
 	case *hclsyntax.FunctionCallExpr:
-		if n.Name != "concat" || depth == deepest {
+		lists := n.Args
+		if n.Name == "flatten" && len(lists) == 1 && depth < deepest {
+			lists = d.possibleArgvs(lists[0], depth+1)[0]
+		} else if n.Name != "concat" || depth >= deepest {
 			break
 		}
 		argvs := [][]hclsyntax.Expression{nil}
-		for _, arg := range n.Args {
+		for _, arg := range lists {
 			var longer [][]hclsyntax.Expression
 			for _, end := range d.possibleArgvs(arg, depth+1) {
 				for _, start := range argvs {
@@ -164,26 +168,66 @@ func (d *decoder) possibleArgvs(argv hclsyntax.Expression, depth int) [][]hclsyn
 }
 
 // shellCommand returns the word that a shell in an argv takes as its -c text, or nil.
-// The shell need not come first, as in: timeout 5 bash -eu -o pipefail -c TEXT.
 func (d *decoder) shellCommand(words []hclsyntax.Expression) hclsyntax.Expression {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i], _ = d.constantText(word)
+	}
+	if i := shellTextIndex(texts); i >= 0 {
+		return words[i]
+	}
+	// A program that is computed may be a shell, and a template after its -c then reads like a script.
+	if len(words) > 2 && texts[0] == "" && texts[1] == "-c" {
+		if template, ok := d.resolve(words[2]).(*hclsyntax.TemplateExpr); ok {
+			return template
+		}
+	}
+	return nil
+}
+
+// shellTextIndex returns the index of a shell's -c text in an argv, or -1.
+// The shell need not come first, as in: timeout 5 bash -eu -o pipefail -c TEXT.
+func shellTextIndex(argv []string) int {
 	shells := []string{"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
 	var inShell, sawC, optionValue bool
-	for _, word := range words {
-		text, constant := d.constantText(word)
-		switch option := constant && (strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+")); {
+	for i, word := range argv {
+		switch option := strings.HasPrefix(word, "-") || strings.HasPrefix(word, "+"); {
 		case !inShell:
-			inShell = constant && slices.Contains(shells, path.Base(text))
+			inShell = slices.Contains(shells, path.Base(word))
 		case optionValue:
 			optionValue = false
-		case option && !strings.HasPrefix(text, "--"):
-			sawC = sawC || strings.Contains(text, "c")
-			optionValue = strings.HasSuffix(text, "o") || strings.HasSuffix(text, "O")
+		case option && !strings.HasPrefix(word, "--"):
+			sawC = sawC || strings.Contains(word, "c")
+			optionValue = strings.HasSuffix(word, "o") || strings.HasSuffix(word, "O")
 		case option:
 		case sawC:
-			return word
+			return i
 		default:
 			inShell = false // a script's file, whose arguments follow
 		}
+	}
+	return -1
+}
+
+// checkArgv and checkScript refuse a blank command, with which a gate would accept anything.
+func checkArgv(v cty.Value) error {
+	var argv []string
+	for _, word := range v.AsValueSlice() {
+		text, _ := asText(word)
+		argv = append(argv, text)
+	}
+	if len(argv) == 0 {
+		return errors.New(`expected a program and its arguments, such as ["go", "test"]`)
+	}
+	if i := shellTextIndex(argv); i >= 0 {
+		return checkScript(cty.StringVal(argv[i]))
+	}
+	return nil
+}
+
+func checkScript(v cty.Value) error {
+	if strings.TrimSpace(v.AsString()) == "" {
+		return errors.New(`the shell's command is empty; write "true" for one that does nothing`)
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func (b *body) decodeStage(s *Stage) {
 
 func duration(v cty.Value) error {
 	if d, err := time.ParseDuration(v.AsString()); err != nil || d <= 0 {
-		return fmt.Errorf(`expected a duration such as "90s" or "1h30m", got %q`, v.AsString())
+		return fmt.Errorf(`expected a duration above zero in ms, s, m and h, such as "1h30m", got %q`, v.AsString())
 	}
 	return nil
 }
@@ -127,7 +127,9 @@ func (b *body) edge(s *Stage, outcome, targetAttribute string) *Edge {
 		}
 	}
 	if exhausted, at := b.literal("exhausted", false); at != nil {
-		edge.Exhausted, edge.exhaustedAt = exhausted, *at
+		if exhausted != Fail { // which is the default
+			edge.Exhausted, edge.exhaustedAt = exhausted, *at
+		}
 		if edge.Max == nil {
 			b.fail(*at, "Missing attribute", "exhausted says where to go once max is reached, so it needs max.")
 		}
@@ -146,7 +148,7 @@ func count(v cty.Value) error {
 func (b *body) command() *Command {
 	c := &Command{
 		Run:    b.expr("run", argvRule(inStage)),
-		Script: b.expr("script", rule{phase: inStage, want: textType}),
+		Script: b.expr("script", rule{phase: inStage, want: textType, check: checkScript}),
 	}
 	switch {
 	case c.Run == nil && c.Script == nil:
@@ -163,14 +165,7 @@ func (b *body) command() *Command {
 	return c
 }
 
-func argvRule(p phase) rule {
-	return rule{phase: p, want: listType, program: true, check: func(v cty.Value) error {
-		if v.LengthInt() == 0 {
-			return errors.New(`expected a program and its arguments, such as ["go", "test"]`)
-		}
-		return nil
-	}}
-}
+func argvRule(p phase) rule { return rule{phase: p, want: listType, program: true, check: checkArgv} }
 
 func envRule(p phase) rule {
 	return rule{phase: p, want: mapType, secret: true, program: true, check: func(v cty.Value) error {

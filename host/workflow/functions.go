@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -86,6 +87,9 @@ func (r *fileReader) atPath(impl func(location, []cty.Value) (cty.Value, error))
 }
 
 func (r *fileReader) resolve(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
@@ -145,6 +149,9 @@ func (r *fileReader) fileexists(at location, _ []cty.Value) (cty.Value, error) {
 
 func (r *fileReader) fileset(at location, args []cty.Value) (cty.Value, error) {
 	pattern := filepath.Clean(value.Bytes(args[0]))
+	if !filepath.IsLocal(pattern) {
+		return cty.NilVal, function.NewArgErrorf(1, "the pattern must stay below the path; put its start in the path")
+	}
 	names, err := r.list(at, pattern, func() ([]string, error) {
 		return doublestar.Glob(os.DirFS(at.path), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	})

@@ -51,7 +51,7 @@ func (g Given) as(t value.Type) (cty.Value, error) {
 	case v != cty.NilVal:
 	case t.Kind == value.String:
 		v = value.Text(g.text)
-	case t.Kind == value.Enum, t.Kind == value.Number, t.Kind == value.Bool:
+	case t.Kind == value.Enum, t.Kind == value.Number && g.text != "null", t.Kind == value.Bool && g.text != "null":
 		v = value.Text(strings.TrimSpace(g.text))
 	default:
 		if v, err = parseLiteral(g.text); err != nil && t.Kind == value.Any {

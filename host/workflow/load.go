@@ -11,6 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/flow/flow/host/workflow/internal/funcs"
 )
 
 // Load reads and checks a workflow, and reads the files that it names by
@@ -36,6 +38,7 @@ func load(name string, files *fileReader) (*Workflow, error) {
 	if diags.HasErrors() {
 		return nil, src.errorOf(diags)
 	}
+	funcs.ReplaceEquality(body)
 	w := &Workflow{Path: snapshot.Path, source: src, snapshot: snapshot}
 	d := newDecoder(w, files)
 	if d.checkFlowVersion(body); !d.diags.HasErrors() {
@@ -79,7 +82,9 @@ func (s source) parseTemplate() (hclsyntax.Expression, hcl.Diagnostics) {
 		return nil, hcl.Diagnostics{d}
 	}
 	template, diags := hclsyntax.ParseTemplate(s.text, s.name, hcl.InitialPos)
-	s.hintAtEscapes(diags)
+	if s.hintAtEscapes(diags); !diags.HasErrors() {
+		funcs.ReplaceEquality(template)
+	}
 	return template, diags
 }
 

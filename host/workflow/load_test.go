@@ -87,10 +87,13 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestFunctionsHaveTerraformsMeaning(t *testing.T) {
+func TestFunctionsAndOperators(t *testing.T) {
 	t.Setenv("FLOW_TEST_SET", "yes")
 	for expr, want := range map[string]string{
 		`[length("héllo"), length({a = 1}), length([])]`:                `[5,1,0]`,
+		`[tolist([]) == [], tomap({a = 1}) == {a = 1}, "a" == 1]`:       `[true,true,false]`,
+		`[can(1 == "1"), can("true" != true), null == ""]`:              `[false,false,false]`,
+		`[distinct(["b", "a", "b"]), contains(["a"], null)]`:            `[["b","a"],false]`,
 		`coalesce(null, "", "x")`:                                       `"x"`,
 		`[lookup({a = 1}, "a"), lookup({}, "a", null)]`:                 `[1,null]`,
 		`[replace("a.b", ".", "-"), replace("a1b22", "/[0-9]+/", "#")]`: `["a-b","a#b#"]`,

@@ -66,6 +66,8 @@ func (s *Scope) evaluate(syntax hclsyntax.Expression, refs []hcl.Traversal) (cty
 	}
 	v, diags := syntax.Value(ctx)
 	for i, d := range diags {
+		d.Detail, _, _ = strings.Cut(d.Detail, "\ngoroutine ") // cty reports some bad arguments by panicking
+		d.Detail = strings.Replace(d.Detail, "panic in function implementation", "an argument is out of range", 1)
 		for _, g := range gaps {
 			if d.Subject == nil || !g.at.ContainsOffset(d.Subject.Start.Byte) {
 				continue

@@ -54,6 +54,8 @@ func (e *StartError) Unwrap() error { return e.Err }
 func (e *StartError) Error() string {
 	reason := e.Err.Error()
 	switch {
+	case errors.Is(e.Err, exec.ErrNotFound) && strings.Contains(e.Program, " "):
+		reason = "no program has that whole name; give each word as an element of its own"
 	case errors.Is(e.Err, exec.ErrNotFound):
 		reason = "it is not on PATH; install it, or give its path"
 	case errors.Is(e.Err, syscall.E2BIG):

@@ -32,6 +32,11 @@ type Checker struct {
 	Dir        string
 }
 
+// A Problem is why a plugin cannot be used, and what to do about it.
+type Problem struct{ Cause, Remedy string }
+
+func (p *Problem) Error() string { return strings.TrimSpace(p.Cause + "\n" + p.Remedy) }
+
 // Check checks the runtimes that a workflow uses, side by side. The result also
 // holds those that failed, since their credentials must stay out of the error.
 func (c Checker) Check(ctx context.Context, binding *workflow.Binding, budgeted bool) (Runtimes, error) {
@@ -96,7 +101,7 @@ func require(what, have, constraint, whose, remedy string) error {
 		return fmt.Errorf("%s needs %s %s, which cannot be checked: %w", whose, what, constraint, err)
 	}
 	if !ok {
-		return fmt.Errorf("%s needs %s %s, and this is %s\n%s", whose, what, constraint, have, remedy)
+		return &Problem{fmt.Sprintf("%s needs %s %s, and this is %s", whose, what, constraint, have), remedy}
 	}
 	return nil
 }
@@ -177,7 +182,7 @@ func (r *Runtime) verdict(health sdk.Health, wantedToolVersion string) error {
 		}
 	}
 	if health.Status != sdk.Ready {
-		return errors.New(strings.TrimSpace(fmt.Sprintf("plugin %s: %s\n%s", r.Name, health.Problem, health.Remedy)))
+		return &Problem{fmt.Sprintf("plugin %s: %s", r.Name, health.Problem), health.Remedy}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -103,7 +104,7 @@ func (l *listener) charge(reported sdk.Usage) {
 		l.hear(sdk.Warning{Message: fmt.Sprintf("the runtime reported a cost of %v, which counts as unknown", *cost)})
 		usage.CostUSD = nil
 	}
-	if usage.CostUSD == nil {
+	if usage.CostUSD == nil && (usage.Tokens != event.Tokens{} || isFree(l.question.Agent.Price)) {
 		usage.CostUSD = costAt(l.question.Agent.Price, usage.Tokens)
 	}
 	l.charged, l.unpriced = true, l.unpriced || usage.CostUSD == nil
@@ -126,10 +127,8 @@ func (l *listener) finish(end *event.CallEnd) error {
 	_ = l.redactedStderr.Flush()
 	r.Ended, r.Failure, r.Stderr = time.Now().UTC(), end.Failure, l.stderr.String()
 	end.Tokens, end.CostUSD = r.Tokens, r.CostUSD
-	if err := l.Journal.WriteCall(r); err != nil {
-		return err
-	}
-	return l.Journal.Record(r.Stage, end)
+	// A paid answer belongs in the journal even if there is no room for the record.
+	return cmp.Or(l.Journal.WriteCall(r), l.Journal.Record(r.Stage, end))
 }
 
 // clip makes a runtime's text fit for a record. It redacts first, so that no secret is cut in two.

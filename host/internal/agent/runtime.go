@@ -55,14 +55,18 @@ func (runtimes Runtimes) Variables(binding *workflow.Binding) (names []string, c
 				if cmp.Or(own, machine) != "" {
 					names = append(names, variable.Name)
 				}
-				for _, text := range []string{machine, own} {
-					if variable.Credential && len(text) >= redact.MinCredentialLength {
-						credentials = append(credentials, redact.Secret{Name: variable.Name, Value: text})
-					}
-				}
+				credentials = slices.Concat(credentials, credential(variable, machine), credential(variable, own))
 			}
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names), credentials
+}
+
+// credential returns a variable's value if it is to be redacted.
+func credential(variable sdk.Variable, text string) []redact.Secret {
+	if !variable.Credential || len(text) < redact.MinCredentialLength {
+		return nil
+	}
+	return []redact.Secret{{Name: variable.Name, Value: text}}
 }

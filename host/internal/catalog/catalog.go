@@ -44,6 +44,20 @@ func Find(name, executable string) (Plugin, error) {
 	return Plugin{Name: name, executable: executable}, nil
 }
 
+// Installed returns the names of the plugins that Find would find as files.
+func Installed() []string {
+	var names []string
+	for _, dir := range searchPath() {
+		entries, _ := os.ReadDir(dir) // Find reports a folder that cannot be read
+		for _, entry := range entries {
+			if name, ok := strings.CutPrefix(entry.Name(), prefix); ok && !strings.Contains(name, ".") {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 func searchPath() []string {
 	var dirs []string
 	for _, dir := range filepath.SplitList(os.Getenv("FLOW_PLUGIN_PATH")) {

@@ -37,6 +37,9 @@ func (v *visit) feedback(edge *workflow.Edge, text string) (_ *event.Feedback, e
 			return nil, err
 		}
 	}
+	if v.result.Rejected && edge.To != workflow.Fail && strings.TrimSpace(text) == "" {
+		text = fmt.Sprintf("The gate %q rejected the work, and gave no reason.", v.Path)
+	}
 	feedback := &event.Feedback{}
 	if feedback.Images, err = v.Images(edge.Attach); err != nil || text == "" && len(feedback.Images) == 0 {
 		return nil, err

@@ -96,6 +96,9 @@ func (v *Visit) command() (command proc.Command, shown string, err error) {
 // scriptArgs reads a #! line as the kernel would, so that the run's folder need not allow programs.
 func (v *Visit) scriptArgs(script string) ([]string, error) {
 	const longestArgument = 100 << 10
+	if unindented := strings.TrimLeft(script, " \t\r\n"); strings.HasPrefix(unindented, "#!") {
+		script = unindented
+	}
 	firstLine, _, _ := strings.Cut(script, "\n")
 	if strings.HasSuffix(firstLine, "\r") { // from a file that was saved on Windows
 		script = strings.ReplaceAll(script, "\r\n", "\n")

@@ -42,10 +42,11 @@ type Stage struct {
 	Visit  Visit                  // the one that has not
 }
 
-// An Edge counts how often a bounded edge was taken.
+// An Edge counts how often an edge was taken.
 type Edge struct {
-	Total  int
-	Streak int // what counts against the bound: a gate's starts afresh
+	Total     int
+	Exhausted int
+	Streak    int // what counts against the bound: a gate's starts afresh
 }
 
 // Feedback waits for the next agent stage.
@@ -136,15 +137,21 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 }
 
 func (s *State) count(path string, end *event.StageEnd) {
-	taken := end.Edge != nil && !end.Edge.Exhausted
-	if taken && end.Edge.Count > 0 {
-		edge := s.Edges[end.Edge.Name]
-		edge.Total++
-		edge.Streak++
-		s.Edges[end.Edge.Name] = edge
+	if asked := end.Edge; asked != nil {
+		edge := s.Edges[asked.Name]
+		if asked.Exhausted {
+			edge.Exhausted++
+		} else {
+			edge.Total++
+			edge.Streak++
+		}
+		s.Edges[asked.Name] = edge
 	}
-	if rejection := path + ".rejected"; end.Kind == "gate" && (!taken || end.Edge.Name != rejection) {
-		s.Edges[rejection] = Edge{Total: s.Edges[rejection].Total}
+	sentBack := end.Outcome == "rejected" && end.Edge != nil && !end.Edge.Exhausted
+	if rejection := path + ".rejected"; end.Kind == "gate" && !sentBack {
+		edge := s.Edges[rejection]
+		edge.Streak = 0
+		s.Edges[rejection] = edge
 	}
 }
 

@@ -33,7 +33,8 @@ func (s *State) Summary() event.Summary {
 		summary.Stage = s.Position
 	}
 	for name, bound := range s.Launch.Bounds {
-		summary.Corrections[name] = event.Correction{Count: s.Edges[name].Total, Max: bound}
+		edge := s.Edges[name]
+		summary.Corrections[name] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}
 	}
 	if end := s.End; end != nil {
 		summary.Status, summary.Error, summary.Result, summary.Present = end.Status, end.Error, end.Result, end.Present

@@ -33,7 +33,41 @@ func FromJSON(data []byte) (cty.Value, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return cty.NilVal, errors.New("more text follows the first JSON value")
 	}
+	if members(tree) != colons(data) {
+		return cty.NilVal, errors.New("an object has the same key twice")
+	}
 	return fromTree(tree)
+}
+
+// members counts the keys of all objects in a tree, where the decoder keeps one of each.
+func members(tree any) (n int) {
+	switch node := tree.(type) {
+	case []any:
+		for _, item := range node {
+			n += members(item)
+		}
+	case map[string]any:
+		for _, field := range node {
+			n += 1 + members(field)
+		}
+	}
+	return n
+}
+
+// colons counts the keys of all objects in valid JSON.
+func colons(data []byte) (n int) {
+	quoted := false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == ':' && !quoted:
+			n++
+		}
+	}
+	return n
 }
 
 func fromTree(tree any) (v cty.Value, err error) {

@@ -51,7 +51,7 @@ func summaryLines(s event.Summary, width int) []line {
 	const indent = "  "
 	mark := statusMark(s.Status)
 	elapsed := "  " + duration(time.Duration(s.ElapsedMS)*time.Millisecond)
-	lines := []line{{mark, {s.Workflow + " ", bold}, {string(s.Status), mark.style}, {elapsed, faint}}}
+	lines := []line{{mark, name(s.Workflow, width, bold), {" " + string(s.Status), mark.style}, {elapsed, faint}}}
 	add := func(text string, st style) {
 		if text != "" {
 			lines = append(lines, wrap(text, indent, st, width)...)
@@ -62,9 +62,11 @@ func summaryLines(s event.Summary, width int) []line {
 		tokens := s.Tokens.Input + s.Tokens.CachedInput + s.Tokens.Output
 		add(dotted(plural(s.Calls, "agent call"), cost(s), tokenCount(tokens)), faint)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Corrections)) {
-		if c := s.Corrections[name]; c.Count > 0 {
-			add(fmt.Sprintf("%s: %s", name, plural(c.Count, "correction")), faint)
+	for _, edge := range slices.Sorted(maps.Keys(s.Corrections)) {
+		if c := s.Corrections[edge]; c.Exhausted > 0 {
+			add(fmt.Sprintf("%s: %s, then exhausted", edge, plural(c.Count, "correction")), yellow)
+		} else if c.Count > 0 {
+			add(fmt.Sprintf("%s: %s", edge, plural(c.Count, "correction")), faint)
 		}
 	}
 	lines = append(lines, refusalLines(s.Refusals, width)...)

@@ -96,7 +96,7 @@ func (p *Progress) draw(lasting []line) {
 	// A run that is over within one frame needs no animation.
 	if p.frame > 0 && !p.closed {
 		spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-		now := p.story.now(time.Now(), string(spinner[p.frame%len(spinner)]))
+		now := p.story.now(time.Now(), string(spinner[p.frame%len(spinner)]), width)
 		if p.stopping {
 			now = append(now, stoppingLine)
 		}

@@ -45,7 +45,7 @@ func (s *story) tell(e event.Event, width int) []line {
 	case *event.StageEnd:
 		return s.tellEnd(e, body, width)
 	case *event.StageFail:
-		return s.tellFailure(e, body)
+		return s.tellFailure(e, body, width)
 	case *event.CallStart:
 		s.current.runtime, s.current.doing = body.Runtime, ""
 	case *event.Usage:
@@ -118,7 +118,7 @@ func (s *story) tellActivity(a *event.Activity, width int) []line {
 }
 
 // close returns the line of a stage that is over.
-func (s *story) close(e event.Event, mark span, verdict string, ended int) line {
+func (s *story) close(e event.Event, mark span, verdict string, ended, width int) line {
 	stage := s.current
 	s.current = nil
 	var cost, leftovers string
@@ -132,15 +132,15 @@ func (s *story) close(e event.Event, mark span, verdict string, ended int) line 
 		verdict += "  "
 	}
 	facts := dotted(duration(e.Time.Sub(stage.started)), cost, stage.runtime, leftovers)
-	return line{mark, {e.Stage + "  ", plain}, {verdict, mark.style}, {facts, faint}}
+	return line{mark, name(e.Stage, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
-func (s *story) tellFailure(e event.Event, fail *event.StageFail) []line {
+func (s *story) tellFailure(e event.Event, fail *event.StageFail, width int) []line {
 	verdict := "failed"
 	if fail.Interrupted {
 		verdict = "interrupted"
 	}
-	lines := []line{s.close(e, span{"  ✗ ", red}, verdict, fail.Ended)}
+	lines := []line{s.close(e, span{"  ✗ ", red}, verdict, fail.Ended, width)}
 	if fail.Log != "" {
 		lines = append(lines, line{{detailIndent + "log: " + fail.Log, faint}})
 	}
@@ -155,14 +155,14 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 	failure, failed := end.Result["error"]
 	switch {
 	case end.Next == "":
-		return []line{s.close(e, span{"  ✗ ", red}, verdict, end.Ended)} // the run's ending gives the reason
+		return []line{s.close(e, span{"  ✗ ", red}, verdict, end.Ended, width)} // the run's ending gives the reason
 	case failed:
 		mark, verdict = span{"  ! ", yellow}, dotted("failed, allowed", verdict)
 	case end.Edge != nil && (end.Edge.Max > 0 || end.Edge.Exhausted):
 		mark = span{"  ↺ ", yellow}
 	}
 
-	lines := []line{s.close(e, mark, verdict, end.Ended)}
+	lines := []line{s.close(e, mark, verdict, end.Ended, width)}
 	if failed {
 		lines = append(lines, s.excerpt(failure, width)...)
 	}
@@ -201,14 +201,14 @@ func (s *story) excerpt(stored event.Value, width int) []line {
 }
 
 // now returns the lines that say what is going on.
-func (s *story) now(at time.Time, spinner string) []line {
+func (s *story) now(at time.Time, spinner string, width int) []line {
 	if s.launch == nil {
 		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
 	}
 	var lines []line
 	if stage := s.current; stage != nil {
 		facts := dotted(clock(at.Sub(stage.started)), stage.correction, stage.runtime)
-		lines = append(lines, line{{"  " + spinner + " ", cyan}, {stage.path + "  ", bold}, {facts, faint}})
+		lines = append(lines, line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}})
 		if doing := cmp.Or(stage.doing, stage.description); doing != "" {
 			lines = append(lines, line{{detailIndent + doing, faint}})
 		}

@@ -70,6 +70,12 @@ func (l line) cut(width int) line {
 	return kept
 }
 
+// name leaves room on a narrow screen for what is said about the thing named.
+func name(text string, width int, s style) span {
+	const room, shortest = 30, 12
+	return line{{text, s}}.cut(max(shortest, width-room))[0]
+}
+
 // wrap breaks text into indented lines of at most width columns, between words.
 func wrap(text, indent string, s style, width int) []line {
 	var lines []line

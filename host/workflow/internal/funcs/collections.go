@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/flow/flow/host/workflow/value"
 )
 
 func listOf(element cty.Type) function.Parameter {
@@ -26,7 +28,7 @@ func length() function.Function {
 	return New(cty.Number, func(args []cty.Value) (cty.Value, error) {
 		switch v := args[0]; {
 		case v.Type() == cty.String:
-			return stdlib.Strlen(v)
+			return stdlib.Strlen(cty.StringVal(value.Bytes(v)))
 		case v.CanIterateElements():
 			return cty.NumberIntVal(int64(v.LengthInt())), nil
 		}
@@ -64,12 +66,41 @@ func index() function.Function {
 		if err != nil {
 			return cty.NilVal, err
 		}
-		i := slices.IndexFunc(list, func(v cty.Value) bool { return v.Equals(args[1]).True() })
+		i := slices.IndexFunc(list, func(v cty.Value) bool { return equal(v, args[1]) })
 		if i < 0 {
 			return cty.NilVal, errors.New("the value is not in the list")
 		}
 		return cty.NumberIntVal(int64(i)), nil
 	}, anything("list"), anything("value"))
+}
+
+func contains() function.Function {
+	return New(cty.Bool, func(args []cty.Value) (cty.Value, error) {
+		list, err := items(args[0])
+		return cty.BoolVal(slices.ContainsFunc(list, func(v cty.Value) bool { return equal(v, args[1]) })), err
+	}, anything("list"), *nullable("value"))
+}
+
+// distinct takes linear time, which cty's does not.
+func distinct() function.Function {
+	return New(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		var kept []cty.Value
+		seen := map[string]bool{}
+		for _, item := range args[0].AsValueSlice() {
+			key, err := value.ToJSON(item)
+			if err != nil {
+				return cty.NilVal, err
+			}
+			if !seen[string(key)] {
+				seen[string(key)] = true
+				kept = append(kept, item)
+			}
+		}
+		if len(kept) == 0 {
+			return args[0], nil
+		}
+		return cty.ListVal(kept), nil
+	}, listOf(cty.DynamicPseudoType))
 }
 
 func one() function.Function {

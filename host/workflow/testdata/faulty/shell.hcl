@@ -16,6 +16,10 @@ code "h" { script = "echo ${env("HOME")}" }                      # error: Value 
 code "i" { script = "echo ${HOME}" }                             # error: write $${...} for ${...}
 code "j" { script = "echo ${1}" }                                # error: write $${...} for ${...}
 code "k" { script = "${input.x} --fast" }                        # error: Value spliced into shell text
+code "m" { run = [input.x, "-c", "echo ${input.x}"] }            # error: Value spliced into shell text
+code "n" { run = flatten([local.bash, "echo ${input.x}"]) }      # error: Value spliced into shell text
+code "o" { run = ["sh", "-c", " "] }                             # error: command is empty
+code "p" { run = [indent(-1, "a\nb")] }                          # error: an argument is out of range
 agent "l" {
   runtime = "command"
   access  = "full"

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/host"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor [PLUGIN...]",
+		Short: "Check each plugin, its tool and its sign-in",
+		Long: "Check each plugin, its tool and its sign-in, in the current directory. It spends nothing.\n" +
+			"It exits 1 if any has a problem, so name the ones that you need.",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				names = slices.Compact(slices.Sorted(slices.Values(append(bundledNames(), host.InstalledPlugins()...))))
+			}
+			self, err := executable()
+			if err != nil {
+				return err
+			}
+			diagnoses, err := host.Diagnose(cmd.Context(), names, host.Options{Executable: self})
+			if err != nil {
+				return err
+			}
+			if err := a.out.Diagnoses(diagnoses); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(diagnoses, func(d host.Diagnosis) bool { return !d.Ready }) {
+				return exitCode(exitFailed)
+			}
+			return nil
+		},
+	}
+}
