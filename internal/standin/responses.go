@@ -1,5 +1,226 @@
 package standin
 
-import "net/http"
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
 
-func (s *Server) routeCodex(*http.ServeMux) {}
+func (s *Server) routeCodex(mux *http.ServeMux) {
+	mux.Handle("POST /v1/responses", s.handler(responses{}))
+	// This status makes a client that tries a WebSocket fall back at once.
+	mux.HandleFunc("GET /v1/responses", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUpgradeRequired)
+	})
+}
+
+// responses is the Responses API, with the tools of Codex.
+type responses struct{}
+
+func (responses) fromSubagent(header http.Header) bool {
+	return header.Get("X-Openai-Subagent") == "collab_spawn"
+}
+
+func (responses) errorBody(status int, message string) []byte {
+	code := map[int]string{
+		http.StatusUnauthorized:    "invalid_api_key",
+		http.StatusTooManyRequests: "rate_limit_exceeded",
+	}[status]
+	if status == http.StatusBadRequest && (strings.Contains(message, "context") || strings.Contains(message, "too long")) {
+		code = "context_length_exceeded"
+	}
+	return object{"error": object{"code": code, "message": message}}.json()
+}
+
+func (r responses) answer(w http.ResponseWriter, request Request, reply Reply) {
+	var asked struct {
+		Text struct {
+			Format struct{ Schema *strictSchema }
+		}
+	}
+	err := json.Unmarshal([]byte(request.Body), &asked)
+	schema := asked.Text.Format.Schema
+	if err == nil && schema != nil {
+		err = schema.checkRoot()
+	}
+	if err != nil {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = w.Write(object{"error": object{"code": "invalid_json_schema", "message": err.Error()}}.json())
+		return
+	}
+	if reply.Output != nil && schema != nil {
+		reply.Output = schema.spell(reply.Output, schema)
+	}
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(name string, fields object) {
+		fields["type"] = name
+		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, fields.json())
+	}
+	response := object{"id": "resp_" + rand.Text()}
+	send("response.created", object{"response": response})
+	items := r.items(reply)
+	for i, item := range items {
+		send("response.output_item.added", object{"item": item})
+		if !reply.Cut || i < len(items)-1 {
+			send("response.output_item.done", object{"item": item})
+		}
+	}
+	if reply.Cut {
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(100 * time.Millisecond) // or the client may see the drop before the events
+		dropConnection()
+	}
+	usage := reply.usage()
+	response["usage"] = object{
+		"input_tokens":         usage.Input + usage.Cached,
+		"input_tokens_details": object{"cached_tokens": usage.Cached},
+		"output_tokens":        usage.Output,
+		"total_tokens":         usage.Input + usage.Cached + usage.Output,
+	}
+	ending := "response.completed"
+	if reply.Truncated {
+		ending, response["incomplete_details"] = "response.incomplete", object{"reason": "max_output_tokens"}
+	}
+	send(ending, object{"response": response})
+}
+
+func (responses) items(reply Reply) []object {
+	var items []object
+	say := func(text string) {
+		items = append(items, object{
+			"type": "message", "id": "msg_" + rand.Text(), "role": "assistant",
+			"content": []object{{"type": "output_text", "text": text}},
+		})
+	}
+	call := func(tool, arguments string) {
+		item := object{"type": "function_call", "call_id": "call_" + rand.Text(), "name": tool, "arguments": arguments}
+		if i := strings.LastIndex(tool, "__"); i >= 0 { // as in mcp__SERVER__TOOL
+			item["namespace"], item["name"] = tool[:i], tool[i+2:]
+		}
+		items = append(items, item)
+	}
+	if reply.Text != "" {
+		say(reply.Text)
+	}
+	if file := reply.Write; file != nil {
+		// A patch cannot say that the last line has no newline.
+		lines := strings.ReplaceAll(strings.TrimSuffix(file.Content, "\n"), "\n", "\n+")
+		items = append(items, object{
+			"type": "custom_tool_call", "call_id": "call_" + rand.Text(), "name": "apply_patch",
+			"input": fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch", file.Path, lines),
+		})
+	}
+	if reply.Shell != "" {
+		// By default the model would get its turn back after ten seconds, with the command still running.
+		call("exec_command", string(object{"cmd": reply.Shell, "yield_time_ms": 300_000}.json()))
+	}
+	if reply.Tool != "" {
+		call(reply.Tool, cmp.Or(string(reply.Input), "{}"))
+	}
+	if reply.Output != nil {
+		say(string(reply.Output))
+	}
+	return items
+}
+
+// A strictSchema is a JSON Schema in the dialect of strict structured outputs.
+type strictSchema struct {
+	Type                 string
+	Items                *strictSchema
+	Properties           map[string]*strictSchema
+	Required             []string
+	AdditionalProperties json.RawMessage
+	AnyOf                []*strictSchema
+	Ref                  string                   `json:"$ref"`
+	Defs                 map[string]*strictSchema `json:"$defs"`
+}
+
+func (s *strictSchema) checkRoot() error {
+	if s.Type != "object" {
+		return errors.New("the root of a schema must be an object")
+	}
+	return s.check(s)
+}
+
+func (s *strictSchema) check(root *strictSchema) error {
+	switch {
+	case s == nil, s.Type == "" && s.AnyOf == nil && s.resolve(root) == s:
+		return errors.New("every schema must have a type")
+	case s.Type == "array":
+		return s.Items.check(root)
+	case s.Type == "object" && string(s.AdditionalProperties) != "false":
+		return errors.New("additionalProperties must be false")
+	case !slices.Equal(slices.Sorted(maps.Keys(s.Properties)), slices.Sorted(slices.Values(s.Required))):
+		return errors.New("every property must be required")
+	}
+	parts := slices.Concat(s.AnyOf, slices.Collect(maps.Values(s.Properties)), slices.Collect(maps.Values(s.Defs)))
+	for _, part := range parts {
+		if err := part.check(root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *strictSchema) resolve(root *strictSchema) *strictSchema {
+	return cmp.Or(root.Defs[strings.TrimPrefix(s.Ref, "#/$defs/")], s)
+}
+
+// choice returns the schema itself, or its alternative, of a type. It is nil if there is none.
+func (s *strictSchema) choice(kind string, root *strictSchema) *strictSchema {
+	if s = s.resolve(root); s.Type == kind {
+		return s
+	}
+	for _, alternative := range s.AnyOf {
+		if found := alternative.choice(kind, root); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// spell writes a plain value as a model would under the schema. What does not fit stays as it is.
+func (s *strictSchema) spell(value json.RawMessage, root *strictSchema) json.RawMessage {
+	var elements []json.RawMessage
+	if list := s.choice("array", root); list != nil && json.Unmarshal(value, &elements) == nil && elements != nil {
+		for i, element := range elements {
+			elements[i] = list.Items.spell(element, root)
+		}
+		spelt, _ := json.Marshal(elements) // they came from JSON
+		return spelt
+	}
+	var fields map[string]json.RawMessage
+	if record := s.choice("object", root); record != nil && json.Unmarshal(value, &fields) == nil && fields != nil {
+		return record.spellFields(fields, root).json()
+	}
+	return value
+}
+
+func (s *strictSchema) spellFields(fields map[string]json.RawMessage, root *strictSchema) object {
+	if list := s.Properties["map_entries"]; list != nil && list.Items != nil && list.Items.Properties["value"] != nil {
+		entries := []object{}
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			entries = append(entries, object{"key": key, "value": list.Items.Properties["value"].spell(fields[key], root)})
+		}
+		return object{"map_entries": entries}
+	}
+	spelt := object{}
+	for name, property := range s.Properties {
+		if slices.ContainsFunc(property.AnyOf, func(s *strictSchema) bool { return s.Type == "null" }) {
+			spelt[name] = nil
+		}
+	}
+	for name, field := range fields {
+		spelt[name] = cmp.Or(s.Properties[name], &strictSchema{}).spell(field, root)
+	}
+	return spelt
+}

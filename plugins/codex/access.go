@@ -1,0 +1,99 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/flow/flow/sdk"
+)
+
+// sandboxTypes has the CLI's name for each level of access.
+var sandboxTypes = map[sdk.Access]string{
+	sdk.Read:  "readOnly",
+	sdk.Write: "workspaceWrite",
+	sdk.Full:  "dangerFullAccess",
+}
+
+func (p profile) checkAccess() error {
+	switch {
+	case sandboxTypes[p.Access] == "":
+		return badSetting("unknown access %q", p.Access)
+	case p.Access == sdk.Read && p.MCPScope == sdk.MachineScope:
+		return badSetting(`access "read" cannot keep the machine's MCP servers, which may write: ` +
+			"name the ones it needs in mcp blocks")
+	case p.Access == sdk.Read && (len(p.Writable) > 0 || p.Network != nil && *p.Network):
+		return badSetting(`the options network and writable need access "write"`)
+	case p.Access == sdk.Full && p.Network != nil && !*p.Network:
+		return badSetting(`access "full" has no sandbox, so it cannot turn the network off`)
+	case slices.Contains(p.Writable, ""):
+		return badSetting("the option writable holds an empty path")
+	default:
+		return nil
+	}
+}
+
+// restrictToReading uses a permission profile rather than the mode read-only. In that mode a
+// command that the user's rules allow runs outside the sandbox, but never while some path is denied.
+func (t threadSettings) restrictToReading(tempDir string) error {
+	const name = "flow-read"
+	denied := filepath.Join(tempDir, "denied")
+	t.params["permissions"] = name
+	t.config["default_permissions"] = name
+	t.config["permissions."+name] = object{"filesystem": object{":root": "read", denied: "deny"}}
+
+	// Each of these acts outside the sandbox, or may bring a sandbox of its own.
+	t.config["notify"] = []string{}
+	t.config["agents.enabled"] = false
+	t.turnOff("hooks", "image_generation", "memories", "skill_mcp_dependency_install")
+	return os.MkdirAll(denied, 0o700)
+}
+
+func (t threadSettings) allowWriting(p profile, m machine, filesDir string) {
+	roots := slices.Concat(m.Sandbox.WritableRoots, p.Writable)
+	roots = append(roots, filesDir, p.cacheDir(), p.Getenv(sdk.GroupsFileVariable))
+	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" })
+	for i, root := range roots {
+		if !filepath.IsAbs(root) {
+			roots[i] = filepath.Join(p.Dir, root)
+		}
+	}
+	t.params["sandbox"] = "workspace-write"
+	t.config["sandbox_workspace_write.writable_roots"] = roots
+	if p.Network != nil {
+		t.config["sandbox_workspace_write.network_access"] = *p.Network
+	}
+}
+
+// cacheDir returns the user's cache folder, or "". It creates it, which a command in the sandbox could not.
+func (p profile) cacheDir() string {
+	dir := cmp.Or(p.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Getenv("HOME"), ".cache"))
+	if runtime.GOOS == "darwin" {
+		dir = filepath.Join(p.Getenv("HOME"), "Library", "Caches")
+	}
+	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
+		return ""
+	}
+	return dir
+}
+
+// A sandbox is the confinement that the CLI confirms.
+type sandbox struct {
+	Type          string
+	NetworkAccess bool
+}
+
+// checkSandbox is needed because an administrator's requirements outrank what flow asks for.
+func (p profile) checkSandbox(applied sandbox) error {
+	switch {
+	case applied.Type != sandboxTypes[p.Access]:
+		return errors.New("codex would use the sandbox " + applied.Type + ", not " + sandboxTypes[p.Access])
+	case p.Access == sdk.Write && p.Network != nil && applied.NetworkAccess != *p.Network:
+		return errors.New("codex would not honour the option network")
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,176 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/sdk"
+)
+
+// reportLimit is the time for an interrupted CLI to save its thread and say what it spent.
+const reportLimit = 1500 * time.Millisecond
+
+// Call implements [sdk.Runtime].
+func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	c := &call{emit: emit, abort: abort, running: map[string]string{}, totals: map[string]tokens{}}
+	defer c.settle()
+
+	var err error
+	if c.profile, err = newProfile(request.Settings); err != nil {
+		return sdk.Answer{}, err
+	}
+	if c.conversation, err = parseConversation(request.Conversation); err != nil {
+		return sdk.Answer{}, err
+	}
+	output, err := parseSchema(request.Schema)
+	if err != nil {
+		return sdk.Answer{}, err
+	}
+	turn, err := newTurn(request, output)
+	if err != nil {
+		return sdk.Answer{}, err
+	}
+	if c.server, err = startServer(request.Settings, sdk.NewStderrWriter(refusalsIn(emit)), c.hear); err != nil {
+		return sdk.Answer{}, err
+	}
+	defer c.server.close()
+	if err := c.prepare(ctx, request); err != nil {
+		return sdk.Answer{}, err
+	}
+	if err := c.run(ctx, turn); err != nil {
+		c.interrupt()
+		return sdk.Answer{}, err
+	}
+	if output == nil {
+		return sdk.Answer{Text: c.answer}, nil
+	}
+	answer := sdk.Answer{Text: output.plainText(c.answer)}
+	if json.Valid([]byte(answer.Text)) {
+		answer.Output = json.RawMessage(answer.Text)
+	}
+	return answer, nil
+}
+
+// A call follows one turn from the prompt to the answer.
+type call struct {
+	profile      profile
+	conversation conversation
+	server       *server
+	emit         func(sdk.Event)
+	abort        context.CancelCauseFunc
+
+	configuration sdk.Configuration
+	running       map[string]string // the id of each turn under way, by thread; subagents have their own
+	answer        string            // the latest message, unless the agent has gone on since
+	completed     bool
+
+	retries  int         // since the model last replied
+	patience *time.Timer // runs while a rate limit lasts
+
+	totals    map[string]tokens // by thread
+	asked     bool              // the prompt may have reached the model
+	rejected  bool              // the latest request ended in an error
+	uncounted bool              // some reply broke off
+	charged   bool              // some usage was emitted
+}
+
+// newTurn returns the parameters of a turn, but for its thread.
+func newTurn(request sdk.Request, output *schema) (object, error) {
+	input := []object{{"type": "text", "text": request.Prompt}}
+	for _, image := range request.Images {
+		if _, err := os.Stat(image.Path); err != nil { // the CLI would tell only the model
+			return nil, fmt.Errorf("cannot send an image: %w", err)
+		}
+		input = append(input, object{"type": "localImage", "path": image.Path})
+	}
+	turn := object{"input": input}
+	if output != nil {
+		turn["outputSchema"] = output.strictRoot()
+	}
+	return turn, nil
+}
+
+// prepare brings the CLI to where it has a thread with the settings that were asked for.
+func (c *call) prepare(ctx context.Context, request sdk.Request) error {
+	m, err := c.server.open(ctx, request.Dir)
+	if err != nil {
+		return err
+	}
+	if err := c.server.signIn(ctx, request.Settings, m); err != nil {
+		return err
+	}
+	if c.configuration.Skills, err = c.server.loadSkills(ctx, request.Skills); err != nil {
+		return err
+	}
+	settings, err := newThreadSettings(c.profile, m, request)
+	if err != nil {
+		return err
+	}
+	resumed := c.conversation.Thread
+	c.totals[resumed] = c.conversation.Charged
+	t, err := c.server.openThread(ctx, settings, resumed, request.Dir)
+	if err != nil {
+		return err
+	}
+	c.configuration.Provider, c.configuration.Model = t.ModelProvider, t.Model
+	c.configuration.Effort, c.configuration.Permissions = t.ReasoningEffort, t.Sandbox.Type
+	c.emit(c.configuration)
+	if err := t.check(c.profile, m); err != nil {
+		return err
+	}
+
+	instructions := digest(request.Instructions)
+	if resumed != "" && c.conversation.Instructions != instructions {
+		if err := c.server.reinstruct(ctx, resumed, request.Instructions); err != nil {
+			return err
+		}
+	}
+	c.conversation.Thread, c.conversation.Instructions = t.Thread.ID, instructions
+	c.totals[t.Thread.ID] = c.conversation.Charged
+	c.emit(sdk.Conversation{State: c.conversation.state()})
+	return nil
+}
+
+// run returns once the turn has an answer, and its subagents have finished too.
+func (c *call) run(ctx context.Context, turn object) error {
+	turn["threadId"], c.asked = c.conversation.Thread, true
+	err := c.server.ask(ctx, "turn/start", turn, nil)
+	if refused, ok := errors.AsType[*rpcError](err); ok {
+		c.asked = false
+		if strings.Contains(refused.Message, "maximum length") {
+			return &sdk.Failure{Kind: sdk.Context, Message: refused.Message}
+		}
+	}
+	for err == nil && (!c.completed || len(c.running) > 0) {
+		_, err = c.server.next(ctx)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err == nil && strings.TrimSpace(c.answer) == "":
+		return errors.New("codex ended its turn without an answer")
+	default:
+		return err
+	}
+}
+
+// interrupt ends the turns under way, upon which the CLI counts the replies whose tool calls it cuts short.
+func (c *call) interrupt() {
+	ctx, cancel := context.WithTimeout(context.Background(), reportLimit)
+	defer cancel()
+	for thread, turn := range c.running {
+		c.server.send("turn/interrupt", object{"threadId": thread, "turnId": turn})
+	}
+	for len(c.running) > 0 {
+		if _, err := c.server.next(ctx); err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/sdk"
+)
+
+// hear takes what the CLI says unasked.
+func (c *call) hear(m message) {
+	var err error
+	switch m.Method {
+	case "turn/started":
+		err = decode(m, func(e turnEvent) { c.running[e.ThreadID] = e.Turn.ID })
+	case "turn/completed":
+		err = decode(m, c.onTurnCompleted)
+	case "item/started":
+		err = decode(m, c.onItemStarted)
+	case "item/completed":
+		err = decode(m, c.onItemCompleted)
+	case "thread/tokenUsage/updated":
+		err = decode(m, func(e usageEvent) { c.charge(e.ThreadID, e.TokenUsage) })
+	case "error":
+		err = decode(m, c.onError)
+	case "model/rerouted":
+		err = decode(m, c.onReroute)
+	case "mcpServer/startupStatus/updated":
+		err = decode(m, c.onMCPStatus)
+	case "warning", "configWarning":
+		err = decode(m, func(e warningEvent) { c.emit(sdk.Warning{Message: cmp.Or(e.Message, e.Summary)}) })
+	default:
+		if m.ID != nil {
+			c.emit(sdk.Refusal{Tool: m.Method, Detail: "it needs a person's answer"})
+		}
+	}
+	if err != nil {
+		c.abort(fmt.Errorf("codex's event %s: %w", m.Method, err))
+	}
+}
+
+func decode[E any](m message, handle func(E)) error {
+	var event E
+	if err := json.Unmarshal(m.Params, &event); err != nil {
+		return err
+	}
+	handle(event)
+	return nil
+}
+
+type (
+	turnEvent struct {
+		ThreadID string
+		Turn     struct {
+			ID, Status string
+			Error      *fault
+		}
+	}
+	itemEvent struct {
+		ThreadID string
+		Item     item
+	}
+	usageEvent struct {
+		ThreadID   string
+		TokenUsage tokenUsage
+	}
+	errorEvent struct {
+		ThreadID  string
+		Error     fault
+		WillRetry bool
+	}
+	rerouteEvent   struct{ FromModel, ToModel string }
+	mcpStatusEvent struct{ Name, Status, Error string }
+	warningEvent   struct{ Message, Summary string }
+)
+
+func (c *call) onTurnCompleted(e turnEvent) {
+	delete(c.running, e.ThreadID)
+	switch {
+	case e.ThreadID != c.conversation.Thread: // what became of a subagent is for the agent to judge
+	case e.Turn.Error != nil:
+		c.abort(e.Turn.Error.failure())
+	case e.Turn.Status != "completed":
+		c.abort(fmt.Errorf("codex's turn ended as %s", e.Turn.Status))
+	default:
+		c.completed = true
+	}
+}
+
+func (c *call) onError(e errorEvent) {
+	c.uncounted = c.uncounted || e.Error.brokeOff()
+	if e.ThreadID != c.conversation.Thread {
+		c.emit(sdk.Warning{Message: "a subagent: " + e.Error.text()})
+		return
+	}
+	c.rejected = true
+	c.withdrawAnswer()
+	if e.WillRetry {
+		c.onRetry(e.Error)
+	}
+}
+
+func (c *call) onReroute(e rerouteEvent) {
+	if err := fmt.Errorf("the API answered with the model %s, not %s", e.ToModel, e.FromModel); c.profile.Model != "" {
+		c.abort(err)
+	} else {
+		c.emit(sdk.Warning{Message: err.Error()})
+	}
+}
+
+// onMCPStatus only reports: a failure of the profile's own servers keeps the thread from opening.
+func (c *call) onMCPStatus(e mcpStatusEvent) {
+	switch {
+	case e.Status == "failed":
+		c.emit(sdk.Warning{Message: fmt.Sprintf("the MCP server %q did not start: %s", e.Name, e.Error)})
+	case e.Status == "ready" && !slices.Contains(c.configuration.MCPServers, e.Name):
+		c.configuration.MCPServers = slices.Concat(c.configuration.MCPServers, []string{e.Name})
+		if c.configuration.Model != "" {
+			c.emit(c.configuration)
+		}
+	}
+}
+
+func (c *call) onItemStarted(e itemEvent) {
+	use, isTool := e.Item.toolUse()
+	if e.ThreadID == c.conversation.Thread && (isTool || e.Item.Type == "agentMessage" || e.Item.Type == "reasoning") {
+		c.recovered()
+		if isTool {
+			c.withdrawAnswer()
+		}
+	}
+	if isTool {
+		c.emit(use)
+	}
+}
+
+func (c *call) onItemCompleted(e itemEvent) {
+	switch it := e.Item; {
+	case it.denied(c.profile.Access):
+		use, _ := it.toolUse()
+		c.emit(sdk.Refusal(use))
+	case e.ThreadID != c.conversation.Thread:
+	case it.Type == "contextCompaction":
+		c.emit(sdk.Compaction{})
+	case it.Type == "agentMessage":
+		c.withdrawAnswer()
+		if c.answer = it.Text; it.Phase == "commentary" {
+			c.withdrawAnswer()
+		}
+	}
+}
+
+// withdrawAnswer reports the latest message as one on the way to the answer.
+func (c *call) withdrawAnswer() {
+	if c.answer != "" {
+		c.emit(sdk.Text{Text: c.answer})
+		c.answer = ""
+	}
+}
+
+// An item is one step of a turn. Its type says which fields are set.
+type item struct {
+	Type, Status string
+
+	Text, Phase      string
+	Command          string
+	AggregatedOutput string
+	Changes          []struct{ Path string }
+	Server, Tool     string
+	Error            struct{ Message string }
+	Path, Query      string
+}
+
+func (it item) toolUse() (use sdk.ToolUse, ok bool) {
+	switch it.Type {
+	case "commandExecution":
+		return sdk.ToolUse{Tool: "shell", Detail: it.Command}, true
+	case "fileChange":
+		var paths []string
+		for _, change := range it.Changes {
+			paths = append(paths, change.Path)
+		}
+		return sdk.ToolUse{Tool: "apply_patch", Detail: strings.Join(paths, ", ")}, true
+	case "mcpToolCall":
+		return sdk.ToolUse{Tool: "mcp__" + it.Server + "__" + it.Tool}, true
+	case "collabAgentToolCall", "imageGeneration", "imageView", "subAgentActivity", "webSearch":
+		return sdk.ToolUse{Tool: cmp.Or(it.Tool, it.Type), Detail: cmp.Or(it.Path, it.Query)}, true
+	default:
+		return use, false
+	}
+}
+
+// sandboxDenial is what the sandboxes of Linux and macOS make a program say.
+var sandboxDenial = regexp.MustCompile(`(?i)read-only file system|operation not permitted`)
+
+func (it item) denied(access sdk.Access) bool {
+	return it.Status == "declined" || strings.Contains(it.Error.Message, "requires approval") ||
+		it.Status == "failed" && access != sdk.Full && sandboxDenial.MatchString(it.AggregatedOutput)
+}
+
+var rejectedPatch = regexp.MustCompile(`patch rejected: ([^;\n]+)`)
+
+// refusalsIn adds to emit the refusals that the CLI shows only on its standard error.
+func refusalsIn(emit func(sdk.Event)) func(sdk.Event) {
+	return func(event sdk.Event) {
+		emit(event)
+		if stderr, ok := event.(sdk.Stderr); ok {
+			for _, match := range rejectedPatch.FindAllSubmatch(stderr.Data, -1) {
+				emit(sdk.Refusal{Tool: "apply_patch", Detail: string(match[1])})
+			}
+		}
+	}
+}

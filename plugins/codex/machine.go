@@ -1,0 +1,97 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/flow/flow/sdk"
+)
+
+// A machine is the user's own configuration of Codex, as it applies in one
+// directory. The fields that can hold a credential are never decoded.
+type machine struct {
+	Model        string              `json:"model"`
+	Provider     string              `json:"model_provider"`
+	Providers    map[string]provider `json:"model_providers"`
+	Instructions string              `json:"developer_instructions"`
+	MCPServers   map[string]struct{} `json:"mcp_servers"`
+	Sandbox      struct {
+		WritableRoots []string `json:"writable_roots"`
+	} `json:"sandbox_workspace_write"`
+}
+
+type provider struct {
+	KeyVariable     string            `json:"env_key"`
+	HeaderVariables map[string]string `json:"env_http_headers"`
+}
+
+// open begins the exchange with the CLI, and returns its configuration.
+func (s *server) open(ctx context.Context, dir string) (machine, error) {
+	err := s.ask(ctx, "initialize", object{
+		"clientInfo": object{"name": "flow", "version": version},
+		"capabilities": object{
+			"experimentalApi": true, // for permission profiles
+			"optOutNotificationMethods": []string{
+				"item/agentMessage/delta", "item/commandExecution/outputDelta",
+				"item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
+			},
+		},
+	}, nil)
+	if err != nil {
+		return machine{}, err
+	}
+	s.outbox <- message{Method: "initialized"}
+
+	var read struct{ Config machine }
+	err = s.ask(ctx, "config/read", object{"cwd": dir}, &read)
+	read.Config.Provider = cmp.Or(read.Config.Provider, "openai")
+	return read.Config, err
+}
+
+var secretive = regexp.MustCompile(`(?i)auth|cookie|key|pass|secret|token`)
+
+// variables returns those that the provider in use names.
+func (m machine) variables() []sdk.Variable {
+	var variables []sdk.Variable
+	p := m.Providers[m.Provider]
+	if p.KeyVariable != "" {
+		variables = append(variables, sdk.Variable{Name: p.KeyVariable, Credential: true})
+	}
+	for _, header := range slices.Sorted(maps.Keys(p.HeaderVariables)) {
+		name := p.HeaderVariables[header]
+		variables = append(variables, sdk.Variable{Name: name, Credential: secretive.MatchString(header + " " + name)})
+	}
+	return variables
+}
+
+// signIn fails unless the CLI has a credential. Only a turn can tell whether that is valid.
+func (s *server) signIn(ctx context.Context, settings sdk.Settings, m machine) error {
+	if name := m.Providers[m.Provider].KeyVariable; name != "" {
+		if settings.Getenv(name) == "" {
+			return signedOut(fmt.Sprintf("codex's provider %q has no key", m.Provider), "set "+name)
+		}
+		return nil
+	}
+	var status struct {
+		Account            *struct{}
+		RequiresOpenaiAuth bool
+	}
+	if err := s.ask(ctx, "account/read", object{}, &status); err != nil || !status.RequiresOpenaiAuth {
+		return err
+	}
+	if key := settings.Getenv(keyVariable); key != "" { // only `codex exec` reads it by itself
+		return s.ask(ctx, "account/login/start", object{"type": "apiKey", "apiKey": key}, nil)
+	}
+	if status.Account == nil {
+		return signedOut("codex is not signed in", "run `codex login`, or set "+keyVariable)
+	}
+	return nil
+}
+
+func signedOut(problem, remedy string) error {
+	return &obstacle{problem: &sdk.Failure{Kind: sdk.Auth, Message: problem}, remedy: remedy}
+}

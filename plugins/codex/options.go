@@ -1,0 +1,44 @@
+package codex
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/flow/flow/sdk"
+)
+
+var declaredOptions = []sdk.Option{
+	{
+		Name:        "network",
+		Type:        "bool",
+		Description: `Whether commands may use the network with access "write". By default, as Codex is configured.`,
+	},
+	{
+		Name:        "writable",
+		Type:        "list(string)",
+		Description: `More paths that access "write" may change. A relative one starts at the working directory.`,
+	},
+}
+
+// options holds declaredOptions.
+type options struct {
+	Network  *bool    `json:"network"`
+	Writable []string `json:"writable"`
+}
+
+// A profile is settings with their options decoded.
+type profile struct {
+	sdk.Settings
+	options
+}
+
+// newProfile refuses what can be seen to be impossible without running the CLI.
+func newProfile(settings sdk.Settings) (profile, error) {
+	p := profile{Settings: settings}
+	if len(settings.Options) > 0 {
+		if err := json.Unmarshal(settings.Options, &p.options); err != nil {
+			return p, fmt.Errorf("options: %w", err)
+		}
+	}
+	return p, p.checkAccess()
+}
