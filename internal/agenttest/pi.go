@@ -23,8 +23,8 @@ const piModels = `{"providers": {"standin": {
 	]
 }}}`
 
-// Pi retries as often as ever, but without its 14 seconds of pauses.
-const piSettings = `{"defaultProvider": "standin", "defaultModel": "priced", "retry": {"baseDelayMs": 20}}`
+// Pi retries as often as ever, but with a tenth of its 14 seconds of pauses.
+const piSettings = `{"defaultProvider": "standin", "defaultModel": "priced", "retry": {"baseDelayMs": 200}}`
 
 func preparePi(env []string, home, serverURL string) ([]string, error) {
 	dir := filepath.Join(home, ".pi", "agent")

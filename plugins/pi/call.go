@@ -1,0 +1,147 @@
+package pi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/sdk"
+)
+
+// startLimit is for Pi to load its extensions, or to connect its MCP servers.
+const startLimit = 45 * time.Second
+
+// Call implements [sdk.Runtime].
+func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
+	c := &call{emit: emit, meter: meter{emit: emit}, details: map[string]string{}}
+	defer c.meter.settle()
+	answer, err := c.run(ctx, request)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return answer, err
+}
+
+// A call follows one process of the CLI.
+type call struct {
+	profile   profile
+	extension string // the path of flow's own
+	cli       *process
+	emit      func(sdk.Event)
+
+	report    report
+	notice    string // the latest that an extension gave
+	responded bool   // Pi has dealt with the latest command
+	prompted  bool
+	settled   bool
+
+	images     int               // in the prompt, until Pi has shown what it made of them
+	details    map[string]string // of tool calls, by id
+	answeredBy string            // the model of the latest reply
+	meter      meter
+	turn       turn
+}
+
+func (c *call) run(ctx context.Context, request sdk.Request) (sdk.Answer, error) {
+	prompt, err := newPrompt(request)
+	if err != nil {
+		return sdk.Answer{}, err
+	}
+	if err := c.open(ctx, request); err != nil {
+		return sdk.Answer{}, err
+	}
+	defer c.cli.close()
+	if err := c.verify(request); err != nil {
+		return sdk.Answer{}, err
+	}
+	state := conversation{session: c.report.Session, Model: c.report.fullModel(), Restricted: c.profile.Tools != nil}
+	c.emit(sdk.Conversation{State: state.state()})
+	c.emit(c.report.configuration(c.profile))
+
+	c.prompted, c.images, c.meter.priced = true, len(prompt.Images), c.report.Listed
+	c.cli.send(prompt)
+	if err := c.follow(&c.settled); err != nil {
+		c.abandon(err)
+		return sdk.Answer{}, err
+	}
+	return c.turn.answer()
+}
+
+// abandon stops Pi and hears it out, since it may have begun another request by now.
+func (c *call) abandon(cause error) {
+	c.cli.stop(cause)
+	for line, err := c.cli.next(); err == nil; line, err = c.cli.next() {
+		_ = c.handle(line) // the first failure stands
+	}
+}
+
+// open starts Pi in the request's conversation.
+func (c *call) open(ctx context.Context, request sdk.Request) error {
+	earlier, err := openConversation(request)
+	if err != nil {
+		return err
+	}
+	if c.profile, err = newProfile(request.Settings); err != nil {
+		return err
+	}
+	// Pi would replace a conversation's model once it has no key for it.
+	c.profile.Model = cmp.Or(c.profile.Model, earlier.Model)
+	env, err := jobEnv(request)
+	if err != nil {
+		return err
+	}
+	return c.start(ctx, request.TempDir, earlier.args(c.profile), env)
+}
+
+func (c *call) start(ctx context.Context, scratch string, args, env []string) (err error) {
+	if c.extension, err = installExtension(c.profile.Settings, scratch); err != nil {
+		return fmt.Errorf("storing flow's extension for pi: %w", err)
+	}
+	args = slices.Concat(c.profile.args(), []string{"--extension", c.extension}, args)
+	c.cli, err = startProcess(ctx, c.profile.Settings, args, env, c.emit)
+	return err
+}
+
+// verify makes sure that Pi will do as it was asked, before anything is spent.
+func (c *call) verify(request sdk.Request) error {
+	if err := c.ask(reportCommand); err != nil {
+		return err
+	}
+	if err := c.report.honours(c.profile); err != nil {
+		return err
+	}
+	if len(request.Images) > 0 && !c.report.TakesImages {
+		return fmt.Errorf("the model %s takes no images, or pi's settings block them", c.report.fullModel())
+	}
+	if len(request.MCPServers) > 0 {
+		return c.awaitServers()
+	}
+	return nil
+}
+
+// ask runs a slash command, which does not reach the model.
+func (c *call) ask(command string) error {
+	defer time.AfterFunc(startLimit, func() {
+		c.cli.stop(errors.New("its extensions and MCP servers were not ready in " + startLimit.String()))
+	}).Stop()
+	c.responded = false
+	c.cli.send(input{Type: "prompt", Message: command})
+	return c.follow(&c.responded)
+}
+
+// follow handles events until one of them sets done.
+func (c *call) follow(done *bool) error {
+	for !*done {
+		line, err := c.cli.next()
+		if err != nil {
+			return err
+		}
+		if err := c.handle(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package pi
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/sdk"
+)
+
+// Pi knows some forty providers. Check adds the key of every other one that is set.
+var declaredVariables = []sdk.Variable{
+	{Name: "ANTHROPIC_API_KEY", Credential: true},
+	{Name: "ANTHROPIC_AUTH_TOKEN", Credential: true},
+	{Name: "ANTHROPIC_OAUTH_TOKEN", Credential: true},
+	{Name: "AWS_BEARER_TOKEN_BEDROCK", Credential: true},
+	{Name: "AWS_SECRET_ACCESS_KEY", Credential: true},
+	{Name: "AWS_SESSION_TOKEN", Credential: true},
+	{Name: "AZURE_OPENAI_API_KEY", Credential: true},
+	{Name: "GEMINI_API_KEY", Credential: true},
+	{Name: "OPENAI_API_KEY", Credential: true},
+	{Name: "OPENROUTER_API_KEY", Credential: true},
+
+	{Name: "AWS_PROFILE"},
+	{Name: "AWS_REGION"},
+	{Name: "GOOGLE_APPLICATION_CREDENTIALS"},
+	{Name: "PI_CACHE_RETENTION"},
+	{Name: "PI_CODING_AGENT_DIR"},
+	{Name: "PI_CODING_AGENT_SESSION_DIR"},
+	{Name: "PI_OFFLINE"},
+}
+
+// keyVariables picks the undeclared variables from the places where Pi found
+// keys, some of which it describes in words.
+func keyVariables(sources []string) []sdk.Variable {
+	isName := regexp.MustCompile(`^\w+$`).MatchString
+	var variables []sdk.Variable
+	for _, source := range slices.Compact(slices.Sorted(slices.Values(sources))) {
+		if isName(source) && !slices.ContainsFunc(declaredVariables, func(v sdk.Variable) bool { return v.Name == source }) {
+			variables = append(variables, sdk.Variable{Name: source, Credential: true})
+		}
+	}
+	return variables
+}
+
+// fromOuterAgent reports whether NAME=VALUE describes a Pi that started flow.
+// Extensions and MCP servers would take it for a fact about this one.
+func fromOuterAgent(entry string) bool {
+	switch name, _, _ := strings.Cut(entry, "="); name {
+	case "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", jobVariable, serversVariable:
+		return true
+	default:
+		return false
+	}
+}

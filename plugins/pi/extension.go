@@ -1,0 +1,100 @@
+package pi
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/sdk"
+)
+
+//go:embed extension/flow.ts
+var extensionSource []byte
+
+// The names that the plugin and its extension share.
+const (
+	jobVariable     = "FLOW_PI_JOB"
+	serversVariable = "FLOW_PI_SERVERS"
+	answerTool      = "submit_answer"
+	reportCommand   = "/flow-report"
+	reportKey       = "flow-report"
+	faultKey        = "flow-fault"
+	refusalPrefix   = "Refused by flow"
+)
+
+// A job is what the extension does for one call.
+type job struct {
+	Instructions   string          `json:"instructions,omitempty"`
+	Schema         json.RawMessage `json:"schema,omitempty"`
+	Padded         bool            `json:"padded,omitempty"` // the prompt has gained a leading space
+	Writable       []string        `json:"writable,omitempty"`
+	MaxCostUSD     float64         `json:"maxCostUSD,omitempty"`
+	OnlyOwnServers bool            `json:"onlyOwnServers,omitempty"`
+}
+
+// jobEnv stores the extension's job, and returns the variables that lead to it.
+func jobEnv(request sdk.Request) ([]string, error) {
+	j := job{
+		Instructions:   request.Instructions,
+		Schema:         request.Schema,
+		Padded:         readsAsCommand(request.Prompt),
+		MaxCostUSD:     request.MaxCostUSD,
+		OnlyOwnServers: request.MCPScope != sdk.MachineScope,
+	}
+	if request.Access == sdk.Write {
+		j.Writable = []string{request.Dir, request.FilesDir}
+	}
+	data, err := json.Marshal(j)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(request.TempDir, "job.json")
+	env := []string{jobVariable + "=" + path}
+	if len(request.MCPServers) > 0 {
+		env = append(env, serversVariable+"="+encodeServers(request.MCPServers))
+	}
+	return env, os.WriteFile(path, data, 0o600)
+}
+
+func readsAsCommand(prompt string) bool { return strings.HasPrefix(prompt, "/") }
+
+// installExtension returns the path of the extension. It prefers a lasting one,
+// since Pi compiles an extension anew for each path, which is slow.
+func installExtension(settings sdk.Settings, scratch string) (string, error) {
+	name := fmt.Sprintf("flow-%.8x.ts", sha256.Sum256(extensionSource))
+	cache := settings.Getenv("XDG_CACHE_HOME")
+	if !filepath.IsAbs(cache) {
+		cache = filepath.Join(settings.Getenv("HOME"), ".cache")
+	}
+	if path := filepath.Join(cache, "flow", "pi", name); filepath.IsAbs(path) && writeExtension(path) == nil {
+		return path, nil
+	}
+	path := filepath.Join(scratch, name)
+	return path, writeExtension(path)
+}
+
+// writeExtension renames the file into place, since other calls may be reading it.
+func writeExtension(path string) error {
+	if stored, err := os.ReadFile(path); err == nil && bytes.Equal(stored, extensionSource) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(extensionSource)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
