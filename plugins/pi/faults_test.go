@@ -3,6 +3,7 @@ package pi_test
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,11 +44,19 @@ func TestTruncatedOutputIsNoAnswer(t *testing.T) {
 func TestRefusedConnection(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.server.Close()
-	a.call().wantFailure(sdk.Other, "Connection error").wantCharged(0)
+	o := a.call().wantFailure(sdk.Other, "Connection error")
+	if strings.Contains(o.err.Error(), "ECONNREFUSED") {
+		o.wantCharged(0)
+	} else { // an older Pi does not say whether the request had left
+		o.wantCharged(unknown)
+	}
 }
 
 func TestLongRateLimitIsNotRetried(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Status: 429, Headers: map[string]string{"Retry-After": "3600"}})
+	if a.check().ToolVersion == "1.3.0" {
+		t.Skip("this version hides the headers of a failed request")
+	}
 	a.set(`"retry": {"baseDelayMs": 60000}`)
 	began := time.Now()
 	o := a.call().wantFailure(sdk.RateLimit, "429")

@@ -96,7 +96,9 @@ func TestMCPServers(t *testing.T) {
 		access sdk.Access
 		scope  sdk.MCPScope
 	}{
-		"read": {sdk.Read, sdk.ProfileScope}, "profile": {sdk.Full, sdk.ProfileScope}, "machine": {sdk.Full, sdk.MachineScope},
+		"read":    {sdk.Read, sdk.ProfileScope},
+		"profile": {sdk.Full, sdk.ProfileScope},
+		"machine": {sdk.Full, sdk.MachineScope},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAgent(t, test.access, use("mcp__near_by__lookup", `{"name": "TOKEN"}`),
@@ -128,8 +130,8 @@ func TestMCPServerThatDoesNotLoad(t *testing.T) {
 	for _, a.MCPScope = range []sdk.MCPScope{sdk.ProfileScope, sdk.MachineScope} {
 		a.call().wantFailure(sdk.Other, `"gone" did not connect`).wantCharged(0)
 	}
-	command := agenttest.MCPCommand()
-	a.put(a.config("mcp.json"), fmt.Sprintf(`{"mcpServers": {"gone": {"command": %q, "args": %q}}}`, command[0], command[1:]))
+	run := agenttest.MCPCommand()
+	a.put(a.config("mcp.json"), fmt.Sprintf(`{"mcpServers": {"gone": {"command": %q, "args": %q}}}`, run[0], run[1:]))
 	a.call().wantFailure(sdk.Other, "also has a server")
 	a.wantRequests(0)
 }
