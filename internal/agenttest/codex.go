@@ -29,7 +29,8 @@ func prepareCodex(env []string, home, serverURL string) ([]string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "config.toml"), fmt.Appendf(nil, codexConfig, serverURL), 0o600); err != nil {
+	config := fmt.Appendf(nil, codexConfig, serverURL)
+	if err := os.WriteFile(filepath.Join(dir, "config.toml"), config, 0o600); err != nil {
 		return nil, err
 	}
 	return append(env, "STANDIN_API_KEY="+Key), nil

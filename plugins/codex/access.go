@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,11 +30,13 @@ func (p profile) checkAccess() error {
 		return badSetting(`the options network and writable need access "write"`)
 	case p.Access == sdk.Full && p.Network != nil && !*p.Network:
 		return badSetting(`access "full" has no sandbox, so it cannot turn the network off`)
-	case slices.Contains(p.Writable, ""):
-		return badSetting("the option writable holds an empty path")
-	default:
-		return nil
 	}
+	for _, dir := range p.Writable {
+		if isFile(dir) { // on Linux, no command would start
+			return badSetting("the option writable takes folders, and %s is a file", dir)
+		}
+	}
+	return nil
 }
 
 // restrictToReading uses a permission profile rather than the mode read-only. In that mode a
@@ -52,23 +55,24 @@ func (t threadSettings) restrictToReading(tempDir string) error {
 	return os.MkdirAll(denied, 0o700)
 }
 
-func (t threadSettings) allowWriting(p profile, m machine, filesDir string) {
-	roots := slices.Concat(m.Sandbox.WritableRoots, p.Writable)
-	roots = append(roots, filesDir, p.cacheDir(), p.Getenv(sdk.GroupsFileVariable))
-	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" })
-	for i, root := range roots {
-		if !filepath.IsAbs(root) {
-			roots[i] = filepath.Join(p.Dir, root)
+func (t threadSettings) allowWriting(p profile, m machine, filesDir string) error {
+	for _, dir := range p.Writable {
+		if err := os.MkdirAll(dir, 0o777); err != nil { // a command in the sandbox could not
+			return fmt.Errorf("the option writable: %w", err)
 		}
 	}
+	// The file of process groups is in the temporary folder, which is writable already.
+	roots := slices.Concat(m.Sandbox.WritableRoots, p.Writable, []string{filesDir, p.cacheDir()})
+	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" })
 	t.params["sandbox"] = "workspace-write"
 	t.config["sandbox_workspace_write.writable_roots"] = roots
 	if p.Network != nil {
 		t.config["sandbox_workspace_write.network_access"] = *p.Network
 	}
+	return nil
 }
 
-// cacheDir returns the user's cache folder, or "". It creates it, which a command in the sandbox could not.
+// cacheDir returns the user's cache folder, or "" if there can be none.
 func (p profile) cacheDir() string {
 	dir := cmp.Or(p.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Getenv("HOME"), ".cache"))
 	if runtime.GOOS == "darwin" {
@@ -90,7 +94,7 @@ type sandbox struct {
 func (p profile) checkSandbox(applied sandbox) error {
 	switch {
 	case applied.Type != sandboxTypes[p.Access]:
-		return errors.New("codex would use the sandbox " + applied.Type + ", not " + sandboxTypes[p.Access])
+		return fmt.Errorf("codex would use the sandbox %s, not %s", applied.Type, sandboxTypes[p.Access])
 	case p.Access == sdk.Write && p.Network != nil && applied.NetworkAccess != *p.Network:
 		return errors.New("codex would not honour the option network")
 	default:

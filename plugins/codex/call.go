@@ -37,7 +37,7 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	if err != nil {
 		return sdk.Answer{}, err
 	}
-	if c.server, err = startServer(request.Settings, sdk.NewStderrWriter(refusalsIn(emit)), c.hear); err != nil {
+	if c.server, err = connect(ctx, request.Settings, refusalsIn(emit), c.hear); err != nil {
 		return sdk.Answer{}, err
 	}
 	defer c.server.close()
@@ -69,6 +69,7 @@ type call struct {
 	configuration sdk.Configuration
 	running       map[string]string // the id of each turn under way, by thread; subagents have their own
 	answer        string            // the latest message, unless the agent has gone on since
+	spoke         bool              // since the last reply was charged
 	completed     bool
 
 	retries  int         // since the model last replied
@@ -99,7 +100,7 @@ func newTurn(request sdk.Request, output *schema) (object, error) {
 
 // prepare brings the CLI to where it has a thread with the settings that were asked for.
 func (c *call) prepare(ctx context.Context, request sdk.Request) error {
-	m, err := c.server.open(ctx, request.Dir)
+	m, err := c.server.readMachine(ctx, request.Dir)
 	if err != nil {
 		return err
 	}
@@ -140,6 +141,9 @@ func (c *call) prepare(ctx context.Context, request sdk.Request) error {
 
 // run returns once the turn has an answer, and its subagents have finished too.
 func (c *call) run(ctx context.Context, turn object) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	turn["threadId"], c.asked = c.conversation.Thread, true
 	err := c.server.ask(ctx, "turn/start", turn, nil)
 	if refused, ok := errors.AsType[*rpcError](err); ok {

@@ -52,12 +52,12 @@ func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, er
 
 // probe fills in health from a CLI that opens no thread, and so starts no hook or MCP server.
 func probe(ctx context.Context, settings sdk.Settings, health *sdk.Health) error {
-	s, err := startServer(settings, sdk.NewStderrWriter(func(sdk.Event) {}), func(message) {})
+	s, err := connect(ctx, settings, func(sdk.Event) {}, func(message) {})
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	m, err := s.open(ctx, settings.Dir)
+	m, err := s.readMachine(ctx, settings.Dir)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,8 @@ func checkRepository(dir string) error {
 		return err
 	}
 	for ; ; at = filepath.Dir(at) {
-		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
+		// An empty .git folder is a placeholder that Codex's sandbox has left behind.
+		if git := filepath.Join(at, ".git"); isFile(git) || isFile(filepath.Join(git, "HEAD")) {
 			return nil
 		}
 		if at == filepath.Dir(at) {
@@ -99,6 +100,11 @@ func checkRepository(dir string) error {
 			}
 		}
 	}
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 // checkModel returns the model, or the default one, unless Codex knows that it lacks the effort.

@@ -34,6 +34,7 @@ var outerVariables = []string{
 	"CODEX_SANDBOX_NETWORK_DISABLED",
 	"CODEX_SESSION_ID",
 	"CODEX_THREAD_ID",
+	"CODEX_VERSION",
 }
 
 // isOuter takes a variable's name, or NAME=VALUE.
@@ -44,7 +45,8 @@ func isOuter(entry string) bool {
 
 // commandVariables returns what commands get even if Codex is configured to pass on few variables.
 func (p profile) commandVariables(tempDir string) (map[string]string, error) {
-	variables := map[string]string{}
+	// In the sandbox, a bash at the first level believes that it serves a remote login, and reads .bashrc.
+	variables := map[string]string{"SHLVL": "1"}
 	for name, value := range p.Env {
 		if name != "PATH" && !isOuter(name) { // Codex adds its own tools to PATH
 			variables[name] = value

@@ -24,7 +24,7 @@ func (c *call) hear(m message) {
 	case "item/completed":
 		err = decode(m, c.onItemCompleted)
 	case "thread/tokenUsage/updated":
-		err = decode(m, func(e usageEvent) { c.charge(e.ThreadID, e.TokenUsage) })
+		err = decode(m, c.onUsage)
 	case "error":
 		err = decode(m, c.onError)
 	case "model/rerouted":
@@ -91,6 +91,18 @@ func (c *call) onTurnCompleted(e turnEvent) {
 	}
 }
 
+// onUsage also marks the end of a reply. One without a message shows that the message
+// before it was no answer, but came with a tool call that the CLI did not report.
+func (c *call) onUsage(e usageEvent) {
+	if e.ThreadID == c.conversation.Thread && e.TokenUsage.Total != c.conversation.Charged {
+		if !c.spoke {
+			c.withdrawAnswer()
+		}
+		c.spoke = false
+	}
+	c.charge(e.ThreadID, e.TokenUsage)
+}
+
 func (c *call) onError(e errorEvent) {
 	c.uncounted = c.uncounted || e.Error.brokeOff()
 	if e.ThreadID != c.conversation.Thread {
@@ -127,11 +139,16 @@ func (c *call) onMCPStatus(e mcpStatusEvent) {
 
 func (c *call) onItemStarted(e itemEvent) {
 	use, isTool := e.Item.toolUse()
-	if e.ThreadID == c.conversation.Thread && (isTool || e.Item.Type == "agentMessage" || e.Item.Type == "reasoning") {
+	switch kind := e.Item.Type; {
+	case e.ThreadID != c.conversation.Thread:
+	case isTool:
 		c.recovered()
-		if isTool {
-			c.withdrawAnswer()
-		}
+		c.withdrawAnswer()
+	case kind == "reasoning":
+		c.recovered()
+	case kind == "agentMessage", kind == "contextCompaction": // a summary may follow the answer
+		c.recovered()
+		c.spoke = true
 	}
 	if isTool {
 		c.emit(use)

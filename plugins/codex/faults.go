@@ -57,7 +57,8 @@ func (f fault) kind() sdk.FailureKind {
 		return sdk.Auth
 	case strings.HasSuffix(c.name, "LimitExceeded"), c.status == http.StatusTooManyRequests:
 		return sdk.RateLimit
-	case c.name == "contextWindowExceeded", c.status == http.StatusRequestEntityTooLarge, f.truncated():
+	case c.name == "contextWindowExceeded", strings.Contains(f.Message, "context_length_exceeded"),
+		c.status == http.StatusRequestEntityTooLarge, f.truncated():
 		return sdk.Context
 	default:
 		return sdk.Other

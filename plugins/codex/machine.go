@@ -29,25 +29,9 @@ type provider struct {
 	HeaderVariables map[string]string `json:"env_http_headers"`
 }
 
-// open begins the exchange with the CLI, and returns its configuration.
-func (s *server) open(ctx context.Context, dir string) (machine, error) {
-	err := s.ask(ctx, "initialize", object{
-		"clientInfo": object{"name": "flow", "version": version},
-		"capabilities": object{
-			"experimentalApi": true, // for permission profiles
-			"optOutNotificationMethods": []string{
-				"item/agentMessage/delta", "item/commandExecution/outputDelta",
-				"item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
-			},
-		},
-	}, nil)
-	if err != nil {
-		return machine{}, err
-	}
-	s.outbox <- message{Method: "initialized"}
-
+func (s *server) readMachine(ctx context.Context, dir string) (machine, error) {
 	var read struct{ Config machine }
-	err = s.ask(ctx, "config/read", object{"cwd": dir}, &read)
+	err := s.ask(ctx, "config/read", object{"cwd": dir}, &read)
 	read.Config.Provider = cmp.Or(read.Config.Provider, "openai")
 	return read.Config, err
 }

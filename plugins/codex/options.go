@@ -3,6 +3,7 @@ package codex
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 
 	"github.com/flow/flow/sdk"
 )
@@ -16,7 +17,7 @@ var declaredOptions = []sdk.Option{
 	{
 		Name:        "writable",
 		Type:        "list(string)",
-		Description: `More paths that access "write" may change. A relative one starts at the working directory.`,
+		Description: `More folders that access "write" may change. A relative one starts at the working directory.`,
 	},
 }
 
@@ -38,6 +39,11 @@ func newProfile(settings sdk.Settings) (profile, error) {
 	if len(settings.Options) > 0 {
 		if err := json.Unmarshal(settings.Options, &p.options); err != nil {
 			return p, fmt.Errorf("options: %w", err)
+		}
+	}
+	for i, dir := range p.Writable {
+		if !filepath.IsAbs(dir) {
+			p.Writable[i] = filepath.Join(p.Dir, dir)
 		}
 	}
 	return p, p.checkAccess()

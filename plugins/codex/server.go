@@ -51,8 +51,37 @@ type server struct {
 	requests  int
 }
 
-// startServer runs the CLI. The caller must close it.
-func startServer(settings sdk.Settings, stderr *sdk.StderrWriter, notify func(message)) (*server, error) {
+// connect returns a CLI that is ready for requests. The caller must close it.
+func connect(ctx context.Context, settings sdk.Settings, emit func(sdk.Event), notify func(message)) (*server, error) {
+	for attempt := 1; ; attempt++ {
+		s, err := start(settings, sdk.NewStderrWriter(emit), notify)
+		if err != nil {
+			return nil, err
+		}
+		if err = s.ask(ctx, "initialize", greeting, nil); err == nil {
+			s.outbox <- message{Method: "initialized"}
+			return s, nil
+		}
+		s.close()
+		// Of several older CLIs that set up one database at once, only one starts.
+		if attempt == 5 || !strings.Contains(err.Error(), "failed to initialize sqlite") {
+			return nil, err
+		}
+	}
+}
+
+var greeting = object{
+	"clientInfo": object{"name": "flow", "version": version},
+	"capabilities": object{
+		"experimentalApi": true, // for permission profiles
+		"optOutNotificationMethods": []string{
+			"item/agentMessage/delta", "item/commandExecution/outputDelta",
+			"item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
+		},
+	},
+}
+
+func start(settings sdk.Settings, stderr *sdk.StderrWriter, notify func(message)) (*server, error) {
 	ctx, terminate := context.WithCancel(context.Background())
 	cmd := settings.Command(ctx, tool.Name, "app-server")
 	if settings.Getenv(keyVariable) != "" {

@@ -51,8 +51,8 @@ func (c *call) charge(threadID string, now tokenUsage) {
 // settle has the last word on a call's cost. If it emits nothing, the cost is what was charged, or unknown.
 func (c *call) settle() {
 	switch {
-	case c.charged && c.uncounted:
-		c.emit(sdk.Warning{Message: "a reply broke off, and codex did not count its tokens"})
+	case c.charged && (c.uncounted || len(c.running) > 0):
+		c.emit(sdk.Warning{Message: "a reply broke off, so codex may not have counted its tokens"})
 	case !c.charged && !c.uncounted && (!c.asked || c.rejected):
 		c.emit(sdk.Usage{CostUSD: new(0.0)})
 	}
