@@ -7,6 +7,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"os"
@@ -42,6 +43,17 @@ type Options struct {
 
 	// OnEvent gets each event once it is in the journal, one at a time. The run waits for it.
 	OnEvent func(event.Event)
+
+	// Ask puts a gate's question to a person, and must return when ctx ends. If it
+	// is nil or returns nil, the run ends as waiting, for [Answer] to take on.
+	Ask func(ctx context.Context, question Question) *event.Verdict
+}
+
+// A Question is a gate's, for a person.
+type Question struct {
+	Stage  string
+	Text   string
+	Images []string // paths
 }
 
 func (o Options) executable() (string, error) {

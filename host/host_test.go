@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if err = errors.Join(err, os.Setenv("FLOW_RUNS_DIR", runs)); err != nil {
 		log.Fatal(err)
 	}
-	code := flowtest.Main(m)
+	code := flowtest.Main(m, "internal/flowtest/flow-plugin-penny")
 	os.RemoveAll(runs)
 	os.Exit(code)
 }
@@ -107,5 +107,12 @@ code "b" { run = ["touch", "b"] }`)
 	}
 	if _, err := os.Stat(filepath.Join(options.Dir, "b")); err == nil {
 		t.Error("the next stage ran")
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/flow/flow/host/event"
@@ -34,11 +35,28 @@ func newLauncher(folder journal.Folder, options Options) (*launcher, error) {
 	}
 	l := &launcher{options: options, executable: executable}
 	l.Env = os.Environ()
-	l.Pool = proc.NewPool(executable, string(folder))
+	if options.Ask != nil {
+		l.Ask = func(ctx context.Context, stage, text string, images []string) *event.Verdict {
+			return options.Ask(ctx, Question{Stage: stage, Text: text, Images: images})
+		}
+	}
+	l.Pool = proc.NewPool(executable, owner(folder))
 	if options.MaxCostUSD != nil {
 		l.budget = &event.Budget{MaxCostUSD: *options.MaxCostUSD, Source: event.FromCommand}
 	}
 	return l, l.Pool.Warm()
+}
+
+// owner names a run to its processes, the same by whatever links its folder is reached.
+func owner(folder journal.Folder) string {
+	// A new run's folder, and those above it, may have yet to be made.
+	for existing, rest := string(folder), ""; existing != "/"; existing = filepath.Dir(existing) {
+		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
+			return filepath.Join(resolved, rest)
+		}
+		rest = filepath.Join(filepath.Base(existing), rest)
+	}
+	return string(folder)
 }
 
 // abandonOn cleans up if *err is set, and takes the secrets out of it.
@@ -96,7 +114,7 @@ func (l *launcher) record(id, dir string) *event.Launch {
 		Budget:      l.budget,
 		Runtimes:    l.Runtimes.Records(l.Redactor),
 		Variables:   l.variables,
-		First:       w.Stages[0].Name,
+		First:       w.First().Name,
 		Bounds:      l.Binding.Bounds,
 	}
 	for name, text := range l.options.Labels {
@@ -113,11 +131,19 @@ func (l *launcher) launchNew(id, dir string) (err error) {
 	if launch.Source, err = l.Journal.StoreSource(l.Binding.Snapshot); err != nil {
 		return err
 	}
+	if launch.Data, err = l.store(l.Binding.Data); err != nil {
+		return err
+	}
+	return l.launch(launch)
+}
+
+// launch adds the input to a launch event, and records it.
+func (l *launcher) launch(launch *event.Launch) (err error) {
 	if launch.Input, err = l.store(l.Binding.Input); err != nil {
 		return err
 	}
-	if launch.Data, err = l.store(l.Binding.Data); err != nil {
-		return err
+	for _, data := range l.Binding.Input {
+		launch.Redacted = append(launch.Redacted, l.Redactor.NamesIn(data)...)
 	}
 	l.Journal.OnEvent = l.options.OnEvent
 	return l.Journal.Record("", launch)

@@ -1,12 +1,14 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/runner"
-	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/host/internal/stage"
+	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -25,20 +27,28 @@ type Run struct {
 // passes a signal on to the running command. Any other cause sends SIGTERM.
 type Interrupt = proc.Interrupt
 
-func (l *launcher) run(ctx context.Context) *Run {
+// run sets a launched run going with proceed, which is one of the runner's ways to take it on.
+func (l *launcher) run(ctx context.Context, proceed func(context.Context, *stage.Tools) error) *Run {
 	ctx, interrupt := context.WithCancelCause(ctx)
-	r := &Run{pool: l.Pool, interrupt: interrupt, done: make(chan struct{})}
-	l.Journal.View(func(s *state.State) { r.id = s.Launch.ID })
+	r := &Run{id: l.Journal.ID(), pool: l.Pool, interrupt: interrupt, done: make(chan struct{})}
+	go func() {
+		for pause(ctx) {
+			if request := l.Journal.StopRequest(); request != nil && request.Now {
+				interrupt(request)
+			}
+		}
+	}()
 	go func() {
 		defer close(r.done)
 		defer l.Journal.Close()
 		defer l.Pool.Close()
 		defer interrupt(nil)
 
-		runErr := runner.Run(ctx, &l.Tools)
+		runErr := proceed(ctx, &l.Tools)
 		r.summary, r.err = l.Journal.Summary()
 		if runErr != nil {
-			r.summary.Status, r.summary.Error, r.err = event.Failed, runErr.Error(), runErr
+			r.err = fmt.Errorf("at stage %q: %w", cmp.Or(r.summary.Stage, workflow.End), runErr)
+			r.summary.Status, r.summary.Error, r.summary.Question = event.Failed, r.err.Error(), nil
 		}
 	}()
 	return r
@@ -48,8 +58,8 @@ func (l *launcher) run(ctx context.Context) *Run {
 func (r *Run) ID() string { return r.id }
 
 // Wait returns once the run and all its processes have ended. A run that failed
-// is a summary with that status; an error means that the run's folder failed it,
-// so that its end could not be recorded or its result not read back.
+// or waits is a summary with that status; an error means that the run's
+// folder failed it, so that its end could not be recorded or its result not read back.
 func (r *Run) Wait() (event.Summary, error) {
 	<-r.done
 	return r.summary, r.err

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/runner"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/workflow"
 )
@@ -74,7 +75,7 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 	if usualPlace {
 		link(dir, folder)
 	}
-	return l.run(ctx), nil
+	return l.run(ctx, runner.Run), nil
 }
 
 func checkID(id string) error {

@@ -9,13 +9,17 @@ import (
 
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/plugins/claude"
+	"github.com/flow/flow/plugins/codex"
 	"github.com/flow/flow/plugins/command"
+	"github.com/flow/flow/plugins/pi"
 	"github.com/flow/flow/sdk"
 )
 
 // bundled are the plugins that flow serves by starting itself again.
 var bundled = map[string]sdk.Plugin{
 	"claude":  claude.Runtime{},
+	"codex":   codex.Runtime{},
+	"pi":      pi.Runtime{},
 	"command": command.Runtime{},
 }
 

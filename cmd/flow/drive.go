@@ -57,7 +57,7 @@ func (a *app) drive(flags *launchFlags, launch func(context.Context, host.Option
 	}
 	progress := a.out.Progress()
 	defer progress.Close()
-	options.OnEvent = progress.Show
+	options.OnEvent, options.Ask = progress.Show, progress.Ask
 
 	var running atomic.Pointer[host.Run]
 	ctx := onSignals(progress, &running)
@@ -69,7 +69,10 @@ func (a *app) drive(flags *launchFlags, launch func(context.Context, host.Option
 	summary, runErr := run.Wait()
 	progress.Close()
 
-	if err := errors.Join(runErr, a.out.Ending(summary)); err != nil && err.Error() != summary.Error {
+	if summary.Status == event.Failed {
+		runErr = nil // the summary gives it as the reason
+	}
+	if err := errors.Join(runErr, a.out.Ending(a.report(summary))); err != nil {
 		a.out.Problem(err)
 		return exitCode(exitFailed)
 	}
@@ -77,6 +80,8 @@ func (a *app) drive(flags *launchFlags, launch func(context.Context, host.Option
 	switch {
 	case summary.Status == event.Succeeded:
 		return nil
+	case summary.Status == event.Waiting:
+		return exitCode(exitWaiting)
 	case interrupted:
 		return exitCode(signalCode(interrupt))
 	}

@@ -21,6 +21,7 @@ const (
 	exitOK      = 0
 	exitFailed  = 1
 	exitRefused = 2
+	exitWaiting = 3
 )
 
 // An exitCode ends a command that has said all it has to say. Any other error is a refusal.
@@ -65,6 +66,7 @@ type app struct {
 }
 
 func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "flow",
 		Short:         "Run workflows of coding agents, programs and gates",
@@ -79,7 +81,10 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.out.JSON, "json", false, "print one JSON document on stdout, errors included")
 	flags.StringVar(&a.runsDir, "runs-dir", "", "keep runs in `DIR` (default $FLOW_RUNS_DIR, or ~/.local/state/flow/runs)")
-	root.AddCommand(a.runCommand(), a.doctorCommand())
+	root.AddCommand(
+		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
+		a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(), a.doctorCommand(),
+	)
 	return root
 }
 

@@ -22,7 +22,8 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run FILE",
 		Short: "Run a workflow",
 		Long: "Run a workflow. Progress goes to stderr, and the result to stdout.\n\n" +
-			"Exit codes: 0 succeeded, 1 failed, 2 refused (nothing was started), 128+n interrupted by signal n.",
+			"Exit codes: 0 succeeded, 1 failed, 2 refused (nothing was started), 3 waiting for a person,\n" +
+			"128+n interrupted by signal n.",
 		Example: `  flow run fix.hcl --input task="The parser drops the last line"` + "\n" +
 			`  flow run fix.hcl --input task=@issue.md --max-cost-usd 2 --json`,
 		Args: oneArgument("the workflow's file"),

@@ -28,11 +28,26 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	os.Exit(flowtest.Main(m, "plugins/command/flow-plugin-command", "plugins/claude/flow-plugin-claude"))
+	agenttest.ServeMCPIfAsked()
+	os.Exit(flowtest.Main(m, "plugins/command/flow-plugin-command", "internal/flowtest/flow-plugin-penny"))
 }
 
 // agentCLIs are the runtimes that drive a pinned CLI.
-var agentCLIs = []string{"claude"}
+var agentCLIs = []string{"claude", "codex", "pi"}
+
+// models are, for each CLI, one that costs $3, $0.30 and $15 a million tokens if any does, and one without a price.
+var models = map[string][2]string{
+	"claude": {"claude-sonnet-4-6", "a-gateways-own-model"},
+	"codex":  {"gpt-5.5", "gpt-5.5"},
+	"pi":     {agenttest.PiModel, agenttest.PiUnpricedModel},
+}
+
+func TestAgents(t *testing.T) {
+	t.Parallel()
+	for _, runtime := range agentCLIs {
+		t.Run(runtime, func(t *testing.T) { runScripts(t, "testdata/agents", runtime) })
+	}
+}
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script", "") }
 
@@ -51,6 +66,7 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	json FILE PATH WANT         compare part of a JSON document, such as result.items.0
 //	nowhere TEXT PATH...        check that no file in these files or folders holds the text
 //	model FILE                  add a JSON list of replies to the stand-in model's script
+//	model off                   close the stand-in, so that connections are refused
 //	asked [N]                   print the model's Nth request, or how many there were
 func runScripts(t *testing.T, dir, runtime string) {
 	if runtime != "" {
@@ -69,8 +85,24 @@ func runScripts(t *testing.T, dir, runtime string) {
 			env.Values[sessionKey{}] = s
 			env.Defer(s.close)
 			variables, err := userEnv(runtime, t.TempDir(), s.model.URL)
-			env.Vars = append(env.Vars, append(variables, "REPO="+repo, "BIN="+flowtest.Bin(), "RUNTIME="+runtime)...)
+			mcp := agenttest.MCPCommand()
+			env.Vars = slices.Concat(env.Vars, variables, []string{
+				"REPO=" + repo, "BIN=" + flowtest.Bin(), "MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
+				"RUNTIME=" + runtime, "MODEL=" + models[runtime][0], "UNPRICED_MODEL=" + models[runtime][1],
+			})
+			if runtime == "codex" {
+				err = errors.Join(err, exec.Command("git", "init", "-q", env.WorkDir).Run())
+			}
 			return err
+		},
+		Condition: func(name string) (bool, error) {
+			if name == "tmpfs" {
+				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp").Run() == nil, nil
+			}
+			if !slices.Contains(agentCLIs, name) {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return name == runtime, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "start": cmdStart, "signal": cmdSignal, "finish": cmdFinish, "await": cmdAwait,
@@ -227,8 +259,13 @@ func cmdNowhere(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
+	if args[0] == "off" {
+		sessionOf(ts).model.Close()
+		return
+	}
 	var replies []standin.Reply
-	decoder := json.NewDecoder(strings.NewReader(strings.ReplaceAll(ts.ReadFile(args[0]), "$WORK", ts.Getenv("WORK"))))
+	script := strings.NewReplacer("$WORK", ts.Getenv("WORK"), "$KEY", agenttest.Key).Replace(ts.ReadFile(args[0]))
+	decoder := json.NewDecoder(strings.NewReader(script))
 	decoder.DisallowUnknownFields()
 	ts.Check(decoder.Decode(&replies))
 	sessionOf(ts).model.Add(replies...)

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -12,8 +12,9 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// onTerminal returns all that a program writes to a terminal of 40 columns.
-func onTerminal(t *testing.T, env []string, args ...string) string {
+// onTerminal returns all that flow writes to a terminal of 40 columns, and its exit code.
+// The dialogue is by turns what to wait for and what to type.
+func onTerminal(t *testing.T, env, dialogue []string, args ...string) (string, int) {
 	t.Helper()
 	cmd := exec.Command("flow", args...)
 	cmd.Dir = t.TempDir()
@@ -23,17 +24,23 @@ func onTerminal(t *testing.T, env []string, args ...string) string {
 		t.Fatal(err)
 	}
 	defer terminal.Close()
-	screen, _ := io.ReadAll(terminal) // Linux ends it with an error
-	if err := cmd.Wait(); err != nil {
-		t.Fatalf("%v\n%s", err, screen)
+	var screen string
+	for buffer, seen := make([]byte, 4<<10), 0; ; {
+		n, err := terminal.Read(buffer)
+		if err != nil {
+			return screen, codeOf(cmd.Wait())
+		}
+		if screen += string(buffer[:n]); len(dialogue) > 0 && strings.Contains(screen[seen:], dialogue[0]) {
+			_, _ = terminal.WriteString(dialogue[1])
+			seen, dialogue = len(screen), dialogue[2:]
+		}
 	}
-	return string(screen)
 }
 
 func TestTerminalView(t *testing.T) {
 	t.Parallel()
 	tour, _ := filepath.Abs("../../workflows/tour.hcl")
-	screen := onTerminal(t, nil, "run", tour)
+	screen, _ := onTerminal(t, nil, nil, "run", tour)
 	text := regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\r`).ReplaceAllString(screen, "")
 	for _, want := range []string{`[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] write  \d+s · correction 1 of 3`, `\d+s · Write 2/2`, `✓ tour succeeded`} {
 		if !regexp.MustCompile(want).MatchString(text) {
@@ -46,7 +53,43 @@ func TestTerminalView(t *testing.T) {
 			t.Errorf("%q is wider than the terminal", line)
 		}
 	}
-	if screen := onTerminal(t, []string{"NO_COLOR=1"}, "run", tour); strings.Contains(screen, "\x1b") {
+	screen, code := onTerminal(t, []string{"NO_COLOR=1"}, nil, "run", tour)
+	if code != 0 || strings.Contains(screen, "\x1b") {
 		t.Errorf("with NO_COLOR there are escape sequences: %q", screen)
+	}
+}
+
+func TestAGateAsksOnATerminal(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "ask.hcl")
+	err := os.WriteFile(path, []byte(`workflow "ask" { present = "heard: ${data.heard}" }
+data "heard" {}
+code "draft" { set = { heard = self.feedback } }
+gate "person" {
+  ask     = "Is draft ${self.visit} good?"
+  back_to = "draft"
+  max     = 1
+}`), 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const question = "[l]ater:"
+	for name, test := range map[string]struct {
+		dialogue []string
+		code     int
+		want     string
+	}{
+		"reject, then approve": {
+			[]string{question, "what?\n", question, "n\n", "change?", "two\nlines\n", question, "y\n"},
+			0, "heard: two\r\nlines",
+		},
+		"later":  {[]string{question, "l\n"}, 3, "flow approve"},
+		"Ctrl-D": {[]string{question, "\x04"}, 3, "flow approve"},
+		"Ctrl-C": {[]string{question, "\x03"}, 130, "flow resume"},
+	} {
+		screen, code := onTerminal(t, nil, test.dialogue, "run", path)
+		if code != test.code || !strings.Contains(screen, "Is draft 1 good?") || !strings.Contains(screen, test.want) {
+			t.Errorf("%s: exit code %d\n%s", name, code, screen)
+		}
 	}
 }

@@ -31,6 +31,9 @@ type Body interface {
 func (*Launch) Type() string { return "launch" }
 
 // Type implements [Body].
+func (*Closing) Type() string { return "closing" }
+
+// Type implements [Body].
 func (*RunEnd) Type() string { return "run_end" }
 
 // Type implements [Body].
@@ -41,6 +44,12 @@ func (*StageEnd) Type() string { return "stage_end" }
 
 // Type implements [Body].
 func (*StageFail) Type() string { return "stage_fail" }
+
+// Type implements [Body].
+func (*Question) Type() string { return "question" }
+
+// Type implements [Body].
+func (*Verdict) Type() string { return "verdict" }
 
 // Type implements [Body].
 func (*CallStart) Type() string { return "call_start" }
@@ -61,6 +70,12 @@ func newBody(recordType string) Body {
 	switch recordType {
 	case "launch":
 		return &Launch{}
+	case "closing":
+		return &Closing{}
+	case "question":
+		return &Question{}
+	case "verdict":
+		return &Verdict{}
 	case "run_end":
 		return &RunEnd{}
 	case "stage_start":

@@ -1,6 +1,6 @@
 package event
 
-// Launch is the first record of a run.
+// Launch is the first record of a run, and of each time that it is taken up again.
 type Launch struct {
 	Format      int               `json:"format"`
 	FlowVersion string            `json:"flow_version"`
@@ -14,12 +14,28 @@ type Launch struct {
 	// Variables are the names of the set variables that the runtimes read.
 	Variables []string `json:"variables,omitempty"`
 
+	Resume *Resume `json:"resume,omitempty"` // nil in the first
+
 	Source Source           `json:"source"`
 	Input  map[string]Value `json:"input,omitempty"`
-	Data   map[string]Value `json:"data,omitempty"`
-	First  string           `json:"first"` // the stage at which the workflow starts
-	Steps  []Step           `json:"steps,omitempty"`
-	Bounds map[string]int   `json:"bounds,omitempty"` // every bounded edge's max
+	// Redacted names the secrets that were taken out of Input. A resume puts them back.
+	Redacted []string         `json:"redacted,omitempty"`
+	Data     map[string]Value `json:"data,omitempty"`
+	First    string           `json:"first"` // the stage at which the workflow starts
+	Steps    []Step           `json:"steps,omitempty"`
+	Bounds   map[string]int   `json:"bounds,omitempty"` // every bounded edge's max
+}
+
+// Resume says how a run was taken up again.
+type Resume struct {
+	// Note is "Resumed after: REASON". It is empty if the run only waited for a person.
+	Note     string   `json:"note,omitempty"`
+	CostUSD  float64  `json:"cost_usd"`       // the known cost until now
+	Data     []string `json:"data,omitempty"` // the names of the data that a person changed
+	Reloaded bool     `json:"reloaded,omitempty"`
+	Granted  string   `json:"granted,omitempty"`  // the edge that gets one more correction
+	Forgiven bool     `json:"forgiven,omitempty"` // the unpriced calls so far no longer stop a budgeted run
+	Ended    int      `json:"processes_ended,omitempty"`
 }
 
 // Machine says where a run was launched.
@@ -65,9 +81,10 @@ type Source struct {
 
 // A SourceFile is one file that was copied.
 type SourceFile struct {
-	Path   string `json:"path"`
-	Copy   string `json:"copy"` // relative to Source.Dir
-	SHA256 string `json:"sha256"`
+	Path       string `json:"path"`
+	Copy       string `json:"copy"` // relative to Source.Dir
+	SHA256     string `json:"sha256"`
+	Executable bool   `json:"executable,omitempty"`
 }
 
 // A Step groups stages for showing progress.
@@ -82,8 +99,10 @@ type Status string
 // The statuses of a run.
 const (
 	Running   Status = "running"
+	Waiting   Status = "waiting" // for a person
 	Succeeded Status = "succeeded"
 	Failed    Status = "failed"
+	Crashed   Status = "crashed" // recorded as running, but nobody holds its lock
 )
 
 // RunEnd says that the run has succeeded or failed.
@@ -93,3 +112,6 @@ type RunEnd struct {
 	Result  Value  `json:"result,omitzero"`
 	Present Value  `json:"present,omitzero"` // text for a person, instead of the result
 }
+
+// Closing is how the run will end, recorded before its finally stage starts.
+type Closing RunEnd

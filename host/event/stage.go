@@ -56,3 +56,15 @@ type StageFail struct {
 	Log         string `json:"log,omitempty"`
 	Ended       int    `json:"processes_ended,omitempty"`
 }
+
+// A Question is a gate's, for a person. The run waits from here until the verdict.
+type Question struct {
+	Text   Value   `json:"text"`
+	Images []Image `json:"images,omitempty"`
+}
+
+// A Verdict is a person's answer to a [Question].
+type Verdict struct {
+	Approved bool   `json:"approved"`
+	Feedback string `json:"feedback,omitempty"`
+}

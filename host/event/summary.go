@@ -11,6 +11,7 @@ type Summary struct {
 	Error    string            `json:"error"`
 	Result   Value             `json:"result"`
 	Present  Value             `json:"present,omitzero"`
+	Question *Question         `json:"question,omitempty"` // while it waits
 	Data     map[string]Value  `json:"data"`
 	Labels   map[string]string `json:"labels"`
 

@@ -10,7 +10,7 @@ import (
 
 func (d *decoder) checkGraph() {
 	// With a wrong target, reachability and cycles would only add confusion.
-	if d.checkEdges() && len(d.w.Stages) > 0 {
+	if d.checkEdges() && d.w.First() != nil {
 		d.checkReachable()
 		d.checkBounded()
 	}
@@ -20,6 +20,9 @@ func (d *decoder) checkEdges() (targetsKnown bool) {
 	targetsKnown = true
 	check := func(name string, at hcl.Range, others ...string) {
 		targetsKnown = d.checkTarget(name, at, others...) && targetsKnown
+		if d.w.Finally != nil && name == d.w.Finally.Name {
+			d.fail(at, "Invalid finally", `No edge leads to the finally stage: it runs by itself after "end".`)
+		}
 	}
 	exhaustedTargets := map[string]string{}
 	for _, stage := range d.w.Stages {
@@ -50,8 +53,9 @@ func (d *decoder) checkEdges() (targetsKnown bool) {
 }
 
 func (d *decoder) checkReachable() {
-	reached := map[string]bool{d.w.Stages[0].Name: true}
-	for queue := slices.Clone(d.w.Stages[:1]); len(queue) > 0; queue = queue[1:] {
+	reached := map[string]bool{d.w.First().Name: true}
+	queue := []*Stage{d.w.First()}
+	for ; len(queue) > 0; queue = queue[1:] {
 		for _, name := range queue[0].Successors() {
 			if next := d.w.stages[name]; next != nil && !reached[name] {
 				reached[name] = true
@@ -60,7 +64,7 @@ func (d *decoder) checkReachable() {
 		}
 	}
 	for _, stage := range d.w.Stages {
-		if !reached[stage.Name] {
+		if !reached[stage.Name] && stage != d.w.Finally {
 			d.fail(stage.at, "Unreachable stage", "Nothing leads to %q. Give it an edge, or remove it.", stage.Name)
 		}
 	}

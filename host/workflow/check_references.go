@@ -17,6 +17,8 @@ var runType = value.Type{Kind: value.Object, Fields: []value.Field{
 	{Name: "dir", Type: textType},
 	{Name: "files", Type: textType},
 	{Name: "cost_usd", Type: numberType},
+	{Name: "status", Type: textType},
+	{Name: "error", Type: textType},
 }}
 
 // selfType is the type of self in a stage.
@@ -88,6 +90,8 @@ func (d *decoder) checkReferences(e *Expr) {
 			d.fail(ref[0].SourceRange(), "Unknown name", "There is nothing called %q.%s", root, d.rootHint(ref))
 		case earliest > e.phase:
 			d.fail(ref.SourceRange(), "Not known here", "The value of %s cannot read %s: %s.", e.name, root, e.phase.limit())
+		case root == "run" && (name == "status" || name == "error") && (d.w.Finally == nil || d.owners[e] != d.w.Finally):
+			d.fail(ref.SourceRange(), "Not known here", "Only the finally stage can read run.%s.", name)
 		case root == "self":
 			d.checkFields(ref, 1, d.owners[e].selfType())
 		case named:

@@ -106,8 +106,9 @@ func (d *decoder) decodeFile(syntax *hclsyntax.Body) {
 	default:
 		d.fail(headers[1].DefRange(), "Duplicate block", "One file is one workflow.")
 	}
-	if file.finish(); len(d.w.Stages) == 0 && !d.diags.HasErrors() {
-		d.fail(start, "No stages", "A workflow needs at least one code, agent or gate block.")
+	d.orderStages()
+	if file.finish(); d.w.First() == nil && !d.diags.HasErrors() {
+		d.fail(start, "No stages", "A workflow needs at least one code, agent or gate block, beside any finally.")
 	}
 }
 
@@ -123,7 +124,40 @@ func (b *body) header(name string) {
 		b.w.Result = newExpr("result", &hclsyntax.ScopeTraversalExpr{Traversal: data, SrcRange: b.at}, rule{phase: inRun})
 	}
 	b.w.Present = b.expr("present", rule{phase: inRun, want: textType})
+	b.decodeFinally()
 	b.decodeSteps()
+	for _, block := range b.unnamed("resume_check") {
+		b.w.ResumeChecks = append(b.w.ResumeChecks, b.open(block).resumeCheck())
+	}
+}
+
+func (b *body) decodeFinally() {
+	name, at := b.literal("finally", false)
+	if at == nil || !b.checkTarget(name, *at) {
+		return
+	}
+	stage := b.w.stages[name]
+	b.w.Finally = stage
+	if stage.Kind != CodeStage {
+		b.fail(*at, "Invalid finally", "finally takes a code stage, and %q is not one.", name)
+	} else if stage.nextAt != nil || len(stage.On) > 0 || stage.MoveTo != nil {
+		b.fail(stage.at, "Invalid finally", "Nothing follows the finally stage, so it takes no next, on or move_to.")
+	}
+}
+
+func (b *body) resumeCheck() ResumeCheck {
+	defer b.finish()
+	check := ResumeCheck{
+		Run:          b.expr("run", argvRule(inRun)),
+		Condition:    b.expr("condition", rule{phase: inRun, want: boolType}),
+		ErrorMessage: b.expr("error_message", rule{phase: inRun, want: textType, required: true}),
+	}
+	if (check.Run == nil) == (check.Condition == nil) {
+		b.fail(b.at, "Invalid resume_check", "A resume_check has either run or condition.")
+	} else {
+		cmp.Or(check.Run, check.Condition).required = true
+	}
+	return check
 }
 
 func positive(v cty.Value) error {
@@ -197,7 +231,7 @@ func (b *body) decodeSteps() {
 		b.w.Steps = append(b.w.Steps, step)
 	}
 	for _, stage := range b.w.Stages {
-		if _, placed := stepOf[stage.Name]; !placed && len(b.w.Steps) > 0 {
+		if _, placed := stepOf[stage.Name]; !placed && len(b.w.Steps) > 0 && stage != b.w.Finally {
 			b.fail(stage.at, "Stage in no step", "The workflow has steps, so add %q to one of them.", stage.Name)
 		}
 	}

@@ -18,11 +18,8 @@ import (
 )
 
 func (d *decoder) decodeStages(blocks []*hclsyntax.Block) {
-	for i, block := range blocks {
+	for _, block := range blocks {
 		d.stage = &Stage{Name: block.Labels[0], Kind: Kind(block.Type), Next: End, at: block.DefRange()}
-		if i+1 < len(blocks) {
-			d.stage.Next = blocks[i+1].Labels[0]
-		}
 		if d.stage.Name == End || d.stage.Name == Fail {
 			d.fail(block.LabelRanges[0], "Reserved name", "%q is the target of an edge; call the stage something else.",
 				d.stage.Name)
@@ -32,6 +29,20 @@ func (d *decoder) decodeStages(blocks []*hclsyntax.Block) {
 		d.w.stages[d.stage.Name] = d.stage
 	}
 	d.stage = nil
+}
+
+// orderStages leads each stage without a next to the one below it. The finally stage is out of the order.
+func (d *decoder) orderStages() {
+	below := End
+	for _, stage := range slices.Backward(d.w.Stages) {
+		if stage == d.w.Finally {
+			continue
+		}
+		if stage.nextAt == nil {
+			stage.Next = below
+		}
+		below = stage.Name
+	}
 }
 
 func (b *body) decodeStage(s *Stage) {
@@ -181,19 +192,20 @@ func envRule(p phase) rule {
 func (b *body) gate(s *Stage) *Gate {
 	gate := &Gate{
 		Accept:    b.expr("accept", rule{phase: inStage, want: boolType}),
+		Ask:       b.expr("ask", rule{phase: inStage, want: textType}),
 		Rejection: b.edge(s, Rejected, "back_to"),
 	}
-	switch {
-	case gate.Accept == nil && s.Command == nil && b.syntax.Attributes["ask"] == nil:
-		b.fail(b.at, "Gate without a test", "A gate decides by one of run, script or accept.")
-	case gate.Accept != nil && s.Command != nil:
-		b.fail(gate.Accept.syntax.Range(), "Gate with two tests",
-			"A gate decides in exactly one way. Run the program in a code stage, and read its result in accept.")
+	switch test := cmp.Or(gate.Accept, gate.Ask); {
+	case test == nil && s.Command == nil:
+		b.fail(b.at, "Gate without a test", "A gate decides by one of run, script, accept or ask.")
+	case test == nil:
+	case s.Command != nil || gate.Accept != nil && gate.Ask != nil:
+		b.fail(test.syntax.Range(), "Gate with two tests",
+			"A gate decides in exactly one way. Use two gates, or read a code stage's result in accept.")
 	case gate.Accept != nil && gate.Rejection.To != Fail && gate.Rejection.Feedback == nil:
 		b.fail(b.at, "Missing attribute", "A gate with accept and back_to needs feedback, to say what is wrong.")
-	}
-	if gate.Accept != nil {
-		gate.Accept.required = true
+	default:
+		test.required = true
 	}
 	return gate
 }

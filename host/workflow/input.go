@@ -67,6 +67,15 @@ func (g Given) as(t value.Type) (cty.Value, error) {
 	return v, nil
 }
 
+// JSON holds the value to a type, and encodes it.
+func (g Given) JSON(t value.Type) (json.RawMessage, error) {
+	v, err := g.as(t)
+	if err != nil {
+		return nil, err
+	}
+	return value.ToJSON(v)
+}
+
 func parseLiteral(text string) (cty.Value, error) {
 	if v, err := value.FromJSON([]byte(text)); err == nil {
 		return v, nil

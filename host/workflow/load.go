@@ -31,6 +31,11 @@ func Load(path string) (*Workflow, error) {
 	return load(path, &fileReader{snapshot: newSnapshot(absolute, file), recording: true})
 }
 
+// Restore is [Load] from a run's copy. It reads no file.
+func Restore(snapshot *Snapshot) (*Workflow, error) {
+	return load(snapshot.Path, &fileReader{snapshot: snapshot})
+}
+
 func load(name string, files *fileReader) (*Workflow, error) {
 	snapshot := files.snapshot
 	src := source{name: name, text: cleanText(snapshot.Files[snapshot.Path].Data)}

@@ -35,6 +35,8 @@ type Moment struct {
 	FilesDir string
 	CopyDir  string // holds the run's copy of the snapshot
 	CostUSD  float64
+	Status   string // with Error, how the run ends: for the finally stage
+	Error    string
 
 	Stage *Stage // nil outside a stage
 	Visit int
@@ -200,6 +202,10 @@ func (s *Scope) runField(name string) cty.Value {
 		return value.Text(s.Dir)
 	case "files":
 		return value.Text(s.FilesDir)
+	case "status":
+		return value.Text(s.Status)
+	case "error":
+		return value.Text(s.Error)
 	}
 	return cty.MustParseNumberVal(strconv.FormatFloat(s.CostUSD, 'f', -1, 64))
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // A Snapshot is a workflow's file, and the files that it names by constants, as
@@ -47,6 +48,19 @@ func (s *Snapshot) Changed(path string) bool {
 	then := s.Files[path]
 	now, err := readFile(path, int64(len(then.Data)))
 	return err != nil || now.Executable != then.Executable || !bytes.Equal(now.Data, then.Data)
+}
+
+// Changes describes each file that is now different, or gone.
+func (s *Snapshot) Changes() []string {
+	var changes []string
+	for _, path := range slices.Sorted(maps.Keys(s.Files)) {
+		if _, err := os.Stat(path); err != nil {
+			changes = append(changes, "gone: "+path)
+		} else if s.Changed(path) {
+			changes = append(changes, "changed: "+path)
+		}
+	}
+	return changes
 }
 
 // readFile refuses a file of more than limit bytes without reading the rest.

@@ -96,9 +96,10 @@ func (a *Agent) ReadsFeedback() bool {
 		a.settings.instructions.reads("self", "feedback")
 }
 
-// A Gate decides by Accept, or else by its stage's Command.
+// A Gate decides by one of Accept, Ask and its stage's Command.
 type Gate struct {
 	Accept    *Expr
+	Ask       *Expr
 	Rejection *Edge
 }
 

@@ -24,11 +24,14 @@ type Workflow struct {
 	Result     *Expr
 	Present    *Expr
 
+	Finally      *Stage // runs as the run ends; nil if there is none
+	ResumeChecks []ResumeCheck
+
 	Steps   []Step
 	Inputs  []*Input
 	Data    []*Data
 	Plugins map[string]Plugin
-	Stages  []*Stage // in the file's order
+	Stages  []*Stage // in the file's order, Finally among them
 
 	stages   map[string]*Stage
 	locals   map[string]*Expr
@@ -45,6 +48,11 @@ type Workflow struct {
 
 // Dir is the folder of the workflow's file: path.workflow.
 func (w *Workflow) Dir() string { return filepath.Dir(w.Path) }
+
+// First returns the stage at which a run starts.
+func (w *Workflow) First() *Stage {
+	return find(w.Stages, func(s *Stage) bool { return s != w.Finally })
+}
 
 // Stage returns a stage by name, or nil.
 func (w *Workflow) Stage(name string) *Stage { return w.stages[name] }
@@ -64,6 +72,9 @@ type Step struct {
 	Name   string
 	Stages []string
 }
+
+// A ResumeCheck refuses a resume unless Run exits 0, or Condition is true.
+type ResumeCheck struct{ Run, Condition, ErrorMessage *Expr }
 
 // An Input is a value that is given when a run starts.
 type Input struct {

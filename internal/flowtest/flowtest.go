@@ -16,7 +16,7 @@ import (
 const module = "github.com/flow/flow/"
 
 // Main is a TestMain that first builds cmd/flow, and the other packages of this
-// module that it is given, into a folder at the front of PATH.
+// module that it is given, into a folder at the front of PATH, which is also FLOW_PLUGIN_PATH.
 func Main(m *testing.M, others ...string) int {
 	bin, err := os.MkdirTemp("", "flow-bin-")
 	if err != nil {
@@ -29,7 +29,8 @@ func Main(m *testing.M, others ...string) int {
 		args = append(args, module+other)
 	}
 	output, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput()
-	if err = errors.Join(err, os.Setenv("PATH", bin+":"+os.Getenv("PATH"))); err != nil {
+	err = errors.Join(err, os.Setenv("PATH", bin+":"+os.Getenv("PATH")), os.Setenv("FLOW_PLUGIN_PATH", bin))
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot build flow: %v\n%s", err, output)
 		return 1
 	}

@@ -57,7 +57,6 @@ type Reply struct {
 // alone, so an answer that is on record is never paid for twice.
 func (c *Caller) Ask(ctx context.Context, q *Question) (Reply, error) {
 	var ended int
-	var lost bool
 	for {
 		t := c.nextTurn(q)
 		if answer := t.visit.Answer; answer != nil && len(answer.Problems) == 0 {
@@ -67,11 +66,10 @@ func (c *Caller) Ask(ctx context.Context, q *Question) (Reply, error) {
 				t.visit.Unfit, strings.Join(answer.Problems, "; "))
 		}
 
-		t.afterLoss = lost
 		left, err := c.call(ctx, q, t)
 		ended += left
 		failure, _ := errors.AsType[*sdk.Failure](err)
-		lost = failure != nil && failure.Kind == sdk.ConversationLost && t.continues()
+		lost := failure != nil && failure.Kind == sdk.ConversationLost && t.continues()
 		if err != nil && !lost {
 			return replyOf(c.nextTurn(q).visit, ended), err
 		}
@@ -82,7 +80,7 @@ func (c *Caller) Ask(ctx context.Context, q *Question) (Reply, error) {
 type turn struct {
 	visit        state.Visit
 	conversation state.Conversation // without a State if a new one is to begin
-	afterLoss    bool               // the runtime no longer had the conversation
+	afterLoss    bool               // there was one, but the runtime has not kept it
 }
 
 func (t turn) continues() bool { return t.conversation.State != "" }
@@ -95,8 +93,9 @@ func (c *Caller) nextTurn(q *Question) (t turn) {
 			t.conversation = *held
 		}
 	})
-	if !c.Runtimes[q.Agent.Runtime].Capabilities.Conversations || !t.continues() {
-		t.conversation = state.Conversation{}
+	keeps := c.Runtimes[q.Agent.Runtime].Capabilities.Conversations
+	if !keeps || !t.continues() {
+		t.conversation, t.afterLoss = state.Conversation{}, keeps && t.conversation.Runtime != ""
 	}
 	return t
 }

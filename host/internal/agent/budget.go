@@ -28,7 +28,7 @@ func budgetLeft(s *state.State) (float64, *BudgetError) {
 		return 0, nil
 	}
 	left := state.AddUSD(budget.MaxCostUSD, -s.Ledger.CostUSD)
-	if left <= 0 || s.Ledger.Unpriced > 0 {
+	if left <= 0 || s.Ledger.Unpriced > s.Ledger.Forgiven {
 		return 0, &BudgetError{MaxCostUSD: budget.MaxCostUSD, CostUSD: s.Ledger.CostUSD, Unpriced: left > 0}
 	}
 	return left, nil

@@ -42,6 +42,10 @@ func compose(q *Question, t turn, can sdk.Capabilities, lastAnswer string) *requ
 		}
 		r.images = q.Images
 	}
+	if t.visit.Resumed != "" {
+		r.section("Resumed", t.visit.Resumed+"\n\nSome of this work may be done already. "+
+			"See how it stands, and continue it; do not start over.")
+	}
 	if reask && !t.continues() {
 		r.section("Your last answer", lastAnswer)
 	}

@@ -36,6 +36,17 @@ func (l *Log) Close() error { return writeError(l.file.Close()) }
 
 func callName(number int) string { return path.Join(callsDir, fmt.Sprintf("%d.json", number)) }
 
+// ReadCall returns a call's record.
+func (f Folder) ReadCall(number int) (record event.CallRecord, err error) {
+	content, err := os.ReadFile(f.Join(callName(number)))
+	if err == nil {
+		if err = json.Unmarshal(content, &record); err != nil {
+			err = fmt.Errorf("%s is damaged: %w", f.Join(callName(number)), err)
+		}
+	}
+	return record, err
+}
+
 // WriteCall stores a call's record, or replaces it.
 func (j *Journal) WriteCall(record *event.CallRecord) error {
 	compact, err := marshal(record)

@@ -19,10 +19,13 @@ const (
 	eventsFile  = "events.jsonl"
 	summaryFile = "state.json"
 	lockFile    = "run.lock"
+	stopFile    = "stop.json"
 	callsDir    = "calls"
 	filesDir    = "files"
 	logsDir     = "logs"
 	valuesDir   = "values"
+
+	partialPrefix = ".partial-"
 )
 
 // Join returns the path of something in the folder.

@@ -3,12 +3,14 @@
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/flow/flow/host/event"
@@ -25,6 +27,8 @@ type Journal struct {
 	file *os.File
 	info fs.FileInfo // of file, to notice when its path names another
 
+	staleStop []byte // the request that was there when the run was opened
+
 	mu      sync.Mutex
 	state   state.State
 	size    int64
@@ -40,6 +44,9 @@ var ErrWrite = errors.New("cannot write to the run's folder")
 func writeError(err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("%w: %w; make room there, and the run can go on", ErrWrite, err)
 	}
 	return fmt.Errorf("%w: %w", ErrWrite, err)
 }
@@ -61,15 +68,51 @@ func Create(folder Folder) (_ *Journal, err error) {
 	if j.lock, err = folder.acquire(); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{callsDir, filesDir, logsDir, valuesDir} {
-		if err := os.Mkdir(folder.Join(name), 0o700); err != nil {
-			return nil, err
-		}
-	}
-	if err := j.openFile(os.O_CREATE | os.O_EXCL); err != nil {
+	if err := errors.Join(j.makeDirs(), j.openFile(os.O_CREATE|os.O_EXCL)); err != nil {
 		return nil, err
 	}
 	return j, nil
+}
+
+// Open locks an existing run and reads it. It changes nothing until [Journal.Repair].
+func Open(folder Folder) (*Journal, error) {
+	lock, err := folder.acquire()
+	if err != nil {
+		return nil, err
+	}
+	j := &Journal{Folder: folder, lock: lock, staleStop: folder.readStop()}
+	if j.size, err = folder.fold(&j.state); err != nil {
+		release(lock)
+		return nil, err
+	}
+	return j, nil
+}
+
+// Repair readies an opened run for more records: it cuts a torn tail, and clears away what a crash left.
+func (j *Journal) Repair() error {
+	if err := errors.Join(j.makeDirs(), j.openFile(0)); err != nil {
+		return writeError(err)
+	}
+	for _, dir := range []string{callsDir, valuesDir} {
+		partial, _ := fs.Glob(os.DirFS(j.Join(dir)), partialPrefix+"*")
+		for _, name := range partial {
+			os.Remove(j.Join(dir, name))
+		}
+	}
+	// A request that has come since the run was locked is meant for what starts now.
+	if request := j.readStop(); request != nil && bytes.Equal(request, j.staleStop) {
+		os.Remove(j.Join(stopFile))
+	}
+	return writeError(j.file.Truncate(j.size))
+}
+
+func (j *Journal) makeDirs() error {
+	for _, name := range []string{callsDir, filesDir, logsDir, valuesDir} {
+		if err := os.Mkdir(j.Join(name), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (j *Journal) openFile(flags int) (err error) {
@@ -140,7 +183,10 @@ func (j *Journal) Close() {
 		j.publishLocked()
 	}
 	j.closed = true
-	j.file.Close()
+	if j.file != nil {
+		os.Remove(j.Join(stopFile))
+		j.file.Close()
+	}
 	release(j.lock)
 }
 

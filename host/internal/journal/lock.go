@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"syscall"
+	"time"
 )
 
 // ErrLocked means that another process is running the run.
@@ -15,11 +16,30 @@ func (f Folder) acquire() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	// Readers hold a shared lock for a moment, and must not be taken for a run.
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(time.Millisecond) {
+		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return lock, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			if err = ErrLocked; !f.Locked() && time.Now().Before(deadline) {
+				continue
+			}
+		}
 		lock.Close()
 		return nil, err
 	}
-	return lock, nil
+}
+
+// Locked says whether some process is running the run.
+func (f Folder) Locked() bool {
+	lock, err := os.Open(f.Join(lockFile))
+	if err != nil {
+		return false
+	}
+	defer release(lock)
+	return errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
 // release unlocks before it closes, because a child that is being started may still share the file.

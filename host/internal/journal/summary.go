@@ -1,11 +1,13 @@
 package journal
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/state"
 )
 
 // A cachedSummary is state.json.
@@ -14,6 +16,39 @@ type cachedSummary struct {
 	// With these a reader can tell whether the summary is current.
 	Format       int   `json:"format"`
 	JournalBytes int64 `json:"journal_bytes"`
+}
+
+// CachedSummary is [Folder.ReadSummary], but quick for a run that has ended or waits, whose state.json it trusts.
+func (f Folder) CachedSummary() (event.Summary, error) {
+	var cached cachedSummary
+	content, err := os.ReadFile(f.Join(summaryFile))
+	if err == nil && json.Unmarshal(content, &cached) == nil && cached.Format == event.Format {
+		info, err := os.Stat(f.Join(eventsFile))
+		if err == nil && info.Size() == cached.JournalBytes && cached.Status != event.Running {
+			return f.complete(cached.Summary)
+		}
+	}
+	return f.ReadSummary()
+}
+
+// ReadSummary folds the journal, and tells a run that runs from one that has crashed.
+func (f Folder) ReadSummary() (event.Summary, error) {
+	// The lock is looked at on both sides of reading, since the run may end or be resumed meanwhile.
+	lockedBefore := f.Locked()
+	var s state.State
+	if _, err := f.fold(&s); err != nil {
+		return event.Summary{}, err
+	}
+	summary := s.Summary()
+	switch {
+	case summary.Status != event.Running:
+	case lockedBefore || f.Locked():
+		summary.ElapsedMS += max(0, time.Since(summary.Updated).Milliseconds())
+	default:
+		summary.Status = event.Crashed
+		summary.UnpricedCalls += s.OpenCalls()
+	}
+	return f.complete(summary)
 }
 
 // publishDelay lets a burst of quick stages share one write of state.json.
@@ -68,6 +103,9 @@ func (f Folder) complete(summary event.Summary) (event.Summary, error) {
 	}
 	summary.Folder = string(f)
 	summary.Result, summary.Present = inline(summary.Result), inline(summary.Present)
+	if question := summary.Question; question != nil {
+		summary.Question = &event.Question{Text: inline(question.Text), Images: question.Images}
+	}
 	for name, v := range summary.Data {
 		summary.Data[name] = inline(v)
 	}

@@ -68,7 +68,7 @@ func (j *Journal) StoreFile(content []byte, extension string) (string, error) {
 
 // writeDurably makes a file appear whole or not at all, even if the power fails.
 func (j *Journal) writeDurably(name string, content []byte, mode os.FileMode) error {
-	file, err := os.CreateTemp(j.Join(path.Dir(name)), ".partial-")
+	file, err := os.CreateTemp(j.Join(path.Dir(name)), partialPrefix)
 	if err != nil {
 		return writeError(err)
 	}
@@ -77,15 +77,15 @@ func (j *Journal) writeDurably(name string, content []byte, mode os.FileMode) er
 }
 
 // commit gives a temporary file its name, unless writing it has failed with err.
-func (j *Journal) commit(file *os.File, name string, err error) error {
+func (f Folder) commit(file *os.File, name string, err error) error {
 	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), j.Join(name))
+		err = os.Rename(file.Name(), f.Join(name))
 	}
 	if err != nil {
 		os.Remove(file.Name())
 		return writeError(err)
 	}
-	return writeError(syncDir(j.Join(path.Dir(name))))
+	return writeError(syncDir(f.Join(path.Dir(name))))
 }
 
 // A Spool turns a stream of any length into a text value, in flat memory.
@@ -109,7 +109,7 @@ func (s *Spool) Write(p []byte) (n int, err error) {
 		s.drop()
 		return len(p), nil
 	case s.file == nil:
-		if s.file, err = os.CreateTemp(s.journal.Join(valuesDir), ".partial-"); err != nil {
+		if s.file, err = os.CreateTemp(s.journal.Join(valuesDir), partialPrefix); err != nil {
 			return 0, writeError(err)
 		}
 		s.sum = sha256.New()

@@ -4,7 +4,9 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,16 +91,31 @@ func (r *Redactor) JSON(data json.RawMessage) json.RawMessage {
 	return mapStrings(data, r.Text)
 }
 
-// RestoreJSON undoes JSON, for the secrets that this redactor knows.
-func (r *Redactor) RestoreJSON(data json.RawMessage) json.RawMessage {
-	if r == nil {
-		return data
+// NamesIn returns the names of the secrets that JSON would redact from data.
+func (r *Redactor) NamesIn(data json.RawMessage) (names []string) {
+	if r != nil {
+		clean := r.JSON(data)
+		for _, secret := range r.secrets {
+			if mark := []byte(placeholder(secret.Name)); bytes.Count(clean, mark) > bytes.Count(data, mark) {
+				names = append(names, secret.Name)
+			}
+		}
 	}
-	var pairs []string
-	for _, secret := range r.secrets {
-		pairs = append(pairs, placeholder(secret.Name), secret.Value)
+	return names
+}
+
+// RestoreJSON undoes [Redactor.JSON] for the named variables, with their values as they are now.
+func RestoreJSON(data json.RawMessage, names []string) (json.RawMessage, error) {
+	for _, name := range names {
+		if !bytes.Contains(data, []byte(placeholder(name))) {
+			continue
+		}
+		if os.Getenv(name) == "" {
+			return nil, fmt.Errorf("it held the value of %s, which is never stored; set that variable", name)
+		}
+		data = mapStrings(data, strings.NewReplacer(placeholder(name), os.Getenv(name)).Replace)
 	}
-	return mapStrings(data, strings.NewReplacer(pairs...).Replace)
+	return data, nil
 }
 
 // Find returns the name of a secret in text, if it holds one that is too long to be there by chance.

@@ -34,7 +34,9 @@ func TestJSONStaysJSON(t *testing.T) {
 	const given = `{"n":1234,"1234":["x1234","a\"b\nc","\\"]}`
 	const want = `{"n":1234,"[redacted:PIN]":["x[redacted:PIN]","[redacted:KEY]","\\"]}`
 	got := r.JSON([]byte(given))
-	if string(got) != want || string(r.RestoreJSON(got)) != given {
-		t.Errorf("got %s, and back %s", got, r.RestoreJSON(got))
+	t.Setenv("PIN", "1234")
+	t.Setenv("KEY", "a\"b\nc")
+	if back, err := RestoreJSON(got, r.NamesIn([]byte(given))); string(got) != want || string(back) != given {
+		t.Errorf("got %s, and back %s, %v", got, back, err)
 	}
 }

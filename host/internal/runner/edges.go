@@ -55,7 +55,7 @@ func (v *visit) take(edge *workflow.Edge) error {
 	if bound, bounded := v.Binding.Bounds[edge.Name]; bounded {
 		var count state.Edge
 		v.Journal.View(func(s *state.State) { count = s.Edges[edge.Name] })
-		taken.Count, taken.Max = count.Streak+1, bound
+		taken.Count, taken.Max = count.Streak+1, bound+count.Granted
 		if taken.Count > taken.Max {
 			taken.Count, taken.Exhausted, v.end.Next = count.Streak, true, edge.Exhausted
 		}

@@ -18,6 +18,9 @@ func (r runner) scope(in *workflow.Stage) *workflow.Scope {
 	r.Journal.View(func(s *state.State) {
 		moment.RunID, moment.Dir, moment.CostUSD = s.Launch.ID, s.Dir, s.Ledger.CostUSD
 		moment.CopyDir = r.Journal.Join(s.Launch.Source.Dir)
+		if moment.Status = string(event.Running); s.Closing != nil {
+			moment.Status, moment.Error = string(s.Closing.End.Status), s.Closing.End.Error
+		}
 		if in != nil {
 			moment.Visit = s.Stage(in.Name).Visits + 1
 		}

@@ -16,33 +16,53 @@ import (
 
 type runner struct{ *stage.Tools }
 
-// Run takes a launched run to its end, which it records. It returns an error
-// only if that cannot be done: a run that fails has not made Run fail.
+// Run takes a launched run to its end, which it records, or to a question that
+// waits. It returns an error only if the journal fails: a run that fails has not
+// made Run fail.
 func Run(ctx context.Context, tools *stage.Tools) error {
 	r := runner{tools}
+	if r.closing() != nil {
+		return r.close(ctx)
+	}
 	var end *event.RunEnd
 	err := r.loop(ctx)
+	if errors.Is(err, stage.ErrWaiting) {
+		return nil
+	}
 	if err == nil {
 		end, err = r.succeed()
 	}
 	if err != nil {
 		end = &event.RunEnd{Status: event.Failed, Error: r.message(err)}
 	}
-	return r.Journal.Record("", end)
+	return r.end(ctx, end)
 }
 
-// loop runs stages until the workflow ends, or returns why the run fails.
+// Stop fails a launched run without running any stage but its finally.
+func Stop(ctx context.Context, tools *stage.Tools, cause error) error {
+	r := runner{tools}
+	if r.closing() != nil {
+		return r.close(ctx)
+	}
+	return r.end(ctx, &event.RunEnd{Status: event.Failed, Error: r.message(cause)})
+}
+
+// loop runs stages until the workflow ends, or returns why the run does not.
 func (r runner) loop(ctx context.Context) error {
 	for {
 		var position, failure string
 		r.Journal.View(func(s *state.State) { position, failure = s.Position, s.Failure })
-		switch {
-		case failure != "":
+		if failure != "" {
 			return errors.New(failure)
-		case position == workflow.End:
+		}
+		if position == workflow.End {
 			return nil
-		case ctx.Err() != nil:
+		}
+		if ctx.Err() != nil {
 			return fmt.Errorf("%w before stage %q", context.Cause(ctx), position)
+		}
+		if request := r.Journal.StopRequest(); request != nil {
+			return fmt.Errorf("%w before stage %q", request, position)
 		}
 		if err := r.visit(ctx, r.Binding.Workflow.Stage(position)); err != nil {
 			return err

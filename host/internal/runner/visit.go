@@ -14,7 +14,6 @@ import (
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
-	"github.com/flow/flow/sdk"
 )
 
 const defaultTimeout = time.Hour
@@ -35,16 +34,16 @@ func (r runner) visit(ctx context.Context, s *workflow.Stage) error {
 		result: &stage.Result{Fields: map[string]event.Value{}},
 		end:    &event.StageEnd{Kind: string(s.Kind), Outcome: workflow.OK, Next: s.Next},
 	}
-	description, err := v.Text(s.Description)
-	if err != nil {
-		return err
-	}
+	description, _ := v.Text(s.Description) // it was checked at launch, and is only for show
 	start := &event.StageStart{Kind: v.end.Kind, Visit: v.Scope.Visit, Description: r.Redactor.Text(description)}
 	if err := r.Journal.Record(v.Path, start); err != nil {
 		return err
 	}
 
-	err = v.work(ctx)
+	err := v.work(ctx)
+	if errors.Is(err, stage.ErrWaiting) {
+		return err
+	}
 	if err != nil && ctx.Err() != nil {
 		return v.fail(context.Cause(ctx), true)
 	}
@@ -64,23 +63,24 @@ func (r runner) visit(ctx context.Context, s *workflow.Stage) error {
 }
 
 // work runs the stage within its timeout. From then on its expressions see its result.
-func (v *visit) work(ctx context.Context) error {
+func (v *visit) work(ctx context.Context) (err error) {
 	defer func() {
 		v.end.Result, v.end.Ended = v.result.Fields, v.result.Ended
 		v.end.Result["ok"] = journal.Small(true)
 		v.Progress = progress{journal: v.Journal, stage: v.Stage.Name, ending: v.end}
 		v.Journal.View(func(s *state.State) { v.CostUSD = s.Ledger.CostUSD })
 	}()
-	timeout, err := v.Duration(v.Stage.Timeout)
-	if err != nil {
+	if v.Timeout, err = v.Duration(v.Stage.Timeout); err != nil {
 		return err
 	}
-	timeout = cmp.Or(timeout, defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, &sdk.Failure{
-		Kind:    sdk.Timeout,
-		Message: fmt.Sprintf("timed out after %v; a longer timeout on the stage gives it more time", timeout),
-	})
-	defer cancel()
+	if v.Stage.Command != nil || v.Stage.Agent != nil {
+		v.Timeout = cmp.Or(v.Timeout, defaultTimeout)
+	}
+	if v.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, v.Timeout, v.TimedOut())
+		defer cancel()
+	}
 	v.result, err = v.Run(ctx)
 	return err
 }

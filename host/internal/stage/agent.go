@@ -26,7 +26,7 @@ func (v *Visit) agent(ctx context.Context, result *Result) error {
 
 func (v *Visit) question() (*agent.Question, error) {
 	written := v.Stage.Agent
-	q := &agent.Question{Path: v.Path, Agent: v.Binding.Agents[v.Stage.Name], Env: v.environment(), Output: written.Output}
+	q := &agent.Question{Path: v.Path, Agent: v.Binding.Agents[v.Stage.Name], Env: v.Environment(), Output: written.Output}
 	var errs [6]error
 	q.Settings, errs[0] = v.Settings()
 	q.Fresh, errs[1] = v.Bool(written.Fresh)

@@ -70,7 +70,7 @@ func (v *Visit) command() (command proc.Command, shown string, err error) {
 		return command, "", err
 	}
 
-	command = proc.Command{Args: args, Env: v.environment(), Dir: v.inDir(dir)}
+	command = proc.Command{Args: args, Env: v.Environment(), Dir: v.inDir(dir)}
 	if written.Dir != nil {
 		if err := CheckDir(command.Dir); err != nil {
 			return command, "", v.Invalid(written.Dir, err)

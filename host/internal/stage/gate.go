@@ -9,6 +9,9 @@ import (
 )
 
 func (v *Visit) gate(ctx context.Context, result *Result) error {
+	if v.Stage.Gate.Ask != nil {
+		return v.ask(ctx, result)
+	}
 	if v.Stage.Command == nil {
 		accepted, err := v.Bool(v.Stage.Gate.Accept)
 		result.Rejected = !accepted

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/flow/flow/host/event"
@@ -18,6 +19,7 @@ import (
 	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/sdk"
 )
 
 // Tools are what a run lends its stages.
@@ -28,13 +30,15 @@ type Tools struct {
 	Redactor *redact.Redactor
 	Runtimes agent.Runtimes
 	Env      []string // flow's own
+	Ask      Asker    // nil if no person is at hand
 }
 
 // A Visit is one running of a stage.
 type Visit struct {
 	*Tools
 	*workflow.Scope
-	Path string
+	Path    string
+	Timeout time.Duration // zero is none
 }
 
 // A Result is what a stage's work has come to. A stage that fails has one too.
@@ -45,6 +49,12 @@ type Result struct {
 
 	Rejected bool
 	Feedback string // a gate's, unless the workflow words its own
+}
+
+// TimedOut is the failure of a stage that has passed its timeout.
+func (v *Visit) TimedOut() error {
+	message := fmt.Sprintf("timed out after %v; a longer timeout on the stage gives it more time", v.Timeout)
+	return &sdk.Failure{Kind: sdk.Timeout, Message: message}
 }
 
 // Run does the stage's work.
@@ -78,8 +88,8 @@ func CheckDir(dir string) error {
 	return nil
 }
 
-// environment is what the stage's programs and plugins start with.
-func (v *Visit) environment() []string {
+// Environment is what the stage's programs and plugins start with.
+func (v *Visit) Environment() []string {
 	return append(slices.Clip(v.Env), "FLOW_RUN_ID="+v.RunID, "FLOW_RUN_FILES="+v.FilesDir, "FLOW_STAGE="+v.Path)
 }
 

@@ -16,19 +16,13 @@ type Conversation struct {
 	Held    map[string]string // digests of the long context values that it has received, by name
 }
 
-// A Visit is an agent stage's work so far.
-type Visit struct {
-	Ledger
-	Answer *event.Answer // the latest
-	Unfit  int           // how many answers did not fit the output type
-}
-
 // A Ledger adds up calls.
 type Ledger struct {
 	Calls    int
 	CostUSD  float64 // the known cost
 	Tokens   event.Tokens
 	Unpriced int // calls that ended without a cost
+	Forgiven int // of those, by a resume
 }
 
 // AddUSD adds two amounts, without the binary fractions that make 0.1 + 0.2 unsightly.
@@ -107,7 +101,7 @@ func (s *State) endCall(visit *Visit, c *Conversation, end *event.CallEnd) {
 	if end.Answer == nil {
 		return
 	}
-	if visit.Answer = end.Answer; len(end.Answer.Problems) > 0 {
+	if visit.Answer, visit.Resumed = end.Answer, ""; len(end.Answer.Problems) > 0 {
 		visit.Unfit++
 	}
 	held := map[string]string{}

@@ -14,8 +14,9 @@ import (
 
 // State is all that a run's events add up to. The zero State has seen none.
 type State struct {
-	Launch *event.Launch
-	End    *event.RunEnd // nil while the run goes on
+	Launch  *event.Launch // the latest
+	Closing *Closing      // nil until the finally stage is due
+	End     *event.RunEnd // nil while the run goes on
 
 	Position string // the stage that runs now or next, or "end"
 	Failure  string // why the run must fail, once a stage has decided that
@@ -23,6 +24,7 @@ type State struct {
 	Dir      string
 	Data     map[string]event.Value
 	Feedback []Feedback
+	Question *event.Question // that waits for a person
 
 	Stages        map[string]*Stage        // by path
 	Edges         map[string]Edge          // by name
@@ -32,14 +34,35 @@ type State struct {
 
 	Seq              int64
 	started, updated time.Time
+	elapsed, paused  time.Duration
 	calls            map[int]*call // those that have not ended
 }
 
 // A Stage is what the run knows of one stage.
 type Stage struct {
+	Kind   string
 	Visits int                    // that have ended
 	Result map[string]event.Value // of the latest of those
 	Visit  Visit                  // the one that has not
+}
+
+// A Visit is a stage's work so far.
+type Visit struct {
+	Resumed string // the note for an agent whose work a resume takes up
+
+	Ledger
+	Answer *event.Answer // the latest
+	Unfit  int           // how many answers did not fit the output type
+
+	Verdict *event.Verdict
+	Waited  time.Duration // for the verdict
+}
+
+// Closing is the end of a run that has a finally stage.
+type Closing struct {
+	End     event.RunEnd
+	Done    bool   // the finally stage has ended
+	Failure string // and why it failed
 }
 
 // An Edge counts how often an edge was taken.
@@ -47,6 +70,7 @@ type Edge struct {
 	Total     int
 	Exhausted int
 	Streak    int // what counts against the bound: a gate's starts afresh
+	Granted   int // by resumes, on top of the bound
 }
 
 // Feedback waits for the next agent stage.
@@ -60,14 +84,32 @@ func (s *State) Apply(e event.Event) error {
 	if _, launch := e.Body.(*event.Launch); s.Launch == nil && !launch {
 		return errors.New("the first record is not a launch")
 	}
+	if s.Launch == nil {
+		s.begin(e.Time)
+	}
+	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
+	if _, launch := e.Body.(*event.Launch); launch || s.Question != nil {
+		s.paused += gap
+	} else {
+		s.elapsed += gap
+	}
+	if s.Question != nil {
+		s.stage(s.Position).Visit.Waited += gap
+	}
+
 	var err error
 	switch body := e.Body.(type) {
 	case *event.Launch:
-		s.launch(e.Time, body)
+		s.launch(body)
+	case *event.Closing:
+		s.Closing, s.Question = &Closing{End: event.RunEnd(*body)}, nil
 	case *event.RunEnd:
-		s.End = body
+		s.End, s.Closing, s.Question = body, nil, nil
 	case *event.StageStart:
-		s.Position = e.Stage
+	case *event.Question:
+		s.Question, s.stage(e.Stage).Visit.Waited = body, 0
+	case *event.Verdict:
+		s.Question, s.stage(e.Stage).Visit.Verdict = nil, body
 	case *event.StageEnd:
 		s.endStage(e.Stage, body)
 	case *event.StageFail:
@@ -94,25 +136,14 @@ func (s *State) stage(path string) *Stage {
 	return s.Stages[path]
 }
 
-func (s *State) launch(at time.Time, launch *event.Launch) {
-	*s = State{
-		Launch:        launch,
-		Position:      launch.First,
-		Dir:           launch.Dir,
-		Data:          map[string]event.Value{},
-		Stages:        map[string]*Stage{},
-		Edges:         map[string]Edge{},
-		Conversations: map[string]*Conversation{},
-		started:       at,
-		calls:         map[int]*call{},
-	}
-	maps.Copy(s.Data, launch.Data)
-}
-
 func (s *State) endStage(path string, end *event.StageEnd) {
 	stage := s.stage(path)
-	*stage = Stage{Visits: stage.Visits + 1, Result: end.Result}
+	*stage = Stage{Kind: end.Kind, Visits: stage.Visits + 1, Result: end.Result}
 	maps.Copy(s.Data, end.Set)
+	if s.Closing != nil {
+		s.Closing.Done = true
+		return
+	}
 	if end.MoveTo != "" {
 		s.Dir = end.MoveTo
 	}
@@ -150,15 +181,19 @@ func (s *State) count(path string, end *event.StageEnd) {
 	sentBack := end.Outcome == "rejected" && end.Edge != nil && !end.Edge.Exhausted
 	if rejection := path + ".rejected"; end.Kind == "gate" && !sentBack {
 		edge := s.Edges[rejection]
-		edge.Streak = 0
+		edge.Streak, edge.Granted = 0, 0
 		s.Edges[rejection] = edge
 	}
 }
 
 func (s *State) failStage(path string, fail *event.StageFail) {
+	s.Question = nil
+	if s.Closing != nil {
+		s.Closing.Done, s.Closing.Failure = true, fail.Error
+	}
 	if !fail.Interrupted {
 		// The answers that led to this failure would only lead to it again.
 		visit := &s.stage(path).Visit
-		visit.Answer, visit.Unfit = nil, 0
+		visit.Answer, visit.Unfit, visit.Verdict = nil, 0, nil
 	}
 }

@@ -23,7 +23,9 @@ func (s *State) Summary() event.Summary {
 		Tokens:        s.Ledger.Tokens,
 		Started:       s.started,
 		Updated:       s.updated,
-		ElapsedMS:     s.updated.Sub(s.started).Milliseconds(),
+		ElapsedMS:     s.elapsed.Milliseconds(),
+		PausedMS:      s.paused.Milliseconds(),
+		Question:      s.Question,
 		Corrections:   map[string]event.Correction{},
 		Exceeded:      s.Exceeded,
 		Refusals:      append([]event.Refusal{}, s.Refusals...),
@@ -36,8 +38,14 @@ func (s *State) Summary() event.Summary {
 		edge := s.Edges[name]
 		summary.Corrections[name] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}
 	}
+	if s.Question != nil {
+		summary.Status = event.Waiting
+	}
 	if end := s.End; end != nil {
 		summary.Status, summary.Error, summary.Result, summary.Present = end.Status, end.Error, end.Result, end.Present
 	}
 	return summary
 }
+
+// OpenCalls counts the calls that have begun and not ended.
+func (s *State) OpenCalls() int { return len(s.calls) }

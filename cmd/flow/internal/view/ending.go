@@ -3,35 +3,45 @@ package view
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flow/flow/host/event"
 )
 
-// Ending closes a run's progress with its summary on stderr, and prints its result on stdout.
-func (o *Output) Ending(summary event.Summary) error {
-	_ = o.stderr.print(append([]line{nil}, summaryLines(summary, o.stderr.width())...)...)
-	if o.JSON {
-		return Document(o, summary)
-	}
-	return o.result(summary)
+// A Report is a run's summary, with the commands that go on from there.
+type Report struct {
+	event.Summary
+	Next []string `json:"next"`
 }
 
-func (o *Output) result(summary event.Summary) error {
-	if summary.Status != event.Succeeded {
+// Ending closes a run's progress with its summary on stderr, and prints its result on stdout.
+func (o *Output) Ending(report Report) error {
+	_ = o.stderr.print(append([]line{nil}, report.lines(o.stderr.width())...)...)
+	switch {
+	case o.JSON:
+		return Document(o, report)
+	case report.Status != event.Succeeded:
 		return nil
-	}
-	present, presented := summary.Present.Text()
-	if isTerminal(o.stdout.File) {
-		if empty := string(summary.Result.JSON) == "{}"; empty && !presented {
-			return nil
-		}
+	case isTerminal(o.stdout.File) && report.hasNoResult():
+		return nil
+	case isTerminal(o.stdout.File):
 		_ = o.stderr.print(nil)
 	}
+	return o.result(report)
+}
+
+// hasNoResult is true of a workflow that declares neither a result nor data.
+func (r Report) hasNoResult() bool {
+	_, presented := r.Present.Text()
+	return !presented && string(r.Result.JSON) == "{}"
+}
+
+func (o *Output) result(report Report) error {
+	present, presented := report.Present.Text()
 	if !presented {
-		return Document(o, summary.Result)
+		return Document(o, report.Result)
 	}
 	_, err := fmt.Fprintln(o.stdout, strings.TrimRight(clean(present), "\n"))
 	return err
@@ -43,14 +53,17 @@ func statusMark(status event.Status) span {
 		return span{"✓ ", green}
 	case event.Running:
 		return span{"> ", cyan}
+	case event.Waiting:
+		return span{"? ", yellow}
 	}
 	return span{"✗ ", red}
 }
 
-func summaryLines(s event.Summary, width int) []line {
+func (r Report) lines(width int) []line {
 	const indent = "  "
+	s := r.Summary
 	mark := statusMark(s.Status)
-	elapsed := "  " + duration(time.Duration(s.ElapsedMS)*time.Millisecond)
+	elapsed := "  " + milliseconds(s.ElapsedMS)
 	lines := []line{{mark, name(s.Workflow, width, bold), {" " + string(s.Status), mark.style}, {elapsed, faint}}}
 	add := func(text string, st style) {
 		if text != "" {
@@ -70,7 +83,19 @@ func summaryLines(s event.Summary, width int) []line {
 		}
 	}
 	lines = append(lines, refusalLines(s.Refusals, width)...)
-	return append(lines, line{{indent + s.Folder, faint}})
+	lines = append(lines, line{{indent + s.Folder, faint}})
+	if s.Question != nil {
+		text, _ := s.Question.Text.Text()
+		var images []string
+		for _, image := range s.Question.Images {
+			images = append(images, filepath.Join(s.Folder, image.File))
+		}
+		lines = append(lines, questionLines(text, images, width)...)
+	}
+	for _, command := range r.Next {
+		lines = append(lines, line{{indent + command, bold}})
+	}
+	return lines
 }
 
 // cost never passes an unknown amount off as zero.

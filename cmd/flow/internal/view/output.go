@@ -88,6 +88,15 @@ func diagnosticLine(text string) line {
 	return line{{text, plain}}
 }
 
+// Note says something on stderr, and offers commands.
+func (o *Output) Note(text string, commands ...string) {
+	lines := []line{{{text, plain}}}
+	for _, command := range commands {
+		lines = append(lines, line{{"  " + command, bold}})
+	}
+	_ = o.stderr.print(lines...)
+}
+
 // Refusal reports an error after which nothing was started or changed.
 func (o *Output) Refusal(err error) {
 	o.Problem(err)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ type Progress struct {
 	drawn    []line // the redrawn lines that are on the screen
 	frame    int
 	stopping bool
+	asking   bool // the cursor is the person's
 	closed   bool
 }
 
@@ -94,7 +96,7 @@ func (p *Progress) draw(lasting []line) {
 	}
 	p.drawn = nil
 	// A run that is over within one frame needs no animation.
-	if p.frame > 0 && !p.closed {
+	if p.frame > 0 && !p.closed && !p.asking {
 		spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		now := p.story.now(time.Now(), string(spinner[p.frame%len(spinner)]), width)
 		if p.stopping {
@@ -110,4 +112,29 @@ func (p *Progress) draw(lasting []line) {
 	if screen.Len() > 0 {
 		_, _ = p.out.WriteString(screen.String()) // the run goes on without an audience
 	}
+}
+
+// now returns the lines that say what is going on.
+func (s *story) now(at time.Time, spinner string, width int) []line {
+	if s.launch == nil {
+		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
+	}
+	var lines []line
+	if stage := s.current; stage.path != "" {
+		facts := dotted(clock(at.Sub(stage.started)), stage.correction, stage.runtime)
+		lines = append(lines, line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}})
+		if doing := cmp.Or(stage.doing, stage.description); doing != "" {
+			lines = append(lines, line{{detailIndent + doing, faint}})
+		}
+	}
+	var cost, step string
+	if budget := s.launch.Budget; budget != nil {
+		cost = dollars(s.costUSD) + " of " + dollars(budget.MaxCostUSD)
+	} else if s.costUSD > 0 {
+		cost = dollars(s.costUSD)
+	}
+	if s.step > 0 {
+		step = fmt.Sprintf("%s %d/%d", s.launch.Steps[s.step-1].Name, s.step, len(s.launch.Steps))
+	}
+	return append(lines, nil, line{{dotted(clock(at.Sub(s.launched)), cost, step), faint}})
 }

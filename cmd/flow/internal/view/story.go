@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,13 +14,15 @@ import (
 type story struct {
 	// verbose also tells of what a live view only shows in passing.
 	verbose bool
+	// fullText, if set, reads feedback from the run's folder, to be told at length.
+	fullText func(event.Value) (string, error)
 
 	launch     *event.Launch
 	launched   time.Time
 	costUSD    float64
-	step       int    // from 1; 0 before the first
-	correction string // the one that the next stage works on
-	current    *activeStage
+	step       int         // from 1; 0 before the first
+	correction string      // the one that the next stage works on
+	current    activeStage // without a path between stages
 }
 
 type activeStage struct {
@@ -32,6 +33,8 @@ type activeStage struct {
 	doing       string
 	started     time.Time
 	costUSD     float64
+	calls       []int
+	waiting     bool
 }
 
 const detailIndent = "    "
@@ -48,6 +51,11 @@ func (s *story) tell(e event.Event, width int) []line {
 		return s.tellFailure(e, body, width)
 	case *event.CallStart:
 		s.current.runtime, s.current.doing = body.Runtime, ""
+		s.current.calls = append(s.current.calls, body.Call)
+	case *event.Question:
+		s.current.waiting = true
+	case *event.Verdict:
+		s.current.waiting, s.current.started = false, e.Time
 	case *event.Usage:
 		if body.CostUSD != nil {
 			s.costUSD += *body.CostUSD
@@ -71,8 +79,15 @@ func notice(text string, width int) []line {
 }
 
 func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []line {
+	lines := s.unfinished(event.Crashed, width)
+	if s.launch == nil {
+		lines = append(lines, line{{launch.Workflow, bold}, {"  run " + launch.ID, faint}})
+	}
 	s.launch, s.launched = launch, e.Time
-	lines := []line{{{launch.Workflow, bold}, {"  run " + launch.ID, faint}}}
+	if resume := launch.Resume; resume != nil {
+		s.costUSD = resume.CostUSD
+		lines = append(lines, resumeLines(resume, width)...)
+	}
 	for _, runtime := range launch.Runtimes {
 		for _, warning := range runtime.Warnings {
 			lines = append(lines, notice(runtime.Name+": "+warning, width)...)
@@ -81,8 +96,41 @@ func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []lin
 	return lines
 }
 
+func resumeLines(resume *event.Resume, width int) (lines []line) {
+	if reason, _, _ := strings.Cut(resume.Note, "\n"); reason != "" {
+		lines = wrap(reason, "", cyan, width)
+	}
+	var changes []string
+	if resume.Reloaded {
+		changes = append(changes, "workflow reloaded")
+	}
+	if len(resume.Data) > 0 {
+		changes = append(changes, "new data: "+strings.Join(resume.Data, ", "))
+	}
+	if resume.Granted != "" {
+		changes = append(changes, "one more correction on "+resume.Granted)
+	}
+	if len(changes) > 0 {
+		lines = append(lines, wrap(dotted(changes...), "  ", faint, width)...)
+	}
+	return lines
+}
+
+// unfinished tells of the stage, if any, that has not ended in a run with this status.
+func (s *story) unfinished(status event.Status, width int) []line {
+	stage := s.current
+	if s.current = (activeStage{}); stage.path == "" {
+		return nil
+	}
+	if stage.waiting {
+		status = event.Waiting
+	}
+	mark := statusMark(status)
+	return []line{{{"  " + mark.text, mark.style}, name(stage.path, width, plain), {"  " + string(status), mark.style}}}
+}
+
 func (s *story) tellStart(e event.Event, start *event.StageStart) (lines []line) {
-	s.current = &activeStage{path: e.Stage, description: start.Description, correction: s.correction, started: e.Time}
+	s.current = activeStage{path: e.Stage, description: start.Description, correction: s.correction, started: e.Time}
 	s.correction = ""
 	holdsStage := func(step event.Step) bool { return slices.Contains(step.Stages, e.Stage) }
 	if step := 1 + slices.IndexFunc(s.launch.Steps, holdsStage); step != s.step && step > 0 {
@@ -120,7 +168,7 @@ func (s *story) tellActivity(a *event.Activity, width int) []line {
 // close returns the line of a stage that is over.
 func (s *story) close(e event.Event, mark span, verdict string, ended, width int) line {
 	stage := s.current
-	s.current = nil
+	s.current = activeStage{}
 	var cost, leftovers string
 	if stage.costUSD > 0 {
 		cost = dollars(stage.costUSD)
@@ -131,7 +179,13 @@ func (s *story) close(e event.Event, mark span, verdict string, ended, width int
 	if verdict != "" {
 		verdict += "  "
 	}
-	facts := dotted(duration(e.Time.Sub(stage.started)), cost, stage.runtime, leftovers)
+	runtime := stage.runtime
+	if n := len(stage.calls); s.fullText != nil && n == 1 {
+		runtime += fmt.Sprintf(", call %d", stage.calls[0])
+	} else if s.fullText != nil && n > 1 {
+		runtime += fmt.Sprintf(", calls %d-%d", stage.calls[0], stage.calls[n-1])
+	}
+	facts := dotted(duration(e.Time.Sub(stage.started)), cost, runtime, leftovers)
 	return line{mark, name(e.Stage, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
@@ -184,10 +238,16 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 
 // excerpt shows the first line of a text, which says what ran, and its last few, which say why it failed.
 func (s *story) excerpt(stored event.Value, width int) []line {
-	const lastLines, longest = 5, 200
+	lastLines, longest := 5, min(width, 200)
 	text, inline := stored.Text()
 	if !inline {
 		text = "see " + stored.File + " in the run's folder"
+	}
+	if s.fullText != nil {
+		lastLines, longest = 40, 2000
+		if whole, err := s.fullText(stored); err == nil {
+			text = whole
+		}
 	}
 	texts := slices.DeleteFunc(strings.Split(clean(text), "\n"), func(t string) bool { return strings.TrimSpace(t) == "" })
 	if skipped := len(texts) - 1 - lastLines; skipped > 1 {
@@ -195,32 +255,7 @@ func (s *story) excerpt(stored event.Value, width int) []line {
 	}
 	var lines []line
 	for _, t := range texts {
-		lines = append(lines, line{{detailIndent + "│ " + t, faint}}.cut(min(width, longest)))
+		lines = append(lines, line{{detailIndent + "│ " + t, faint}}.cut(longest))
 	}
 	return lines
-}
-
-// now returns the lines that say what is going on.
-func (s *story) now(at time.Time, spinner string, width int) []line {
-	if s.launch == nil {
-		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
-	}
-	var lines []line
-	if stage := s.current; stage != nil {
-		facts := dotted(clock(at.Sub(stage.started)), stage.correction, stage.runtime)
-		lines = append(lines, line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}})
-		if doing := cmp.Or(stage.doing, stage.description); doing != "" {
-			lines = append(lines, line{{detailIndent + doing, faint}})
-		}
-	}
-	var cost, step string
-	if budget := s.launch.Budget; budget != nil {
-		cost = dollars(s.costUSD) + " of " + dollars(budget.MaxCostUSD)
-	} else if s.costUSD > 0 {
-		cost = dollars(s.costUSD)
-	}
-	if s.step > 0 {
-		step = fmt.Sprintf("%s %d/%d", s.launch.Steps[s.step-1].Name, s.step, len(s.launch.Steps))
-	}
-	return append(lines, nil, line{{dotted(clock(at.Sub(s.launched)), cost, step), faint}})
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,7 +51,7 @@ func (l line) width() int { return uniseg.StringWidth(l.render(false)) }
 
 // cut shortens a line to a width, and marks the cut.
 func (l line) cut(width int) line {
-	if l.width() <= width {
+	if width == math.MaxInt || l.width() <= width {
 		return l
 	}
 	var kept line
@@ -128,6 +129,8 @@ func duration(d time.Duration) string {
 	}
 	return clock(d)
 }
+
+func milliseconds(ms int64) string { return duration(time.Duration(ms) * time.Millisecond) }
 
 // clock counts whole seconds, which is calmer to watch.
 func clock(d time.Duration) string {

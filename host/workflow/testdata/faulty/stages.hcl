@@ -31,6 +31,10 @@ gate "g" {
   back_to = "a"
   max     = self.visit        # error: fixed at launch
 }
+gate "two" {
+  accept = true               # error: exactly one way
+  ask    = "Good?"
+}
 agent "h" {                   # error: An agent needs access
   runtime = "claude"
   prompt  = "x"

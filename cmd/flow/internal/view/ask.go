@@ -1,0 +1,97 @@
+package view
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
+)
+
+// Ask puts a question to the person at the terminal. It returns nil if there is
+// none, or they put it off.
+func (p *Progress) Ask(ctx context.Context, question host.Question) *event.Verdict {
+	if !isTerminal(p.out.File) || !inForeground(os.Stdin) {
+		return nil
+	}
+	p.setAsking(true, questionLines(question.Text, question.Images, p.out.width()))
+	defer p.setAsking(false, nil)
+	for {
+		choice, ok := p.prompt(ctx, "Approve? [y]es, [n]o, [l]ater:")
+		switch strings.ToLower(choice) {
+		case "y", "yes":
+			return &event.Verdict{Approved: true}
+		case "n", "no":
+			if feedback, ok := p.prompt(ctx, "What should change?"); ok {
+				return &event.Verdict{Feedback: feedback}
+			}
+			return nil
+		case "l", "later":
+			return nil
+		}
+		if !ok {
+			return nil
+		}
+	}
+}
+
+// inForeground matters because reading the terminal would suspend a background job.
+func inForeground(terminal *os.File) bool {
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	if errors.Is(err, syscall.ENOTTY) {
+		return isTerminal(terminal) // but not this process's own, so no job control applies
+	}
+	return err == nil && group == syscall.Getpgrp()
+}
+
+func questionLines(text string, images []string, width int) []line {
+	lines := append([]line{nil}, wrap(strings.TrimSpace(text), "  ", plain, width)...)
+	for _, path := range images {
+		lines = append(lines, line{{"  image: " + path, faint}})
+	}
+	return append(lines, nil)
+}
+
+func (p *Progress) setAsking(asking bool, lines []line) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.asking = asking
+	p.draw(lines)
+}
+
+// prompt reads a line, and the lines that were pasted with it, which would otherwise answer the next question.
+func (p *Progress) prompt(ctx context.Context, text string) (answer string, ok bool) {
+	_, _ = p.out.WriteString(line{{"  " + text, bold}}.render(p.out.fancy) + " ")
+	var typed []byte
+	for ctx.Err() == nil {
+		if !readable(os.Stdin, 20*time.Millisecond) {
+			if bytes.HasSuffix(typed, []byte("\n")) {
+				return strings.TrimSpace(string(typed)), true
+			}
+			continue
+		}
+		buffer := make([]byte, 4<<10)
+		n, err := os.Stdin.Read(buffer)
+		if err != nil {
+			break
+		}
+		typed = append(typed, buffer[:n]...)
+	}
+	_, _ = p.out.WriteString("\n")
+	return "", false
+}
+
+// readable uses select, since poll does not work on a terminal on macOS.
+func readable(file *os.File, wait time.Duration) bool {
+	var files unix.FdSet
+	files.Set(int(file.Fd()))
+	n, _ := unix.Select(int(file.Fd())+1, &files, nil, nil, new(unix.NsecToTimeval(wait.Nanoseconds())))
+	return n > 0
+}

@@ -1,0 +1,130 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
+)
+
+// Event prints an event as one line of JSON.
+func (o *Output) Event(e event.Event) error {
+	encoded, err := e.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return writeJSON(o.stdout, string(encoded)+"\n")
+}
+
+// Story prints all that a run has done, how it stands, and its result.
+func (o *Output) Story(history host.History, report Report) error {
+	if o.JSON {
+		return Document(o, report)
+	}
+	width := o.stdout.width()
+	s := story{fullText: func(stored event.Value) (string, error) { return history.Text(report.ID, stored) }}
+	var lines []line
+	for e, err := range history.Events(report.ID) {
+		if err != nil {
+			return err
+		}
+		lines = append(lines, s.tell(e, width)...)
+	}
+	lines = slices.Concat(lines, s.unfinished(report.Status, width), []line{nil}, report.lines(width))
+	if report.Status != event.Succeeded || report.hasNoResult() {
+		return o.stdout.print(lines...)
+	}
+	if err := o.stdout.print(append(lines, nil)...); err != nil {
+		return err
+	}
+	return o.result(report)
+}
+
+// Runs prints a table of runs, with their directories if they are from several.
+func (o *Output) Runs(runs []event.Summary, withDirs bool) error {
+	if o.JSON {
+		return Document(o, append([]event.Summary{}, runs...))
+	}
+	rows := []line{{
+		{"ID", faint}, {"WORKFLOW", faint}, {"STATUS", faint}, {"STAGE", faint}, {"STARTED", faint}, {"TOOK", faint},
+		{"COST", faint}, {"DIRECTORY", faint},
+	}}
+	for _, run := range runs {
+		spent := ""
+		if run.Calls > 0 {
+			spent = strings.TrimPrefix(cost(run), "cost ")
+		}
+		rows = append(rows, line{
+			{run.ID, plain}, {run.Workflow, plain}, {string(run.Status), statusMark(run.Status).style}, {run.Stage, plain},
+			{ago(time.Since(run.Started)), plain}, {milliseconds(run.ElapsedMS), plain}, {spent, plain},
+			{run.StartDir, faint},
+		})
+	}
+	for i := range rows {
+		if !withDirs {
+			rows[i] = rows[i][:len(rows[i])-1]
+		}
+	}
+	return o.stdout.print(table(rows, o.stdout.width())...)
+}
+
+// table pads cells into columns.
+func table(rows []line, width int) []line {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i].text = oneLine(cell.text)
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i].text))
+		}
+	}
+	for r, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			row[i].text += strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.text)+2)
+		}
+		rows[r] = row.cut(width)
+	}
+	return rows
+}
+
+func ago(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm ago", int(d.Minutes()))
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", int(d.Hours()))
+	}
+	return fmt.Sprintf("%dd ago", int(d.Hours()/24))
+}
+
+// Pruned prints the runs that were removed, or would be.
+func (o *Output) Pruned(runs []event.Summary, dryRun bool) error {
+	verb := "removed"
+	if dryRun {
+		verb = "would remove"
+	}
+	defer o.Note(verb + " " + plural(len(runs), "run"))
+	if len(runs) == 0 && !o.JSON {
+		return nil
+	}
+	return o.Runs(runs, true)
+}
+
+// Stopped says how a run stands after flow stop.
+func (o *Output) Stopped(report Report) error {
+	if report.Status == event.Running {
+		o.Note(fmt.Sprintf("run %s will stop once the stage %q has ended", report.ID, report.Stage))
+	} else {
+		_ = o.stderr.print(report.lines(o.stderr.width())...)
+	}
+	if o.JSON {
+		return Document(o, report)
+	}
+	return nil
+}

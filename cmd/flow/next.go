@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/shell"
+)
+
+const idHelp = `ID may be the start of a run's id, or "last" for this directory's newest run.`
+
+// command writes a flow command that works when it is pasted: flow is named as
+// it was started, and the runs are where they were said to be.
+func (a *app) command(args ...string) string {
+	words := append(self(), args...)
+	if a.runsDir != "" {
+		dir, _ := filepath.Abs(a.runsDir) // it has been resolved once already
+		words = append(words, "--runs-dir", dir)
+	}
+	return shell.Join(words...)
+}
+
+func self() []string {
+	if onPath, _ := exec.LookPath("flow"); onPath == os.Args[0] {
+		return []string{"flow"}
+	}
+	return []string{os.Args[0]}
+}
+
+// again is the command that is running, with more arguments.
+func again(args ...string) string { return shell.Join(slices.Concat(self(), os.Args[1:], args)...) }
+
+// report adds to a summary the commands that go on from there.
+func (a *app) report(s event.Summary) view.Report {
+	report := view.Report{Summary: s, Next: a.nextCommands(s.ID, s.Status)}
+	if stopped := s.Status == event.Failed || s.Status == event.Crashed; stopped && s.Budget != nil &&
+		s.CostUSD >= s.Budget.MaxCostUSD {
+		report.Next = []string{a.command("resume", s.ID, "--max-cost-usd", largerBudget(s.CostUSD, s.Budget.MaxCostUSD))}
+	}
+	return report
+}
+
+func (a *app) nextCommands(id string, status event.Status) []string {
+	switch status {
+	case event.Running:
+		return []string{a.command("events", id, "--follow"), a.command("stop", id)}
+	case event.Waiting:
+		return []string{a.command("approve", id), a.command("reject", id, "--feedback", "what to change")}
+	case event.Failed, event.Crashed:
+		return []string{a.command("resume", id)}
+	}
+	return []string{}
+}
+
+// largerBudget allows as much again, in whole cents.
+func largerBudget(costUSD, maxCostUSD float64) string {
+	return fmt.Sprintf("%.2f", math.Ceil((costUSD+maxCostUSD)*100)/100)
+}
+
+func withCommands(err error, commands ...string) error {
+	return fmt.Errorf("%w\n%s", err, strings.Join(commands, "\n"))
+}
+
+// onRun finds the run that a command's argument names, and adds to a refusal what can be done instead.
+func (a *app) onRun(do func(history host.History, id string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		history, err := host.OpenHistory(a.runsDir)
+		if err != nil {
+			return err
+		}
+		id, err := history.Find(args[0])
+		if err == nil {
+			err = do(history, id)
+		}
+		return a.suggest(history, id, err)
+	}
+}
+
+func (a *app) suggest(history host.History, id string, err error) error {
+	if _, ok := errors.AsType[*host.ChangedError](err); ok {
+		return withCommands(err, again("--reload"), again("--keep"))
+	}
+	if spent, ok := errors.AsType[*host.SpentError](err); ok {
+		return withCommands(err, again("--max-cost-usd", largerBudget(spent.CostUSD, spent.MaxCostUSD)))
+	}
+	if status, ok := errors.AsType[*host.StatusError](err); ok {
+		summary, readErr := history.Summary(id)
+		switch {
+		case status.Held:
+			return withCommands(err, a.nextCommands(id, event.Running)...)
+		case readErr != nil || status.Status == event.Succeeded:
+			return withCommands(err, a.command("show", id))
+		}
+		return withCommands(err, a.report(summary).Next...)
+	}
+	if errors.Is(err, host.ErrNoRun) {
+		return withCommands(err, a.command("list", "--all"))
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/host"
+)
+
+func (a *app) pruneCommand() *cobra.Command {
+	var options host.PruneOptions
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Remove this directory's old runs",
+		Long: "Remove this directory's old runs, with all their files. Given both --older-than and --keep, it removes\n" +
+			"only what neither keeps. It never removes a run that is running or waiting.",
+		Example: "  flow prune --older-than 30d --dry-run\n  flow prune --keep 20 --all",
+		Args:    cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	age := flags.String("older-than", "", "remove the runs that have been idle for this `AGE`, such as 12h or 30d")
+	flags.IntVar(&options.Keep, "keep", 0, "keep the newest `N` runs")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "only say what would be removed")
+	scope := addScopeFlag(cmd)
+
+	cmd.RunE = func(*cobra.Command, []string) (err error) {
+		switch {
+		case options.Keep < 0:
+			return errors.New("--keep takes a count of zero or more")
+		case flags.Changed("older-than"):
+			if options.OlderThan, err = parseAge(*age); err != nil {
+				return err
+			}
+		case !flags.Changed("keep"):
+			return withCommands(errors.New("say which runs to remove, with --older-than or --keep"),
+				a.command("prune", "--older-than", "30d", "--dry-run"))
+		}
+		history, err := host.OpenHistory(a.runsDir)
+		if err != nil {
+			return err
+		}
+		options.Dir = scope()
+		removed, pruneErr := history.Prune(options)
+		if err := errors.Join(pruneErr, a.out.Pruned(removed, options.DryRun)); err != nil {
+			a.out.Problem(err)
+			return exitCode(exitFailed)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// parseAge takes days too, which Go's durations lack.
+func parseAge(text string) (time.Duration, error) {
+	age, err := time.ParseDuration(text)
+	if count, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(count, 10, 16)
+		age = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || age < 0 {
+		return 0, fmt.Errorf("--older-than takes an age such as 90m, 12h or 30d, not %q", text)
+	}
+	return age, nil
+}

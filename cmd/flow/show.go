@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/host"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Tell the story of a run, or of one of its agent calls",
+		Long:  "Tell the story of a run: its stages, corrections, costs and result, and how to go on.\n\n" + idHelp,
+		Args:  oneArgument("a run's id"),
+	}
+	call := cmd.Flags().Int("call", 0, "show agent call `N` instead, counted from 1")
+	cmd.RunE = a.onRun(func(history host.History, id string) error {
+		if cmd.Flags().Changed("call") {
+			record, err := history.Call(id, *call)
+			if err != nil {
+				return err
+			}
+			return a.out.Call(record)
+		}
+		summary, err := history.Summary(id)
+		if err != nil {
+			return err
+		}
+		return a.out.Story(history, a.report(summary))
+	})
+	return cmd
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/host"
+)
+
+func (a *app) stopCommand() *cobra.Command {
+	var options host.StopOptions
+	cmd := &cobra.Command{
+		Use:   "stop ID",
+		Short: "Fail a run before its next stage",
+		Long: "Fail a run before its next stage. It can be resumed later. A run that waits for a person,\n" +
+			"or has crashed, fails at once, and its finally stage runs here.\n\n" + idHelp,
+		Args: oneArgument("a run's id"),
+	}
+	cmd.Flags().StringVar(&options.Reason, "reason", "", "record this `TEXT` as the reason")
+	cmd.Flags().BoolVar(&options.Now, "now", false, "interrupt the running stage too, and wait until the run has ended")
+
+	cmd.RunE = a.onRun(func(_ host.History, id string) (err error) {
+		options.RunsDir = a.runsDir
+		if options.Executable, err = executable(); err != nil {
+			return err
+		}
+		summary, err := host.Stop(context.Background(), id, options)
+		if err != nil {
+			return err
+		}
+		return a.out.Stopped(a.report(summary))
+	})
+	return cmd
+}

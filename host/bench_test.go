@@ -1,0 +1,65 @@
+package host_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+func BenchmarkListOf10000Runs(b *testing.B) {
+	const runs = 10_000
+	r := record(b, loops)
+	for i := 1; i < runs; i++ {
+		folder := filepath.Join(r.options.RunsDir, fmt.Sprint("copy", i))
+		must(b, os.Mkdir(folder, 0o700))
+		for _, name := range []string{"events.jsonl", "state.json"} {
+			content, err := os.ReadFile(filepath.Join(r.summary.Folder, name))
+			must(b, err)
+			must(b, os.WriteFile(filepath.Join(folder, name), content, 0o600))
+		}
+	}
+	for b.Loop() {
+		listing, err := exec.Command("flow", "list", "--all", "--runs-dir", r.options.RunsDir).Output()
+		if lines := bytes.Count(listing, []byte("\n")); err != nil || lines != 1+runs {
+			b.Fatal(lines, err)
+		}
+	}
+}
+
+// The time is that from the command's start to the end of the run's one remaining stage.
+func BenchmarkResumeOf100000Events(b *testing.B) {
+	r := record(b, `workflow "long" {}
+data "n" { default = 0 }
+code "a" {
+  run = ["echo", "a line of output"]
+  set = { n = self.visit }
+  on "again" {
+    when = self.visit == 1
+    to   = "a"
+    max  = 1000000
+  }
+}`)
+	var journal bytes.Buffer
+	for seq := range 100_000 {
+		e := r.events[0]
+		if seq > 0 {
+			e = r.events[2-seq%2] // the first visit's start and end, over and over
+		}
+		e.Seq = int64(seq + 1)
+		line, err := e.MarshalJSON()
+		must(b, err)
+		journal.Write(append(line, '\n'))
+	}
+	for b.Loop() {
+		b.StopTimer()
+		must(b, os.WriteFile(filepath.Join(r.summary.Folder, "events.jsonl"), journal.Bytes(), 0o600))
+		b.StartTimer()
+		result, err := exec.Command("flow", "resume", r.summary.ID, "--runs-dir", r.options.RunsDir).Output()
+		if err != nil || !bytes.Contains(result, []byte(`"n": 50000`)) {
+			b.Fatal(string(result), err)
+		}
+	}
+}

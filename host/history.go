@@ -1,0 +1,201 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/journal"
+)
+
+// pollInterval is how often a run's folder is looked at for what another process has done.
+const pollInterval = 50 * time.Millisecond
+
+// ErrNoRun means that no run has the id.
+var ErrNoRun = errors.New("there is no run")
+
+// A History reads the runs in one place. It takes no lock, so it can read a run that is running.
+type History struct{ dir string }
+
+// OpenHistory returns the history in a directory; "" is the default of [Options.RunsDir].
+func OpenHistory(dir string) (History, error) {
+	dir, _, err := runsDir(dir)
+	return History{dir}, err
+}
+
+func (h History) folder(id string) (journal.Folder, error) {
+	if folder := journal.Folder(filepath.Join(h.dir, id)); checkID(id) == nil && folder.IsRun() {
+		return folder, nil
+	}
+	return "", fmt.Errorf("%w %q in %s", ErrNoRun, id, h.dir)
+}
+
+func unreadable(folder journal.Folder, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot read run %s: %w", folder.ID(), err)
+}
+
+// Find returns the id that a name stands for: an id, a unique start of one, or
+// "last" for the newest run that started in the current directory.
+func (h History) Find(name string) (string, error) {
+	if name == "last" {
+		runs, _, err := h.List(".")
+		if err != nil || len(runs) == 0 {
+			return "", cmp.Or(err, fmt.Errorf("%w that started in this directory", ErrNoRun))
+		}
+		return runs[0].ID, nil
+	}
+	_, notFound := h.folder(name)
+	if notFound == nil || name == "" {
+		return name, notFound
+	}
+	folders, err := journal.Folders(h.dir)
+	var matches []string
+	for _, folder := range folders {
+		if strings.HasPrefix(folder.ID(), name) && folder.IsRun() {
+			matches = append(matches, folder.ID())
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return "", cmp.Or(err, notFound)
+	case 1:
+		return matches[0], nil
+	}
+	return "", fmt.Errorf("%q is the start of %d ids; give more of it: %s", name, len(matches),
+		strings.Join(matches[:min(len(matches), 5)], ", "))
+}
+
+// List returns the runs that started in a directory, or all runs for "", newest
+// first. A run that cannot be read is left out, and its error is among damaged.
+func (h History) List(dir string) (runs []event.Summary, damaged []error, err error) {
+	folders, err := journal.Folders(h.dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	summaries, errs := make([]event.Summary, len(folders)), make([]error, len(folders))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, folder := range folders {
+		readers.Go(func() error {
+			summaries[i], errs[i] = folder.CachedSummary()
+			summaries[i].ID = folder.ID() // a copy of a run goes by its own name
+			return nil
+		})
+	}
+	_ = readers.Wait()
+
+	startedHere := sameDir(dir)
+	runs = summaries[:0]
+	for i, summary := range summaries {
+		if errs[i] != nil && !errors.Is(errs[i], journal.ErrNoRun) {
+			damaged = append(damaged, unreadable(folders[i], errs[i]))
+		} else if errs[i] == nil && (dir == "" || startedHere(summary.StartDir)) {
+			runs = append(runs, summary)
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b event.Summary) int { return b.Started.Compare(a.Started) })
+	return runs, damaged, nil
+}
+
+// sameDir returns a test for being a directory, by whatever links it is named.
+func sameDir(dir string) func(string) bool {
+	wanted, wantedErr := os.Stat(dir)
+	known := map[string]bool{}
+	return func(other string) bool {
+		if _, ok := known[other]; !ok {
+			info, err := os.Stat(other)
+			known[other] = err == nil && wantedErr == nil && os.SameFile(wanted, info)
+		}
+		return known[other]
+	}
+}
+
+// Summary says how a run stands, from its whole journal. Its Present is the presented result.
+func (h History) Summary(id string) (event.Summary, error) {
+	folder, err := h.folder(id)
+	if err != nil {
+		return event.Summary{}, err
+	}
+	summary, err := folder.ReadSummary()
+	summary.ID = id
+	return summary, unreadable(folder, err)
+}
+
+// Events yields a run's events so far. An error ends the sequence.
+func (h History) Events(id string) iter.Seq2[event.Event, error] {
+	return h.events(id, func(journal.Folder) bool { return false })
+}
+
+// Follow is [History.Events], but goes on until the run has no process any more, or ctx ends.
+func (h History) Follow(ctx context.Context, id string) iter.Seq2[event.Event, error] {
+	return h.events(id, func(folder journal.Folder) bool { return folder.Locked() && pause(ctx) })
+}
+
+// events asks whether there will be more before it reads, so that it misses no last record.
+func (h History) events(id string, more func(journal.Folder) bool) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		folder, err := h.folder(id)
+		if err != nil {
+			yield(event.Event{}, err)
+			return
+		}
+		reader := journal.Reader{Folder: folder}
+		for again := true; again; {
+			again = more(folder)
+			for e, err := range reader.Next() {
+				if !yield(e, unreadable(folder, err)) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// pause waits for the next look at a folder, and says whether ctx lives.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pollInterval):
+		return true
+	}
+}
+
+// Call returns the record of a run's agent call, counted from 1.
+func (h History) Call(id string, number int) (event.CallRecord, error) {
+	folder, err := h.folder(id)
+	if err != nil {
+		return event.CallRecord{}, err
+	}
+	record, err := folder.ReadCall(number)
+	if errors.Is(err, fs.ErrNotExist) {
+		summary, err := folder.CachedSummary()
+		missing := fmt.Errorf("run %s has no call %d; it has made %d", id, number, summary.Calls)
+		return record, cmp.Or(unreadable(folder, err), missing)
+	}
+	return record, err
+}
+
+// Text returns a text from one of a run's events, wherever it is stored.
+func (h History) Text(id string, stored event.Value) (string, error) {
+	folder, err := h.folder(id)
+	if err != nil {
+		return "", err
+	}
+	return folder.Text(stored)
+}

@@ -1,0 +1,112 @@
+package journal
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/state"
+)
+
+// ErrNoRun is a folder that holds no launch, as after a crash in a run's first moment.
+var ErrNoRun = errors.New("it was never launched")
+
+// A Reader reads a journal, which may be growing. Its zero position is the start.
+type Reader struct {
+	Folder Folder
+
+	state  *state.State
+	offset int64 // of the end of the last whole record
+}
+
+// Next yields the records that have been added since it was last used. A torn
+// last line is left alone; damage anywhere else ends the sequence with an error.
+func (r *Reader) Next() iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		if err := r.read(yield); err != nil {
+			yield(event.Event{}, err)
+		}
+	}
+}
+
+func (r *Reader) read(yield func(event.Event, error) bool) error {
+	if r.state == nil {
+		r.state = &state.State{}
+	}
+	// Only a launch writes state.json, which tells a run that lost its journal from one that never began.
+	launched := r.Folder.exists(summaryFile)
+	file, err := os.Open(r.Folder.Join(eventsFile))
+	if errors.Is(err, fs.ErrNotExist) && !launched {
+		return ErrNoRun
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, math.MaxInt64-r.offset), 64<<10)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		var e event.Event
+		if err == nil {
+			err = r.apply(line, &e)
+		}
+		if errors.Is(err, io.EOF) || err != nil && isTorn(line, lines) {
+			return r.checkLaunch(launched)
+		}
+		if _, newer := errors.AsType[*event.FormatError](err); newer {
+			return err
+		} else if err != nil {
+			return fmt.Errorf("%s is damaged at line %d: %w", file.Name(), r.state.Seq+1, err)
+		}
+		if r.offset += int64(len(line)); !yield(e, nil) {
+			return nil
+		}
+	}
+}
+
+func (r *Reader) apply(line []byte, e *event.Event) error {
+	if err := e.UnmarshalJSON(line); err != nil {
+		return err
+	}
+	if e.Seq != r.state.Seq+1 {
+		return fmt.Errorf("it holds record %d", e.Seq)
+	}
+	return r.state.Apply(*e)
+}
+
+// isTorn allows for a power failure, after which a last line can have its end and lack its middle.
+func isTorn(line []byte, rest *bufio.Reader) bool {
+	_, err := rest.Peek(1)
+	return errors.Is(err, io.EOF) && !json.Valid(line)
+}
+
+func (r *Reader) checkLaunch(expected bool) error {
+	switch {
+	case r.state.Launch != nil:
+		return nil
+	case expected:
+		return fmt.Errorf("%s is damaged at line 1: it holds no launch", r.Folder.Join(eventsFile))
+	}
+	return ErrNoRun
+}
+
+func (f Folder) exists(name string) bool {
+	_, err := os.Lstat(f.Join(name))
+	return err == nil
+}
+
+// fold reads the whole journal into a state, and returns the length of its whole records.
+func (f Folder) fold(into *state.State) (int64, error) {
+	r := Reader{Folder: f, state: into}
+	err := r.read(func(event.Event, error) bool { return true })
+	return r.offset, err
+}

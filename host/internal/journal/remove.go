@@ -1,0 +1,73 @@
+package journal
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// trashPrefix hides a folder from readers while it is being removed.
+const trashPrefix = ".removing-"
+
+// Folders returns the runs' folders in a directory, which may not exist.
+func Folders(dir string) ([]Folder, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var folders []Folder
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			folders = append(folders, Folder(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return folders, err
+}
+
+// ID is the name of the folder, which is its run's.
+func (f Folder) ID() string { return filepath.Base(string(f)) }
+
+// IsRun says whether flow made the folder.
+func (f Folder) IsRun() bool { return f.exists(lockFile) || f.exists(eventsFile) }
+
+// Remove deletes the folder under its lock, if allow then agrees. The run vanishes at once, whole.
+func (f Folder) Remove(allow func() error) error {
+	lock, err := f.acquire()
+	if err != nil {
+		return err
+	}
+	defer release(lock)
+	if err := allow(); err != nil {
+		return err
+	}
+	trash := filepath.Join(filepath.Dir(string(f)), trashPrefix+f.ID())
+	if err := os.Rename(string(f), trash); err != nil {
+		return err
+	}
+	return removeAll(trash)
+}
+
+// EmptyTrash finishes the removals in a directory that were cut short.
+func EmptyTrash(dir string) (err error) {
+	names, _ := fs.Glob(os.DirFS(dir), trashPrefix+"*")
+	for _, name := range names {
+		err = errors.Join(err, removeAll(filepath.Join(dir, name)))
+	}
+	return err
+}
+
+// removeAll also takes the read-only folders that stages leave, such as a Go module cache.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

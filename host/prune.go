@@ -1,0 +1,72 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/internal/proc"
+)
+
+// PruneOptions say which runs to keep. A run is removed only if neither OlderThan nor Keep keeps it.
+type PruneOptions struct {
+	Dir       string        // as for [History.List]
+	OlderThan time.Duration // keeps the runs that have done anything within this time
+	Keep      int           // keeps this many of the newest
+	DryRun    bool
+}
+
+// errInUse is a run that has been taken up since it was listed.
+var errInUse = errors.New("the run is in use")
+
+// Prune removes old runs, with their files, and returns them. It never removes
+// one that runs, waits or cannot be read. It goes on after an error.
+func (h History) Prune(options PruneOptions) (removed []event.Summary, err error) {
+	runs, _, err := h.List(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	var errs []error
+	for _, run := range runs[min(max(0, options.Keep), len(runs)):] {
+		if run.Status == event.Running || run.Status == event.Waiting || time.Since(run.Updated) < options.OlderThan {
+			continue
+		}
+		var err error
+		if !options.DryRun {
+			err = remove(run)
+		}
+		if err == nil {
+			removed = append(removed, run)
+		} else if !errors.Is(err, errInUse) && !errors.Is(err, journal.ErrLocked) {
+			errs = append(errs, fmt.Errorf("cannot remove run %s: %w", run.ID, err))
+		}
+	}
+	if !options.DryRun {
+		errs = append(errs, journal.EmptyTrash(h.dir))
+	}
+	return removed, errors.Join(errs...)
+}
+
+func remove(run event.Summary) error {
+	folder := journal.Folder(run.Folder)
+	err := folder.Remove(func() error {
+		now, err := folder.CachedSummary()
+		if err != nil || !now.Updated.Equal(run.Updated) {
+			return cmp.Or(err, errInUse)
+		}
+		if run.Status == event.Crashed { // its marker dies with its folder's name
+			_, err = proc.Sweep(owner(folder))
+		}
+		return err
+	})
+	link := filepath.Join(run.StartDir, ".flow", "runs", run.ID)
+	if target, _ := os.Readlink(link); err == nil && target == run.Folder {
+		os.Remove(link)
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/runner"
+	"github.com/flow/flow/host/workflow"
+)
+
+// ResumeOptions say how a run goes on. Labels are added to those that it has.
+type ResumeOptions struct {
+	Options
+
+	// Data replaces the values of the named data.
+	Data map[string]workflow.Given
+	// Changes says what to do if the workflow's files differ from the run's copy.
+	Changes Changes
+
+	// These two let a run spend more than it was allowed to, so they are for a
+	// person's command, never for an automatic retry.
+	GrantCorrection bool // one more, on the edge whose bound failed the run
+	ForgiveUnpriced bool // the calls so far whose cost is unknown no longer stop a budgeted run
+}
+
+// Changes is a choice between a workflow's files and a run's copy of them.
+type Changes int
+
+// The choices.
+const (
+	RefuseChanges Changes = iota // return a [*ChangedError] if they differ
+	KeepCopy                     // go on with the run's copy
+	Reload                       // go on with the files as they are now
+)
+
+// A StatusError is a run whose status rules out what was asked.
+type StatusError struct {
+	ID     string
+	Status event.Status
+	Held   bool // another process has the run, which for a waiting one is asking its user
+}
+
+func (e *StatusError) Error() string {
+	switch {
+	case e.Status == event.Running:
+		return fmt.Sprintf("run %s is running", e.ID)
+	case e.Held:
+		return fmt.Sprintf("run %s is asking on the terminal where it runs; answer there", e.ID)
+	case e.Status == event.Waiting:
+		return fmt.Sprintf("run %s is waiting for a person", e.ID)
+	}
+	return fmt.Sprintf("run %s has %s", e.ID, e.Status)
+}
+
+// A ChangedError lists the files of a workflow that differ from a run's copy.
+type ChangedError struct{ Changes []string }
+
+func (e *ChangedError) Error() string {
+	return "the workflow's files differ from the run's copy:\n" + strings.Join(e.Changes, "\n")
+}
+
+// A SpentError is a run whose cost has reached its budget.
+type SpentError struct{ MaxCostUSD, CostUSD float64 }
+
+func (e *SpentError) Error() string {
+	return fmt.Sprintf("the budget of $%v is spent: the run has cost $%v", e.MaxCostUSD, e.CostUSD)
+}
+
+// Resume takes a failed or crashed run on from the stage where it stopped. After
+// an error the run's folder is unchanged.
+func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err error) {
+	r, err := reopen(id, options.Options, event.Failed, event.Crashed)
+	if err != nil {
+		return nil, err
+	}
+	defer r.abandonOn(&err)
+	if err := r.loadWorkflow(options.Changes); err != nil {
+		return nil, err
+	}
+	if budget := r.budget; budget != nil && r.was.CostUSD >= budget.MaxCostUSD {
+		return nil, &SpentError{MaxCostUSD: budget.MaxCostUSD, CostUSD: r.was.CostUSD}
+	}
+	if err := r.checkDir(); err != nil {
+		return nil, err
+	}
+	if err := r.changeData(options.Data); err != nil {
+		return nil, err
+	}
+	if err := runner.CheckResume(ctx, &r.Tools, r.data, r.resume.Reloaded); err != nil {
+		return nil, err
+	}
+	if err := r.checkPlugins(ctx, r.was.Dir); err != nil {
+		return nil, err
+	}
+
+	r.resume.Note = "Resumed after: " + cmp.Or(r.was.Error, "flow crashed or was killed")
+	r.resume.Data = slices.Sorted(maps.Keys(options.Data))
+	r.resume.Forgiven = options.ForgiveUnpriced
+	if options.GrantCorrection && r.was.Status == event.Failed {
+		r.resume.Granted = r.was.Exceeded
+	}
+	if err := r.launchAgain(); err != nil {
+		return nil, err
+	}
+	return r.run(ctx, runner.Run), nil
+}
+
+// Answer gives a waiting run a person's verdict, and takes it on from there,
+// with its own copy of the workflow. After an error it is still waiting.
+func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (_ *Run, err error) {
+	r, err := reopen(id, options, event.Waiting)
+	if err != nil {
+		return nil, err
+	}
+	defer r.abandonOn(&err)
+	if err := r.loadWorkflow(KeepCopy); err != nil {
+		return nil, err
+	}
+	if err := r.checkDir(); err != nil {
+		return nil, err
+	}
+	if err := r.checkPlugins(ctx, r.was.Dir); err != nil {
+		return nil, err
+	}
+	if err := r.launchAgain(); err != nil {
+		return nil, err
+	}
+	if err := r.RecordVerdict(r.was.Stage, verdict); err != nil {
+		return nil, err
+	}
+	return r.run(ctx, runner.Run), nil
+}

@@ -1,0 +1,81 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/runner"
+	"github.com/flow/flow/host/internal/stage"
+	"github.com/flow/flow/host/workflow"
+)
+
+// StopOptions say how a run is stopped from outside its process.
+type StopOptions struct {
+	Options
+	Reason string
+	// Now interrupts the running stage too, and waits until the run has ended.
+	Now bool
+}
+
+// Stop has a run fail before its next stage, and returns how it then stands. One
+// that waits or has crashed fails at once, and its finally stage runs here.
+func Stop(ctx context.Context, id string, options StopOptions) (event.Summary, error) {
+	request := journal.StopRequest{Reason: options.Reason, Now: options.Now}
+	r, err := reopen(id, options.Options, event.Waiting, event.Crashed)
+	if status, ok := errors.AsType[*StatusError](err); ok && status.Held {
+		request.Now = request.Now || status.Status == event.Waiting // a question has no work to finish
+		return requestStop(ctx, id, request, options.RunsDir)
+	} else if err != nil {
+		return event.Summary{}, err
+	}
+	run, err := r.stop(ctx, fmt.Errorf("%w at stage %q", &request, cmp.Or(r.was.Stage, workflow.End)))
+	if err != nil {
+		return event.Summary{}, err
+	}
+	return run.Wait()
+}
+
+func requestStop(ctx context.Context, id string, request journal.StopRequest, runsDir string) (event.Summary, error) {
+	history, err := OpenHistory(runsDir)
+	if err != nil {
+		return event.Summary{}, err
+	}
+	folder, err := history.folder(id)
+	if err != nil {
+		return event.Summary{}, err
+	}
+	if err := folder.RequestStop(request); err != nil {
+		return event.Summary{}, err
+	}
+	for request.Now && folder.Locked() {
+		if !pause(ctx) {
+			return event.Summary{}, context.Cause(ctx)
+		}
+	}
+	return history.Summary(id)
+}
+
+// stop ends a run that has no process. Nothing but a full disk may keep it from
+// that, or a run whose secret or copy is gone would wait for ever.
+func (r *reopened) stop(ctx context.Context, cause error) (_ *Run, err error) {
+	defer r.abandonOn(&err)
+	if bindErr := r.loadWorkflow(KeepCopy); bindErr != nil {
+		message := r.Redactor.Text(fmt.Sprintf("%v\nno finally stage could run: %v", cause, bindErr))
+		r.Journal.OnEvent = r.options.OnEvent
+		return r.run(ctx, func(context.Context, *stage.Tools) error {
+			return cmp.Or(r.Journal.Repair(), r.Journal.Record("", &event.RunEnd{Status: event.Failed, Error: message}))
+		}), nil
+	}
+	// The finally stage may print credentials, which only the plugins can name. Whether they work is beside the point.
+	if r.Binding.Workflow.Finally != nil {
+		_ = r.checkPlugins(ctx, r.was.Dir)
+	}
+	if err := r.launchAgain(); err != nil {
+		return nil, err
+	}
+	return r.run(ctx, func(ctx context.Context, tools *stage.Tools) error { return runner.Stop(ctx, tools, cause) }), nil
+}

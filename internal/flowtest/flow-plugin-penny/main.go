@@ -1,0 +1,48 @@
+// Flow-plugin-penny is a runtime for tests of the engine, quick enough to be run hundreds of times.
+// Each call costs a cent and is noted in the file "trace". Its typed answer says whether
+// its conversation was continued, and has the wrong type until it is asked for again.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/sdk"
+)
+
+type penny struct{}
+
+func (penny) Describe() sdk.Description {
+	return sdk.Description{
+		Name:         "penny",
+		Version:      "1.0.0",
+		Capabilities: sdk.Capabilities{Access: []sdk.Access{sdk.Full}, Conversations: true, Tokens: true},
+	}
+}
+
+func (penny) Check(context.Context, sdk.Settings) (sdk.Health, error) {
+	return sdk.Health{Status: sdk.Ready, Priced: true}, nil
+}
+
+func (penny) Call(_ context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
+	trace, err := os.OpenFile(filepath.Join(request.Dir, "trace"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return sdk.Answer{}, err
+	}
+	defer trace.Close()
+	if _, err := fmt.Fprintln(trace, os.Getenv("FLOW_STAGE")); err != nil {
+		return sdk.Answer{}, err
+	}
+	emit(sdk.Conversation{State: request.Conversation + "."})
+	emit(sdk.Text{Text: "thinking"})
+	emit(sdk.Usage{InputTokens: 10, CostUSD: new(0.01)})
+	if !strings.Contains(request.Prompt, "# Answer again") {
+		return sdk.Answer{Text: `{"continued": "maybe"}`}, nil
+	}
+	return sdk.Answer{Text: fmt.Sprintf(`{"continued": %t}`, request.Conversation != "")}, nil
+}
+
+func main() { sdk.Serve(penny{}) }
