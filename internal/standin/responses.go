@@ -1,24 +1,66 @@
 package standin
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 )
 
 func (s *Server) routeCodex(mux *http.ServeMux) {
-	mux.Handle("POST /v1/responses", s.handler(responses{}))
+	mux.Handle("POST /v1/responses", awaitingShell(s.handler(responses{})))
 	// This status makes a client that tries a WebSocket fall back at once.
 	mux.HandleFunc("GET /v1/responses", func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusUpgradeRequired)
 	})
+}
+
+// shellCall begins the id of each call that serves [Reply.Shell].
+const shellCall = "call_shell_"
+
+var stillRunning = regexp.MustCompile(`(?m)^Process running with session ID (\d+)$`)
+
+// awaitingShell makes Reply.Shell last until its command ends, although Codex comes back to the
+// model after 30 seconds at most. The waiting is free, unrecorded and no part of the script.
+func awaitingShell(script http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			dropConnection()
+		}
+		var asked struct {
+			Input []struct {
+				CallID string `json:"call_id"`
+				Output string
+			}
+		}
+		_ = json.Unmarshal(body, &asked) // other tools' output need not be text
+		if n := len(asked.Input); n > 0 && strings.HasPrefix(asked.Input[n-1].CallID, shellCall) {
+			if session := stillRunning.FindStringSubmatch(asked.Input[n-1].Output); session != nil {
+				wait := shellItem("write_stdin", object{"session_id": json.Number(session[1])})
+				responses{}.stream(w, []object{wait}, Reply{Usage: &Usage{}})
+				return
+			}
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		script.ServeHTTP(w, r)
+	}
+}
+
+func shellItem(tool string, arguments object) object {
+	arguments["yield_time_ms"] = 30_000
+	return object{
+		"type": "function_call", "call_id": shellCall + rand.Text(), "name": tool, "arguments": string(arguments.json()),
+	}
 }
 
 // responses is the Responses API, with the tools of Codex.
@@ -59,7 +101,11 @@ func (r responses) answer(w http.ResponseWriter, request Request, reply Reply) {
 	if reply.Output != nil && schema != nil {
 		reply.Output = schema.spell(reply.Output, schema)
 	}
+	r.stream(w, r.items(reply), reply)
+}
 
+// stream sends items, and ends as the reply says.
+func (responses) stream(w http.ResponseWriter, items []object, reply Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(name string, fields object) {
 		fields["type"] = name
@@ -67,7 +113,6 @@ func (r responses) answer(w http.ResponseWriter, request Request, reply Reply) {
 	}
 	response := object{"id": "resp_" + rand.Text()}
 	send("response.created", object{"response": response})
-	items := r.items(reply)
 	for i, item := range items {
 		send("response.output_item.added", object{"item": item})
 		if !reply.Cut || i < len(items)-1 {
@@ -120,8 +165,7 @@ func (responses) items(reply Reply) []object {
 		})
 	}
 	if reply.Shell != "" {
-		// By default the model would get its turn back after ten seconds, with the command still running.
-		call("exec_command", string(object{"cmd": reply.Shell, "yield_time_ms": 300_000}.json()))
+		items = append(items, shellItem("exec_command", object{"cmd": reply.Shell}))
 	}
 	if reply.Tool != "" {
 		call(reply.Tool, cmp.Or(string(reply.Input), "{}"))
