@@ -90,6 +90,7 @@ func decodeSettings(s *proto.Settings) Settings {
 		Skills:       s.GetSkills(),
 		MCPScope:     MCPScope(s.GetMcpScope()),
 		Options:      s.GetOptions(),
+		WorkflowDir:  string(s.GetWorkflowDir()),
 	}
 	if len(settings.Options) == 0 {
 		settings.Options = []byte("{}")

@@ -102,6 +102,7 @@ type Settings struct {
 	MCPServers   []MCPServer
 	MCPScope     MCPScope
 	Options      json.RawMessage // an object that fits Description.Options
+	WorkflowDir  string          // see Path
 }
 
 // An MCPServer has either Run and Env, or URL and Headers. Env and Headers may

@@ -3,6 +3,7 @@ package sdk
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"syscall"
@@ -34,6 +36,14 @@ func (s Settings) Getenv(name string) string {
 		return value
 	}
 	return os.Getenv(name)
+}
+
+// Path resolves a path from an option. A relative one starts at the workflow's folder.
+func (s Settings) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(cmp.Or(s.WorkflowDir, s.Dir), path)
 }
 
 // Command prepares a tool to run in Dir with Env, and finds it on that

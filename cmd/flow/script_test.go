@@ -87,7 +87,8 @@ func runScripts(t *testing.T, dir, runtime string) {
 			variables, err := userEnv(runtime, t.TempDir(), s.model.URL)
 			mcp := agenttest.MCPCommand()
 			env.Vars = slices.Concat(env.Vars, variables, []string{
-				"REPO=" + repo, "BIN=" + flowtest.Bin(), "MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
+				"REPO=" + repo, "BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
+				"MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
 				"RUNTIME=" + runtime, "MODEL=" + models[runtime][0], "UNPRICED_MODEL=" + models[runtime][1],
 			})
 			if runtime == "codex" {

@@ -76,13 +76,14 @@ func (b *Binding) bindAgent(all *problems, stage *Stage) *Settings {
 		Conversation: cmp.Or(get(p, scope.Text, stage.Agent.conversation), stage.Name),
 		Price:        b.bindPrice(p, written.price),
 		Settings: sdk.Settings{
-			Access:     sdk.Access(get(p, scope.Text, written.access)),
-			Model:      get(p, scope.Text, written.model),
-			Effort:     get(p, scope.Text, written.effort),
-			Skills:     b.bindSkills(p, written.skills),
-			MCPScope:   sdk.MCPScope(get(p, scope.Text, written.mcpScope)),
-			MCPServers: scope.mcpServers(p, written),
-			Env:        map[string]string{},
+			Access:      sdk.Access(get(p, scope.Text, written.access)),
+			Model:       get(p, scope.Text, written.model),
+			Effort:      get(p, scope.Text, written.effort),
+			Skills:      b.bindSkills(p, written.skills),
+			MCPScope:    sdk.MCPScope(get(p, scope.Text, written.mcpScope)),
+			MCPServers:  scope.mcpServers(p, written),
+			Env:         map[string]string{},
+			WorkflowDir: b.Workflow.Dir(),
 		},
 		written: written,
 	}
@@ -125,9 +126,7 @@ func (b *Binding) bindPrice(p *problems, written *price) *Price {
 func (b *Binding) bindSkills(p *problems, e *Expr) []string {
 	skills := get(p, b.launch.Texts, e)
 	for i, skill := range skills {
-		if !filepath.IsAbs(skill) {
-			skills[i] = filepath.Join(b.Workflow.Dir(), skill)
-		}
+		skills[i] = sdk.Settings{WorkflowDir: b.Workflow.Dir()}.Path(skill)
 		if _, err := os.Stat(filepath.Join(skills[i], "SKILL.md")); err != nil {
 			p.add(e.syntax.Range(), "Invalid skill", "A skill is a folder with a SKILL.md, and %s has none.", skills[i])
 		}

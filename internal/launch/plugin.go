@@ -86,6 +86,7 @@ func encodeSettings(s sdk.Settings) *proto.Settings {
 		Skills:       s.Skills,
 		McpScope:     string(s.MCPScope),
 		Options:      s.Options,
+		WorkflowDir:  []byte(s.WorkflowDir),
 	}
 	for name, value := range s.Env {
 		settings.Env[name] = []byte(value)

@@ -40,7 +40,7 @@ func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, er
 		return sdk.Health{
 			Status:  sdk.Absent,
 			Problem: fmt.Sprintf("cannot start %s: %v", argv[0], errors.Unwrap(err)),
-			Remedy:  `install it and make it executable; a file beside the workflow is "${path.workflow}/NAME"`,
+			Remedy:  "install it, and make it executable; a relative path starts at the workflow's folder",
 		}, nil
 	}
 	return sdk.Health{Status: sdk.Ready}, nil
@@ -78,6 +78,9 @@ func program(settings sdk.Settings) ([]string, error) {
 	}
 	if len(options.Run) == 0 {
 		return nil, errors.New("the option run names no program")
+	}
+	if strings.Contains(options.Run[0], "/") {
+		options.Run[0] = settings.Path(options.Run[0])
 	}
 	return options.Run, nil
 }

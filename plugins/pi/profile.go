@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,9 +56,7 @@ func newProfile(settings sdk.Settings) (profile, error) {
 	}
 	// Pi would install what reads as the name of a package.
 	for i, path := range p.Extensions {
-		if !filepath.IsAbs(path) {
-			p.Extensions[i] = filepath.Join(p.Dir, path)
-		}
+		p.Extensions[i] = p.Path(path)
 	}
 	return p, errors.Join(p.checkEffort(), p.checkTools(), p.checkExtensions(), p.checkScope())
 }

@@ -476,7 +476,9 @@ type Settings struct {
 	// "profile" or "machine".
 	McpScope string `protobuf:"bytes,9,opt,name=mcp_scope,json=mcpScope,proto3" json:"mcp_scope,omitempty"`
 	// A JSON object that fits the declared options.
-	Options       []byte `protobuf:"bytes,10,opt,name=options,proto3" json:"options,omitempty"`
+	Options []byte `protobuf:"bytes,10,opt,name=options,proto3" json:"options,omitempty"`
+	// Where a relative path in an option starts.
+	WorkflowDir   []byte `protobuf:"bytes,11,opt,name=workflow_dir,json=workflowDir,proto3" json:"workflow_dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -577,6 +579,13 @@ func (x *Settings) GetMcpScope() string {
 func (x *Settings) GetOptions() []byte {
 	if x != nil {
 		return x.Options
+	}
+	return nil
+}
+
+func (x *Settings) GetWorkflowDir() []byte {
+	if x != nil {
+		return x.WorkflowDir
 	}
 	return nil
 }
@@ -807,7 +816,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
 	"credential\x18\x02 \x01(\bR\n" +
-	"credential\"\xfe\x02\n" +
+	"credential\"\xa1\x03\n" +
 	"\bSettings\x12\x10\n" +
 	"\x03dir\x18\x01 \x01(\fR\x03dir\x12\x16\n" +
 	"\x06access\x18\x02 \x01(\tR\x06access\x12\x14\n" +
@@ -820,7 +829,8 @@ const file_plugin_proto_rawDesc = "" +
 	"mcpServers\x12\x1b\n" +
 	"\tmcp_scope\x18\t \x01(\tR\bmcpScope\x12\x18\n" +
 	"\aoptions\x18\n" +
-	" \x01(\fR\aoptions\x1a6\n" +
+	" \x01(\fR\aoptions\x12!\n" +
+	"\fworkflow_dir\x18\v \x01(\fR\vworkflowDir\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xaf\x02\n" +
