@@ -37,23 +37,34 @@ func awaitingShell(script http.Handler) http.HandlerFunc {
 		if err != nil {
 			dropConnection()
 		}
-		var asked struct {
-			Input []struct {
-				CallID string `json:"call_id"`
-				Output string
-			}
-		}
-		_ = json.Unmarshal(body, &asked) // other tools' output need not be text
-		if n := len(asked.Input); n > 0 && strings.HasPrefix(asked.Input[n-1].CallID, shellCall) {
-			if session := stillRunning.FindStringSubmatch(asked.Input[n-1].Output); session != nil {
-				wait := shellItem("write_stdin", object{"session_id": json.Number(session[1])})
-				responses{}.stream(w, []object{wait}, Reply{Usage: &Usage{}})
-				return
-			}
+		if session := runningShell(body); session != "" {
+			wait := shellItem("write_stdin", object{"session_id": session})
+			responses{}.stream(w, []object{wait}, Reply{Usage: &Usage{}})
+			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		script.ServeHTTP(w, r)
 	}
+}
+
+// runningShell returns the session of the command, if a request's latest news is that it still runs.
+func runningShell(request []byte) json.Number {
+	var asked struct {
+		Input []struct {
+			CallID       string `json:"call_id"`
+			Role, Output string
+		}
+	}
+	_ = json.Unmarshal(request, &asked) // other tools' output need not be text
+	for _, item := range slices.Backward(asked.Input) {
+		if match := stillRunning.FindStringSubmatch(item.Output); match != nil && strings.HasPrefix(item.CallID, shellCall) {
+			return json.Number(match[1])
+		}
+		if item.Role != "developer" { // Codex adds notes of its own
+			break
+		}
+	}
+	return ""
 }
 
 func shellItem(tool string, arguments object) object {
