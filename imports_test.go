@@ -23,6 +23,7 @@ var mayImport = []struct {
 	{"plugins/command", []string{"sdk"}},
 	{"plugins/codex", []string{"sdk"}},
 	{"plugins/pi", []string{"sdk"}},
+	{"plugins/preview-blender", []string{"sdk"}},
 	{"sdk", []string{"internal/lookpath", "internal/tail"}},
 	{"internal", []string{"sdk"}},
 }

@@ -34,7 +34,8 @@ func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto
 			Skills:        can.Skills,
 			Mcp:           can.MCP,
 		},
-		Variables: encodeVariables(d.Variables),
+		Variables:  encodeVariables(d.Variables),
+		Extensions: d.Extensions,
 	}
 	for _, access := range can.Access {
 		description.Capabilities.Access = append(description.Capabilities.Access, string(access))
@@ -50,7 +51,7 @@ func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*pr
 	forgetHandshake()
 	h, err := s.plugin.Check(ctx, decodeSettings(settings))
 	if err != nil {
-		return nil, err
+		return nil, shortError(err)
 	}
 	health := &proto.Health{
 		Status:      string(h.Status),
@@ -60,16 +61,25 @@ func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*pr
 		Model:       validText(h.Model),
 		Priced:      h.Priced,
 		Sandboxed:   h.Sandboxed,
+		Warnings:    validTexts(h.Warnings),
 		Variables:   encodeVariables(h.Variables),
 	}
-	for _, warning := range h.Warnings {
-		health.Warnings = append(health.Warnings, validText(warning))
+	for _, path := range h.ToolFiles {
+		health.ToolFiles = append(health.ToolFiles, []byte(path))
 	}
 	return health, nil
 }
 
 // validText is needed because one bad byte in a proto string fails the whole call.
 func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+func validTexts(texts []string) []string {
+	valid := make([]string, len(texts))
+	for i, text := range texts {
+		valid[i] = validText(text)
+	}
+	return valid
+}
 
 func encodeVariables(variables []Variable) []*proto.Variable {
 	encoded := make([]*proto.Variable, len(variables))
@@ -91,6 +101,7 @@ func decodeSettings(s *proto.Settings) Settings {
 		MCPScope:     MCPScope(s.GetMcpScope()),
 		Options:      s.GetOptions(),
 		WorkflowDir:  string(s.GetWorkflowDir()),
+		TempDir:      string(s.GetTempDir()),
 	}
 	if len(settings.Options) == 0 {
 		settings.Options = []byte("{}")

@@ -1,9 +1,10 @@
 // Package sdk is all that the author of a flow plugin imports.
 //
 // A plugin is a program named flow-plugin-NAME whose main function calls [Serve].
-// A [Runtime] makes a coding agent available to workflows as runtime = "NAME".
-// It only translates to and from its tool: flow composes the request, checks the
-// answer, keeps the ledger, redacts secrets and ends every process that is left.
+// A [Runtime] makes a coding agent available to workflows as runtime = "NAME",
+// and a [Producer] makes previews. Either only translates to and from its tool:
+// flow composes requests, checks answers, keeps the ledger, redacts secrets,
+// caches and publishes previews, and ends every process that is left.
 package sdk
 
 import (
@@ -32,6 +33,7 @@ type Description struct {
 	Capabilities Capabilities
 	Options      []Option
 	Variables    []Variable
+	Extensions   []string // of a producer: how the names of its projects end, such as ".blend"
 }
 
 // A Tool is the program that a plugin drives.
@@ -103,6 +105,7 @@ type Settings struct {
 	MCPScope     MCPScope
 	Options      json.RawMessage // an object that fits Description.Options
 	WorkflowDir  string          // see Path
+	TempDir      string          // a private folder, which is removed when the plugin's process ends
 }
 
 // An MCPServer has either Run and Env, or URL and Headers. Env and Headers may
@@ -137,4 +140,8 @@ type Health struct {
 	Sandboxed bool       // the tool confines the commands of an agent with Write access
 	Warnings  []string   // shown when the run starts
 	Variables []Variable // those that only the tool's configuration names
+
+	// ToolFiles are the paths of a producer's tool. While they and the program of that
+	// name on PATH are unchanged, flow serves cached previews without asking again.
+	ToolFiles []string
 }

@@ -16,19 +16,24 @@ import (
 	"github.com/flow/flow/sdk/proto"
 )
 
-// Serve answers flow until flow is done with the plugin, which must be a
-// [Runtime]. Nothing may be printed to standard output before it is called.
+// Serve answers flow until flow is done with the plugin, which must be a [Runtime]
+// or a [Producer]. Nothing may be printed to standard output before it is called.
 func Serve(p Plugin) {
-	runtime, ok := p.(Runtime)
-	if !ok {
-		panic(fmt.Sprintf("sdk.Serve: %T does not implement sdk.Runtime", p))
+	var services grpcPlugin
+	switch p := p.(type) {
+	case Runtime:
+		services.plugin, services.runtime = &pluginServer{plugin: p, kind: "runtime"}, newRuntimeServer(p)
+		defer services.runtime.shutDown()
+	case Producer:
+		services.plugin, services.producer = &pluginServer{plugin: p, kind: "producer"}, &producerServer{producer: p}
+	default:
+		panic(fmt.Sprintf("sdk.Serve: %T implements neither sdk.Runtime nor sdk.Producer", p))
 	}
 	// With flow dead, a line on stderr must not kill the plugin before it has stopped its tool.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	stopped, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	server := newRuntimeServer(runtime)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -38,7 +43,7 @@ func Serve(p Plugin) {
 				MagicCookieKey:   proto.CookieKey,
 				MagicCookieValue: proto.CookieValue,
 			},
-			Plugins: plugin.PluginSet{"flow": grpcPlugin{server: server}},
+			Plugins: plugin.PluginSet{"flow": services},
 			GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 				return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(proto.MaxMessageBytes))...)
 			},
@@ -49,17 +54,22 @@ func Serve(p Plugin) {
 	case <-done:
 	case <-stopped.Done():
 	}
-	server.shutDown()
 }
 
 type grpcPlugin struct {
 	plugin.NetRPCUnsupportedPlugin
-	server *runtimeServer
+	plugin   *pluginServer
+	runtime  *runtimeServer
+	producer *producerServer
 }
 
 func (p grpcPlugin) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
-	proto.RegisterPluginServer(s, &pluginServer{plugin: p.server.runtime, kind: "runtime"})
-	proto.RegisterRuntimeServer(s, p.server)
+	proto.RegisterPluginServer(s, p.plugin)
+	if p.runtime != nil {
+		proto.RegisterRuntimeServer(s, p.runtime)
+	} else {
+		proto.RegisterProducerServer(s, p.producer)
+	}
 	return nil
 }
 

@@ -69,6 +69,9 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 		return nil, fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err)
 	}
 	p := &Plugin{name: program.Name, tempDir: tempDir}
+	if err := os.Mkdir(p.scratchDir(), 0o700); err != nil {
+		return nil, errors.Join(err, os.Remove(tempDir))
+	}
 	p.process = newKeptProcess(pool, proc.Command{Args: program.Args, Dir: "/", TempDir: tempDir})
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: plugin.HandshakeConfig{
@@ -103,6 +106,12 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 	p.conn = client.(*plugin.GRPCClient).Conn
 	return p, nil
 }
+
+// scratchDir is the plugin's own part of its temporary folder.
+func (p *Plugin) scratchDir() string { return filepath.Join(p.tempDir, "tmp") }
+
+// Exited says whether the plugin's process has ended.
+func (p *Plugin) Exited() bool { return p.client.Exited() }
 
 // socketRoot is TMPDIR, unless that would make the socket's path too long to bind.
 func socketRoot() string {

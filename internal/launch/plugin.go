@@ -36,7 +36,8 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 			Skills:        can.GetSkills(),
 			MCP:           can.GetMcp(),
 		},
-		Variables: decodeVariables(d.GetVariables()),
+		Variables:  decodeVariables(d.GetVariables()),
+		Extensions: d.GetExtensions(),
 	}
 	for _, access := range can.GetAccess() {
 		description.Capabilities.Access = append(description.Capabilities.Access, sdk.Access(access))
@@ -50,7 +51,7 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 
 // Check asks the plugin whether its tool would work with these settings.
 func (p *Plugin) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
-	h, err := proto.NewPluginClient(p.conn).Check(ctx, encodeSettings(settings))
+	h, err := proto.NewPluginClient(p.conn).Check(ctx, p.encodeSettings(settings))
 	if err != nil {
 		return sdk.Health{}, p.explain(ctx, err)
 	}
@@ -64,7 +65,16 @@ func (p *Plugin) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, 
 		Sandboxed:   h.GetSandboxed(),
 		Warnings:    h.GetWarnings(),
 		Variables:   decodeVariables(h.GetVariables()),
+		ToolFiles:   decodePaths(h.GetToolFiles()),
 	}, nil
+}
+
+func decodePaths(encoded [][]byte) []string {
+	var paths []string
+	for _, path := range encoded {
+		paths = append(paths, string(path))
+	}
+	return paths
 }
 
 func decodeVariables(encoded []*proto.Variable) []sdk.Variable {
@@ -75,7 +85,7 @@ func decodeVariables(encoded []*proto.Variable) []sdk.Variable {
 	return variables
 }
 
-func encodeSettings(s sdk.Settings) *proto.Settings {
+func (p *Plugin) encodeSettings(s sdk.Settings) *proto.Settings {
 	settings := &proto.Settings{
 		Dir:          []byte(s.Dir),
 		Access:       string(s.Access),
@@ -87,6 +97,7 @@ func encodeSettings(s sdk.Settings) *proto.Settings {
 		McpScope:     string(s.MCPScope),
 		Options:      s.Options,
 		WorkflowDir:  []byte(s.WorkflowDir),
+		TempDir:      []byte(p.scratchDir()),
 	}
 	for name, value := range s.Env {
 		settings.Env[name] = []byte(value)

@@ -2,8 +2,6 @@ package launch
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/flow/flow/internal/proc"
@@ -15,10 +13,7 @@ import (
 // When ctx ends, the call is asked to stop and its last events are still read,
 // so that what it spent is known; the error is then the context's cause.
 func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	request.TempDir = filepath.Join(p.tempDir, "call")
-	if err := os.Mkdir(request.TempDir, 0o700); err != nil {
-		return sdk.Answer{}, err
-	}
+	request.TempDir = p.scratchDir()
 	client := proto.NewRuntimeClient(p.conn)
 	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
@@ -30,7 +25,7 @@ func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Ev
 		<-streaming.Done()
 	})()
 
-	stream, err := client.Call(streaming, encodeRequest(request))
+	stream, err := client.Call(streaming, p.encodeRequest(request))
 	if err != nil {
 		return sdk.Answer{}, p.explain(ctx, err)
 	}
@@ -52,9 +47,9 @@ func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Ev
 	}
 }
 
-func encodeRequest(r sdk.Request) *proto.Request {
+func (p *Plugin) encodeRequest(r sdk.Request) *proto.Request {
 	request := &proto.Request{
-		Settings:     encodeSettings(r.Settings),
+		Settings:     p.encodeSettings(r.Settings),
 		Prompt:       []byte(r.Prompt),
 		Schema:       r.Schema,
 		Conversation: []byte(r.Conversation),

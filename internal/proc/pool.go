@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -21,6 +22,9 @@ const KeeperCommand = "__keeper"
 
 // ErrKilled is returned for a program that would start after [Pool.Kill].
 var ErrKilled = errors.New("flow is being killed")
+
+// started numbers the programs of all pools, since several may have one owner.
+var started atomic.Int64
 
 // A Pool runs programs, and reuses their keepers, since starting a keeper costs
 // several times as much as starting a small program.
@@ -31,7 +35,6 @@ type Pool struct {
 	mu      sync.Mutex
 	idle    []*keeper
 	running map[*Process]struct{}
-	started int
 	killed  bool
 }
 
@@ -80,8 +83,7 @@ func (p *Pool) assign(process *Process, job *job, stdio [3]*os.File) error {
 	if p.killed {
 		return ErrKilled
 	}
-	p.started++
-	process.mark = p.marker.entry(fmt.Sprintf("%d.%d", os.Getpid(), p.started))
+	process.mark = p.marker.entry(fmt.Sprintf("%d.%d", os.Getpid(), started.Add(1)))
 	job.Env = append(job.Env, process.mark)
 
 	for len(p.idle) > 0 && process.keeper == nil {

@@ -63,14 +63,16 @@ type Description struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Version string                 `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	// "runtime".
+	// "runtime" or "producer".
 	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
 	// A semver constraint on flow. Empty accepts every version.
-	FlowVersion   string        `protobuf:"bytes,4,opt,name=flow_version,json=flowVersion,proto3" json:"flow_version,omitempty"`
-	Tool          *Tool         `protobuf:"bytes,5,opt,name=tool,proto3" json:"tool,omitempty"`
-	Capabilities  *Capabilities `protobuf:"bytes,6,opt,name=capabilities,proto3" json:"capabilities,omitempty"`
-	Options       []*Option     `protobuf:"bytes,7,rep,name=options,proto3" json:"options,omitempty"`
-	Variables     []*Variable   `protobuf:"bytes,8,rep,name=variables,proto3" json:"variables,omitempty"`
+	FlowVersion  string        `protobuf:"bytes,4,opt,name=flow_version,json=flowVersion,proto3" json:"flow_version,omitempty"`
+	Tool         *Tool         `protobuf:"bytes,5,opt,name=tool,proto3" json:"tool,omitempty"`
+	Capabilities *Capabilities `protobuf:"bytes,6,opt,name=capabilities,proto3" json:"capabilities,omitempty"`
+	Options      []*Option     `protobuf:"bytes,7,rep,name=options,proto3" json:"options,omitempty"`
+	Variables    []*Variable   `protobuf:"bytes,8,rep,name=variables,proto3" json:"variables,omitempty"`
+	// Of a producer: how the names of its projects end, such as ".blend".
+	Extensions    []string `protobuf:"bytes,9,rep,name=extensions,proto3" json:"extensions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -157,6 +159,13 @@ func (x *Description) GetOptions() []*Option {
 func (x *Description) GetVariables() []*Variable {
 	if x != nil {
 		return x.Variables
+	}
+	return nil
+}
+
+func (x *Description) GetExtensions() []string {
+	if x != nil {
+		return x.Extensions
 	}
 	return nil
 }
@@ -478,7 +487,9 @@ type Settings struct {
 	// A JSON object that fits the declared options.
 	Options []byte `protobuf:"bytes,10,opt,name=options,proto3" json:"options,omitempty"`
 	// Where a relative path in an option starts.
-	WorkflowDir   []byte `protobuf:"bytes,11,opt,name=workflow_dir,json=workflowDir,proto3" json:"workflow_dir,omitempty"`
+	WorkflowDir []byte `protobuf:"bytes,11,opt,name=workflow_dir,json=workflowDir,proto3" json:"workflow_dir,omitempty"`
+	// A private folder, which is removed when the plugin's process ends.
+	TempDir       []byte `protobuf:"bytes,12,opt,name=temp_dir,json=tempDir,proto3" json:"temp_dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -590,6 +601,13 @@ func (x *Settings) GetWorkflowDir() []byte {
 	return nil
 }
 
+func (x *Settings) GetTempDir() []byte {
+	if x != nil {
+		return x.TempDir
+	}
+	return nil
+}
+
 type MCPServer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -678,7 +696,9 @@ type Health struct {
 	Sandboxed   bool     `protobuf:"varint,7,opt,name=sandboxed,proto3" json:"sandboxed,omitempty"`
 	Warnings    []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Variables that only the tool's configuration names.
-	Variables     []*Variable `protobuf:"bytes,9,rep,name=variables,proto3" json:"variables,omitempty"`
+	Variables []*Variable `protobuf:"bytes,9,rep,name=variables,proto3" json:"variables,omitempty"`
+	// The files of which the tool consists. While they are unchanged, so is its version.
+	ToolFiles     [][]byte `protobuf:"bytes,10,rep,name=tool_files,json=toolFiles,proto3" json:"tool_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -776,12 +796,19 @@ func (x *Health) GetVariables() []*Variable {
 	return nil
 }
 
+func (x *Health) GetToolFiles() [][]byte {
+	if x != nil {
+		return x.ToolFiles
+	}
+	return nil
+}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\fplugin.proto\x12\x0eflow.plugin.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\xc8\x02\n" +
+	"\x0fDescribeRequest\"\xe8\x02\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x12\n" +
@@ -790,7 +817,10 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04tool\x18\x05 \x01(\v2\x14.flow.plugin.v1.ToolR\x04tool\x12@\n" +
 	"\fcapabilities\x18\x06 \x01(\v2\x1c.flow.plugin.v1.CapabilitiesR\fcapabilities\x120\n" +
 	"\aoptions\x18\a \x03(\v2\x16.flow.plugin.v1.OptionR\aoptions\x126\n" +
-	"\tvariables\x18\b \x03(\v2\x18.flow.plugin.v1.VariableR\tvariables\"N\n" +
+	"\tvariables\x18\b \x03(\v2\x18.flow.plugin.v1.VariableR\tvariables\x12\x1e\n" +
+	"\n" +
+	"extensions\x18\t \x03(\tR\n" +
+	"extensions\"N\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x18\n" +
@@ -816,7 +846,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
 	"credential\x18\x02 \x01(\bR\n" +
-	"credential\"\xa1\x03\n" +
+	"credential\"\xbc\x03\n" +
 	"\bSettings\x12\x10\n" +
 	"\x03dir\x18\x01 \x01(\fR\x03dir\x12\x16\n" +
 	"\x06access\x18\x02 \x01(\tR\x06access\x12\x14\n" +
@@ -830,7 +860,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\tmcp_scope\x18\t \x01(\tR\bmcpScope\x12\x18\n" +
 	"\aoptions\x18\n" +
 	" \x01(\fR\aoptions\x12!\n" +
-	"\fworkflow_dir\x18\v \x01(\fR\vworkflowDir\x1a6\n" +
+	"\fworkflow_dir\x18\v \x01(\fR\vworkflowDir\x12\x19\n" +
+	"\btemp_dir\x18\f \x01(\fR\atempDir\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xaf\x02\n" +
@@ -845,7 +876,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x95\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb4\x02\n" +
 	"\x06Health\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12!\n" +
 	"\ftool_version\x18\x02 \x01(\tR\vtoolVersion\x12\x18\n" +
@@ -855,7 +886,10 @@ const file_plugin_proto_rawDesc = "" +
 	"\x06priced\x18\x06 \x01(\bR\x06priced\x12\x1c\n" +
 	"\tsandboxed\x18\a \x01(\bR\tsandboxed\x12\x1a\n" +
 	"\bwarnings\x18\b \x03(\tR\bwarnings\x126\n" +
-	"\tvariables\x18\t \x03(\v2\x18.flow.plugin.v1.VariableR\tvariables2\x8d\x01\n" +
+	"\tvariables\x18\t \x03(\v2\x18.flow.plugin.v1.VariableR\tvariables\x12\x1d\n" +
+	"\n" +
+	"tool_files\x18\n" +
+	" \x03(\fR\ttoolFiles2\x8d\x01\n" +
 	"\x06Plugin\x12H\n" +
 	"\bDescribe\x12\x1f.flow.plugin.v1.DescribeRequest\x1a\x1b.flow.plugin.v1.Description\x129\n" +
 	"\x05Check\x12\x18.flow.plugin.v1.Settings\x1a\x16.flow.plugin.v1.HealthB)Z'github.com/flow/flow/sdk/protob\x06proto3"

@@ -2,7 +2,7 @@
 // plugins use package sdk instead; the .proto files here serve other languages.
 package proto
 
-//go:generate go run ../../internal/protogen plugin.proto runtime.proto
+//go:generate go run ../../internal/protogen plugin.proto runtime.proto producer.proto
 
 // The go-plugin handshake. The cookie is no secret: it only lets a plugin tell
 // that flow started it.

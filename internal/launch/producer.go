@@ -1,0 +1,70 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/flow/flow/sdk"
+	"github.com/flow/flow/sdk/proto"
+)
+
+// Recipes asks a producer for its recipes.
+func (p *Plugin) Recipes(ctx context.Context) ([]sdk.Recipe, error) {
+	response, err := proto.NewProducerClient(p.conn).Recipes(ctx, &proto.RecipesRequest{})
+	if err != nil {
+		return nil, p.explain(ctx, err)
+	}
+	var recipes []sdk.Recipe
+	for _, r := range response.GetRecipes() {
+		recipes = append(recipes, sdk.Recipe{Name: r.GetName(), Description: r.GetDescription(), Roles: r.GetRoles()})
+	}
+	return recipes, nil
+}
+
+// NewOutDir makes a folder for a render. If nobody removes it, it goes when the plugin does.
+func (p *Plugin) NewOutDir() (string, error) { return os.MkdirTemp(p.tempDir, "out-") }
+
+// Render has a producer render a job. When ctx ends, the plugin is killed: it has nothing to save.
+func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error) {
+	defer context.AfterFunc(ctx, p.process.kill)()
+	r, err := proto.NewProducerClient(p.conn).Render(context.WithoutCancel(ctx), &proto.Job{
+		Settings: p.encodeSettings(job.Settings),
+		Project:  []byte(job.Project),
+		Recipe:   job.Recipe,
+		OutDir:   []byte(job.OutDir),
+	})
+	switch {
+	case ctx.Err() != nil:
+		p.Close()
+		return sdk.Rendering{}, context.Cause(ctx)
+	case status.Code(err) == codes.Unknown:
+		return sdk.Rendering{}, errors.New(status.Convert(err).Message())
+	case err != nil:
+		return sdk.Rendering{}, p.explain(ctx, err)
+	}
+	rendering := sdk.Rendering{
+		Dependencies: decodePaths(r.GetDependencies()),
+		Headline:     r.GetHeadline(),
+		Facts:        r.GetFacts(),
+		Warnings:     r.GetWarnings(),
+		NextActions:  r.GetNextActions(),
+	}
+	for _, a := range r.GetArtifacts() {
+		rendering.Artifacts = append(rendering.Artifacts, sdk.Artifact{
+			ID:              a.GetId(),
+			Role:            a.GetRole(),
+			Label:           a.GetLabel(),
+			MediaType:       a.GetMediaType(),
+			Path:            a.GetPath(),
+			Width:           int(a.GetWidth()),
+			Height:          int(a.GetHeight()),
+			DurationSeconds: a.GetDurationSeconds(),
+			Method:          a.GetMethod(),
+		})
+	}
+	return rendering, nil
+}

@@ -1,0 +1,72 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Producer makes previews of one kind of project with a real tool. Its plugin is
+// named preview-NAME. One process serves a whole run or live session, one render
+// at a time, so it can keep its tool warm; flow ends whatever it leaves running.
+type Producer interface {
+	Plugin
+
+	// Recipes is quick and starts no other program. The first is the default.
+	Recipes() []Recipe
+
+	// Render writes a recipe's artifacts into Job.OutDir, and changes nothing else,
+	// least of all the project. An error names the cause, and the remedy if there is one.
+	Render(ctx context.Context, job Job) (Rendering, error)
+}
+
+// A Recipe is one way of previewing a project.
+type Recipe struct {
+	Name        string
+	Description string
+	Roles       []string // of the artifacts that it makes
+}
+
+// A Job asks for one preview. Of its Settings only Dir, Options, WorkflowDir and TempDir are set.
+type Job struct {
+	Settings
+
+	Project string // an absolute path, or a URL
+	Recipe  string // the name of one of Recipes
+	OutDir  string // an empty folder
+}
+
+// A Rendering is what a producer has made. flow fingerprints it, caches it and publishes it as a bundle.
+type Rendering struct {
+	Artifacts []Artifact
+
+	// Dependencies are the absolute paths of the other files that shaped the picture,
+	// or would have if they existed. A folder stands for the list of its entries.
+	Dependencies []string
+
+	Headline string          // one line on what is shown
+	Facts    json.RawMessage // an object of strings, numbers and bools, for an agent to read
+	// Warnings are the ways in which the picture is not the project as it is. Any makes the bundle partial.
+	Warnings    []string
+	NextActions []string
+}
+
+// The roles that flow's pages and its preview stage know. There may be others.
+const (
+	Hero     = "hero"         // the one picture to look at first
+	Gallery  = "gallery"      // more pictures
+	Clip     = "preview-clip" // a video
+	Metadata = "metadata"     // JSON, which flow preview diff compares value by value
+)
+
+// An Artifact is one file of a preview.
+type Artifact struct {
+	ID        string // unique in the rendering, and the same in the next
+	Role      string
+	Label     string // for people
+	MediaType string
+	Path      string // relative to Job.OutDir
+
+	Width, Height   int     // of a picture or a video
+	DurationSeconds float64 // of a video
+	Method          string  // how it was made, such as the render engine
+}
