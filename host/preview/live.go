@@ -1,0 +1,143 @@
+package preview
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Live is a session whose head has been read. The rest is read on demand.
+type Live struct {
+	Dir  string // absolute, without links
+	Head Session
+
+	rawHead json.RawMessage
+}
+
+// OpenSession reads the session.json in dir.
+func OpenSession(dir string) (*Live, error) {
+	dir, err := realPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	l := &Live{Dir: dir}
+	if l.Head, l.rawHead, err = readJSON[Session](dir, SessionFile); err != nil {
+		return nil, err
+	}
+	if err := checkProtocol(dir, SessionFile, l.Head.ProtocolVersion, SessionProtocol); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// RawHead is session.json as it was written, with the fields that [Session] does not have.
+func (l *Live) RawHead() json.RawMessage { return l.rawHead }
+
+// Trajectory reads the session's trajectory. The error is [fs.ErrNotExist] if it has none.
+func (l *Live) Trajectory() (Trajectory, error) {
+	trajectory, _, err := readJSON[Trajectory](l.Dir, l.trajectoryFile())
+	if err == nil {
+		err = checkProtocol(l.Dir, l.trajectoryFile(), trajectory.ProtocolVersion, TrajectoryProtocol)
+	}
+	if err != nil {
+		return Trajectory{}, err
+	}
+	return trajectory, nil
+}
+
+func (l *Live) trajectoryFile() string {
+	if filepath.IsLocal(l.Head.TrajectoryPath) {
+		return l.Head.TrajectoryPath
+	}
+	return TrajectoryFile
+}
+
+// A Timeline is as much of a session's past as can be read.
+type Timeline struct {
+	Steps []Step // oldest first
+	// FromHistory says that the steps are the few that the head remembers, for want of a trajectory.
+	FromHistory bool
+	// Err is why a trajectory that the session should have could not be read.
+	Err error
+}
+
+// Timeline returns the steps of the trajectory, or else those of the head's history.
+func (l *Live) Timeline() Timeline {
+	trajectory, err := l.Trajectory()
+	if err == nil {
+		return Timeline{Steps: trajectory.Steps}
+	}
+	if errors.Is(err, fs.ErrNotExist) && l.Head.TrajectoryPath == "" {
+		err = nil
+	}
+	steps := slices.Clone(l.Head.History)
+	slices.Reverse(steps)
+	return Timeline{Steps: steps, FromHistory: true, Err: err}
+}
+
+// Current opens the bundle at the head.
+func (l *Live) Current() (*Bundle, error) {
+	// The id comes first: the link is briefly absent, or ahead of the head, while a step is published.
+	bundle, err := l.Bundle(l.Head.CurrentBundleID)
+	if errors.Is(err, fs.ErrNotExist) {
+		if linked, linkErr := l.open(filepath.Join(l.Dir, cmp.Or(l.Head.CurrentLink, CurrentLink))); linkErr == nil {
+			return linked, nil
+		}
+	}
+	return bundle, err
+}
+
+// Bundle opens the bundle of a step, by its id. It is looked for relative to the session,
+// because the paths that a step stores lead elsewhere once the previews have been moved.
+func (l *Live) Bundle(id string) (*Bundle, error) {
+	if filepath.IsLocal(id) && filepath.Base(id) == id {
+		bundle, err := l.open(filepath.Join(l.softwareDir(), Slug(l.Head.Recipe), id))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return bundle, err
+		}
+	}
+	return nil, missingBundle(id)
+}
+
+type missingBundle string
+
+func (id missingBundle) Error() string {
+	if id == "" {
+		return "no bundle has been published"
+	}
+	return fmt.Sprintf("bundle %s is missing", string(id))
+}
+
+func (missingBundle) Unwrap() error { return fs.ErrNotExist }
+
+// softwareDir holds all that a session may show. One that was taken out of its place has only itself.
+func (l *Live) softwareDir() string {
+	if parent := filepath.Dir(l.Dir); filepath.Base(parent) == LiveDir {
+		return filepath.Dir(parent)
+	}
+	return l.Dir
+}
+
+func (l *Live) open(dir string) (*Bundle, error) {
+	target, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	if relative, err := filepath.Rel(l.softwareDir(), target); err != nil || !filepath.IsLocal(relative) {
+		return nil, fmt.Errorf("%s leads out of %s", dir, l.softwareDir())
+	}
+	return OpenBundle(target)
+}
+
+// Slug is the name of the folder of a software or a recipe.
+func Slug(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	return cmp.Or(strings.Join(words, "-"), "preview")
+}
