@@ -1,12 +1,15 @@
 package preview
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // A Bundle is one preview that has been read.
@@ -47,4 +50,72 @@ func (b *Bundle) RawManifest() json.RawMessage { return b.rawManifest }
 func (b *Bundle) Open(a Artifact) (*os.File, error) {
 	file, _, err := openIn(b.Dir, a.Path)
 	return file, err
+}
+
+// Check says why an artifact cannot be opened.
+func (b *Bundle) Check(a Artifact) error {
+	file, err := b.Open(a)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// Warnings are those of the summary and of the manifest, each once. Producers use either place, or both.
+func (b *Bundle) Warnings() []string {
+	var warnings []string
+	for _, warning := range slices.Concat(b.Summary.Warnings, b.Manifest.Warnings) {
+		if warning != "" && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// A Fact is one entry of a summary's facts, as text.
+type Fact struct{ Name, Value string }
+
+// Facts returns the summary's facts in their producer's order.
+func (b *Bundle) Facts() []Fact {
+	decoder := json.NewDecoder(bytes.NewReader(b.Summary.Facts))
+	if start, err := decoder.Token(); err != nil || start != json.Delim('{') {
+		return nil
+	}
+	var facts []Fact
+	for decoder.More() {
+		var value json.RawMessage
+		token, err := decoder.Token()
+		name, isName := token.(string)
+		if err != nil || !isName || decoder.Decode(&value) != nil {
+			break
+		}
+		facts = append(facts, Fact{name, factText(value)})
+	}
+	return facts
+}
+
+func factText(value json.RawMessage) string {
+	var text string
+	if value[0] == '"' && json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, value) // it has just been decoded
+	return compact.String()
+}
+
+// EnclosingBundle returns the bundle, of any version, that dir is or lies in. dir is a [RealPath].
+func EnclosingBundle(dir string) (bundle string, found bool) {
+	for {
+		// Other kinds of project have a manifest.json too.
+		manifest, _, err := readJSON[Manifest](dir, ManifestFile)
+		if err == nil && strings.HasPrefix(manifest.ProtocolVersion, "preview-bundle/") {
+			return dir, true
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return "", false
+		}
+		dir = parent
+	}
 }

@@ -21,7 +21,7 @@ type Live struct {
 
 // OpenSession reads the session.json in dir.
 func OpenSession(dir string) (*Live, error) {
-	dir, err := realPath(dir)
+	dir, err := RealPath(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +49,9 @@ func (l *Live) Trajectory() (Trajectory, error) {
 	}
 	return trajectory, nil
 }
+
+// TrajectoryPath is where the trajectory is, if there is one.
+func (l *Live) TrajectoryPath() string { return filepath.Join(l.Dir, l.trajectoryFile()) }
 
 func (l *Live) trajectoryFile() string {
 	if filepath.IsLocal(l.Head.TrajectoryPath) {
@@ -84,24 +87,34 @@ func (l *Live) Timeline() Timeline {
 func (l *Live) Current() (*Bundle, error) {
 	// The id comes first: the link is briefly absent, or ahead of the head, while a step is published.
 	bundle, err := l.Bundle(l.Head.CurrentBundleID)
-	if errors.Is(err, fs.ErrNotExist) {
-		if linked, linkErr := l.open(filepath.Join(l.Dir, cmp.Or(l.Head.CurrentLink, CurrentLink))); linkErr == nil {
-			return linked, nil
-		}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return bundle, err
 	}
-	return bundle, err
+	linked, linkErr := l.open(filepath.Join(l.Dir, cmp.Or(l.Head.CurrentLink, CurrentLink)))
+	if linkErr != nil || l.Head.CurrentBundleID != "" && linked.Manifest.BundleID != l.Head.CurrentBundleID {
+		return nil, err
+	}
+	return linked, nil
 }
 
 // Bundle opens the bundle of a step, by its id. It is looked for relative to the session,
 // because the paths that a step stores lead elsewhere once the previews have been moved.
 func (l *Live) Bundle(id string) (*Bundle, error) {
-	if filepath.IsLocal(id) && filepath.Base(id) == id {
-		bundle, err := l.open(filepath.Join(l.softwareDir(), Slug(l.Head.Recipe), id))
+	if dir, ok := l.bundleDir(id); ok {
+		bundle, err := l.open(dir)
 		if !errors.Is(err, fs.ErrNotExist) {
 			return bundle, err
 		}
 	}
 	return nil, missingBundle(id)
+}
+
+// bundleDir is where a bundle belongs. An id that is not a plain name belongs nowhere.
+func (l *Live) bundleDir(id string) (dir string, ok bool) {
+	if !filepath.IsLocal(id) || filepath.Base(id) != id {
+		return "", false
+	}
+	return filepath.Join(l.softwareDir(), Slug(l.Head.Recipe), id), true
 }
 
 type missingBundle string

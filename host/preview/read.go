@@ -26,7 +26,7 @@ func Resolve(ref string) (dir string, isSession bool, err error) {
 	if !info.IsDir() {
 		dir, name = filepath.Split(ref)
 	}
-	if dir, err = realPath(dir); err != nil {
+	if dir, err = RealPath(dir); err != nil {
 		return "", false, err
 	}
 	for _, marker := range []string{SessionFile, ManifestFile} {
@@ -39,8 +39,8 @@ func Resolve(ref string) (dir string, isSession bool, err error) {
 	return "", false, fmt.Errorf("%s is not a preview: %s", ref, expected)
 }
 
-// realPath makes a path absolute and follows its links, so that ".." means to us what it means to the system.
-func realPath(path string) (string, error) {
+// RealPath makes a path absolute and follows its links, so that ".." means to us what it means to the system.
+func RealPath(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		here, err := os.Getwd()
 		if err != nil {

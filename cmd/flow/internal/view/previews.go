@@ -1,0 +1,156 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/host/preview"
+)
+
+// A PreviewPage says where the page of a preview is.
+type PreviewPage struct {
+	Path  string `json:"path,omitempty"` // of one that was written
+	URL   string `json:"url"`
+	Error string `json:"error,omitempty"` // why no browser shows it
+}
+
+// PreviewPage prints the path of a page, or else its URL.
+func (o *Output) PreviewPage(page PreviewPage) error {
+	if o.JSON {
+		return Document(o, page)
+	}
+	return o.stdout.print(line{{cmp.Or(page.Path, page.URL), plain}})
+}
+
+// InspectedBundle prints all that a bundle says.
+func (o *Output) InspectedBundle(b *preview.Bundle) error {
+	if o.JSON {
+		return Document(o, b.Report())
+	}
+	var text inspection
+	text.bundle(b)
+	return o.stdout.print(text...)
+}
+
+// InspectedSession prints a session's head, its current bundle and its latest steps.
+func (o *Output) InspectedSession(live *preview.Live) error {
+	if o.JSON {
+		return Document(o, live.Report())
+	}
+	head := live.Head
+	var text inspection
+	text.heading("session "+cmp.Or(head.SessionName, filepath.Base(live.Dir)), head.Status,
+		dotted(head.Software, head.Recipe, head.LiveMode))
+	text.field("project", cmp.Or(head.ProjectPath, head.ProjectName))
+	text.field("updated", localTime(head.UpdatedAt))
+	text.field("folder", live.Dir)
+	if failure := head.SourceState.LastError; failure != "" {
+		text.section("Out of date: the project as it is now could not be rendered", red, failure)
+	}
+	if current, err := live.Current(); err == nil {
+		text = append(text, nil)
+		text.bundle(current)
+	} else {
+		text.section("No current bundle", red, err.Error())
+	}
+	text.timeline(live.Timeline(), head.TrajectoryStepCount)
+	return o.stdout.print(text...)
+}
+
+// An inspection is the text of flow previews inspect. Nothing in it is cut, because agents read it too.
+type inspection []line
+
+func (t *inspection) heading(title, status, details string) {
+	tone := map[string]style{preview.OK: green, preview.Active: green, preview.Partial: yellow, "error": red}[status]
+	*t = append(*t, line{{title + "  ", bold}, {status, tone}, {"  " + details, faint}})
+}
+
+func (t *inspection) field(label, text string) {
+	if text != "" {
+		*t = append(*t, line{{fmt.Sprintf("  %-9s", label), faint}, {text, plain}})
+	}
+}
+
+func (t *inspection) section(title string, tone style, paragraphs ...string) {
+	if len(paragraphs) > 0 {
+		*t = append(*t, nil, line{{title, tone}})
+		*t = append(*t, wrap(strings.Join(paragraphs, "\n"), "  ", plain, math.MaxInt)...)
+	}
+}
+
+func (t *inspection) table(title string, rows []line) {
+	if len(rows) > 0 {
+		*t = append(*t, nil, line{{title, cyan}})
+		*t = append(*t, table(rows, math.MaxInt)...)
+	}
+}
+
+func (t *inspection) bundle(b *preview.Bundle) {
+	m := b.Manifest
+	t.heading("bundle "+m.BundleID, m.Status, dotted(m.Software, m.Recipe, m.BundleKind))
+	t.field("shows", b.Summary.Headline)
+	t.field("project", cmp.Or(m.Source.ProjectPath, m.Source.CapturePath, m.Source.ProjectName))
+	t.field("made", dotted(localTime(m.CreatedAt), cmp.Or(m.Generator.Backend, m.Generator.EntryPoint)))
+	t.field("folder", b.Dir)
+	t.section("Problems", red, b.Report().Problems...)
+	t.section("Warnings", yellow, b.Warnings()...)
+
+	var facts, artifacts []line
+	for _, fact := range b.Facts() {
+		facts = append(facts, line{{"  " + fact.Name, faint}, {fact.Value, plain}})
+	}
+	for _, a := range m.Artifacts {
+		var size, length string
+		if a.Width > 0 && a.Height > 0 {
+			size = fmt.Sprintf("%dx%d", a.Width, a.Height)
+		}
+		if a.Duration > 0 {
+			length = fmt.Sprintf("%.1fs", a.Duration)
+		}
+		artifacts = append(artifacts, line{{"  " + a.Role, faint}, {a.Path, plain}, {dotted(a.Label, size, length), faint}})
+	}
+	t.table("Facts", facts)
+	t.table("Artifacts", artifacts)
+	t.section("Next", cyan, b.Summary.NextActions...)
+}
+
+func (t *inspection) timeline(timeline preview.Timeline, published int) {
+	const shown, indent = 10, "    "
+	if timeline.Err != nil {
+		t.section("The trajectory cannot be read, so steps may be missing", red, timeline.Err.Error())
+	}
+	steps := timeline.Steps
+	if len(steps) == 0 {
+		return
+	}
+	latest, total := steps[max(0, len(steps)-shown):], max(published, len(steps))
+	count := plural(total, "step")
+	if len(latest) < total {
+		count = fmt.Sprintf("the last %d of %s", len(latest), count)
+	}
+	*t = append(*t, nil, line{{"Timeline", cyan}, {"  " + count, faint}})
+	for _, step := range latest {
+		when := localTime(cmp.Or(step.CommandFinishedAt, step.CreatedAt))
+		*t = append(*t, line{
+			{"  " + cmp.Or(dotted(step.StepID, step.StageLabel), "step"), bold},
+			{"  " + dotted(when, step.PublishReason, step.Status, step.BundleID), faint},
+		})
+		if step.Note != "" {
+			*t = append(*t, wrap(step.Note, indent, plain, math.MaxInt)...)
+		}
+		if step.Command != "" {
+			*t = append(*t, wrap("$ "+step.Command, indent, plain, math.MaxInt)...)
+		}
+	}
+}
+
+func localTime(t preview.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}
