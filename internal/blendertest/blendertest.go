@@ -46,7 +46,7 @@ func Run(dir, python string) error {
 		"--python-exit-code", "1", "--python-expr", preamble, "--python-expr", python)
 	cmd.Dir = dir
 	// A distribution's Blender adopts the first Python on PATH, and needs the distribution's own.
-	cmd.Env = append(cmd.Environ(), "PATH=/usr/bin:"+os.Getenv("PATH"), "TMPDIR="+temp, "XDG_CACHE_HOME="+temp)
+	cmd.Env = append(cmd.Environ(), "PATH=/usr/bin:"+os.Getenv("PATH"), "TMPDIR="+temp)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("blender: %w\n%s", err, output)
 	}

@@ -8,7 +8,6 @@ package blender
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"sync"
 
@@ -85,16 +84,11 @@ func (p *Producer) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, erro
 	case err != nil:
 		return sdk.Rendering{}, err
 	}
-	request := request{
+	result, err := p.worker.render(ctx, request{
 		Project: job.Project, OutDir: job.OutDir, Shots: recipe.shots, Options: options, HasGL: p.worker.hasGL,
-	}
-	var opened opening
-	if err := p.worker.ask(ctx, request, &opened); err != nil {
-		return sdk.Rendering{}, fmt.Errorf("cannot open %s: %w", job.Project, blameVersion(err, job.Project, p.worker))
-	}
-	var result result
-	if err := p.worker.receive(ctx, &result); err != nil {
-		return sdk.Rendering{}, fmt.Errorf("cannot render %s: %w", job.Project, blameVersion(err, job.Project, p.worker))
+	})
+	if err != nil {
+		return sdk.Rendering{}, err
 	}
 	return report(job, recipe, result)
 }

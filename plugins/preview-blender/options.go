@@ -22,12 +22,12 @@ func declaredOptions() []sdk.Option {
 			Description: "What renders the lit picture. By default, Cycles if the scene uses it, and otherwise Eevee.",
 		},
 		{Name: "samples", Type: "number", Description: "Of the lit picture, from 1 to 256. By default, 16."},
-		{Name: "steps", Type: "number", Description: "The turntable's pictures, from 4 to 96, at 12 a second. By default, 36."},
+		{Name: "steps", Type: "number", Description: "The turntable's frames, 12 a second, from 4 to 96. By default, 36."},
 	}
 }
 
 // options holds declaredOptions. Nil leaves the choice to the worker. The numbers
-// are whole, but decoded as any, so that a fraction gets the same error as a number out of range.
+// are whole, but decoded as floats, so that a fraction gets the same error as one out of range.
 type options struct {
 	Width   *float64 `json:"width"`
 	Height  *float64 `json:"height"`

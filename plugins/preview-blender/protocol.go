@@ -1,9 +1,13 @@
 package blender
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // The plugin and its worker exchange lines of JSON; worker/protocol.py is the other side.
-// The worker starts with a greeting, and answers a request with an opening and then a result.
+// The worker starts with a greeting, and answers a request three times: with the release that
+// saved the project, with nothing once it has opened it, and with a result. So a crash can be placed.
 
 // A reply holds one of those answers, or the error that ends the request.
 type reply struct {
@@ -25,8 +29,10 @@ type request struct {
 	HasGL   bool    `json:"has_gl"`
 }
 
-// An opening says that the project has been read, so a later crash is the render's.
-type opening struct{}
+// A release is Blender's major version times 100, plus its minor version. It is 0 if unknown.
+type release int
+
+func (r release) String() string { return fmt.Sprintf("%d.%d", r/100, r%100) }
 
 type result struct {
 	Pictures     map[string]picture `json:"pictures"` // by the ids of the shots

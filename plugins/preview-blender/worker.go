@@ -72,7 +72,7 @@ func command(settings sdk.Settings, dir string, scriptArgs []string) *exec.Cmd {
 	cmd.Args[0] = cmd.Path // Blender looks itself up by this name
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Env,
-		"TMPDIR="+dir, "TMP="+dir, "TEMP="+dir, "XDG_CACHE_HOME="+dir, "BLENDER_USER_RESOURCES="+dir,
+		"TMPDIR="+dir, "TMP="+dir, "TEMP="+dir, "BLENDER_USER_RESOURCES="+dir,
 		// A distribution's Blender adopts the first Python on PATH, and needs the distribution's own.
 		"PATH=/usr/bin:"+settings.Getenv("PATH"),
 	)
@@ -118,15 +118,40 @@ func (w *worker) running() bool {
 	}
 }
 
-// ask sends a request and receives the first reply.
-func (w *worker) ask(ctx context.Context, r request, first *opening) error {
+// render sends a request and follows its replies.
+func (w *worker) render(ctx context.Context, r request) (result, error) {
+	var savedBy release
+	fail := func(step string, err error) (result, error) {
+		// A file from a newer Blender is not refused beforehand, because many of them do open.
+		if savedBy > w.Release && ctx.Err() == nil {
+			newer := fmt.Sprintf("it was saved by Blender %s, which is newer than this Blender %s: install %[1]s or later",
+				savedBy, w.Version)
+			if !w.running() {
+				err = fmt.Errorf("%s (%w)", newer, err)
+			} else if step == "open" {
+				err = errors.New(newer) // Blender's own words would call it damaged
+			}
+		}
+		return result{}, fmt.Errorf("cannot %s %s: %w", step, r.Project, err)
+	}
+
 	if err := w.log.Truncate(0); err != nil {
-		return err
+		return result{}, err
 	}
 	if err := json.NewEncoder(w.requests).Encode(r); err != nil {
-		return w.crashed()
+		return fail("open", w.crashed())
 	}
-	return w.receive(ctx, first)
+	if err := w.receive(ctx, &savedBy); err != nil {
+		return fail("open", err)
+	}
+	if err := w.receive(ctx, &struct{}{}); err != nil {
+		return fail("open", err)
+	}
+	var made result
+	if err := w.receive(ctx, &made); err != nil {
+		return fail("render", err)
+	}
+	return made, nil
 }
 
 // receive decodes the next reply into value. If ctx ends first, so does the worker.

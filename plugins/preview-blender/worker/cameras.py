@@ -58,7 +58,8 @@ class Rig:
         self.radius = whole.size.length / 2 or 1
         self.reach = Box.union(parts + boxes).size.length
         # A crowd fills its common box well enough, and is slow to fit one by one.
-        self.points = [corner - self.center for box in (parts if len(parts) < 200 else [whole]) for corner in box.corners()]
+        fitted = parts if len(parts) < 200 else [whole]
+        self.points = [corner - self.center for box in fitted for corner in box.corners()]
 
     def aim(self, view: View, aspect: float) -> None:
         if view in AXIS_VIEWS:

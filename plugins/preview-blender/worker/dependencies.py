@@ -18,6 +18,7 @@ from protocol import Caveat
 class Dependencies:
     paths: set[Path] = field(default_factory=set)
     missing: dict[Path, str] = field(default_factory=dict)  # what kind of file each is
+    damaged: set[Path] = field(default_factory=set)
 
     def need(self, kind: str, path: Path) -> None:
         path = Path(os.path.normpath(path))
@@ -25,9 +26,16 @@ class Dependencies:
         if not os.access(path, os.R_OK):
             self.missing.setdefault(path, kind)
 
+    def check_textures(self, owners: list[bpy.types.ID]) -> None:
+        """Asking for an image's size decodes it, so this is only for the materials and the world in a picture."""
+        for image in {image for owner in owners if owner for image in images(owner.node_tree)}:
+            if image.source == "FILE" and not image.packed_file and path_of(image).is_file() and not image.size[0]:
+                self.damaged.add(path_of(image))
+
     def caveats(self) -> list[Caveat]:
-        remedy = "Restore the missing files, or correct their paths in the project."
-        return [Caveat(text=f"The {kind} {path} is missing.", remedy=remedy) for path, kind in self.missing.items()]
+        texts = [f"The {kind} {path} is missing." for path, kind in self.missing.items()]
+        texts += [f"The texture {path} cannot be read as an image." for path in sorted(self.damaged)]
+        return [Caveat(text=text, remedy="Restore the files, or correct their paths in the project.") for text in texts]
 
 
 def find(project: Path) -> Dependencies:
@@ -43,18 +51,29 @@ def find(project: Path) -> Dependencies:
             found.need(kind, path)
 
     for kind, block in external_blocks():
-        # Blender keeps a library's own path relative to the project, and its contents' paths relative to it.
-        path = Path(bpy.path.abspath(block.filepath, library=block.library))
+        path = path_of(block)
         for member in members(block, path):
             found.need(kind, member)
         if is_series(block):
-            found.paths.add(Path(os.path.normpath(path.parent)))
+            found.paths.add(path.parent)
 
     # The rest, such as caches and light profiles, get no warning: Blender also lists files that it no longer needs.
     others = (Path(os.path.normpath(path)) for path in bpy.utils.blend_paths(absolute=True))
     found.paths.update(path for path in others if path.is_absolute() and not re.search("<UDIM>|<UVTILE>", path.name))
     found.paths.discard(project)
     return found
+
+
+def path_of(block: bpy.types.ID) -> Path:
+    return Path(os.path.normpath(bpy.path.abspath(block.filepath, library=block.library)))
+
+
+def images(tree: bpy.types.NodeTree | None) -> Iterator[bpy.types.Image]:
+    for node in tree.nodes if tree else ():
+        if node.type == "GROUP":
+            yield from images(node.node_tree)
+        elif getattr(node, "image", None):
+            yield node.image
 
 
 def external_blocks() -> Iterator[tuple[str, bpy.types.ID]]:

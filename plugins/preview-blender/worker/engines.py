@@ -8,6 +8,7 @@ from protocol import Caveat, Options
 from survey import Survey
 
 DEFAULT_SAMPLES = 16
+SOLID_EXPOSURE = 0.6  # in stops; Workbench's lights are dim
 CYCLES_SECONDS = 30  # after which it delivers the samples that it has
 
 
@@ -41,12 +42,11 @@ def use_lit(scene: bpy.types.Scene, survey: Survey, options: Options, has_gl: bo
 
 def use_solid(scene: bpy.types.Scene, survey: Survey, has_gl: bool) -> str:
     """Prepares pictures that show shapes and colors whatever the scene's lights, and returns the engine's name."""
-    scene.animation_data_clear()  # it could undo what follows
     scene.render.use_freestyle = scene.render.use_motion_blur = False
     scene.render.dither_intensity = 0
     use_plain_colors(scene)
-    lighting.add_backdrop(scene)
     if not has_gl:
+        lighting.add_backdrop(scene)
         use_cycles(scene, 8)
         for light in (obj for obj in bpy.data.objects if obj.type == "LIGHT"):
             light.animation_data_clear()
@@ -55,6 +55,8 @@ def use_solid(scene: bpy.types.Scene, survey: Survey, has_gl: bool) -> str:
         return "cycles"
 
     scene.render.engine = "BLENDER_WORKBENCH"
+    scene.view_settings.exposure = SOLID_EXPOSURE
+    lighting.add_backdrop(scene, 2**-SOLID_EXPOSURE)
     scene.display.render_aa = "FXAA"
     shading = scene.display.shading
     shading.light = "STUDIO"
@@ -63,7 +65,7 @@ def use_solid(scene: bpy.types.Scene, survey: Survey, has_gl: bool) -> str:
     shading.show_object_outline = True
     shading.object_outline_color = (0, 0, 0)
     shading.show_xray = shading.show_shadows = shading.show_cavity = shading.show_backface_culling = False
-    shading.use_dof = shading.use_world_space_lighting = False
+    shading.show_specular_highlight = shading.use_dof = shading.use_world_space_lighting = False
     return "workbench"
 
 

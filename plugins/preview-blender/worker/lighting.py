@@ -28,17 +28,18 @@ def shines(world: bpy.types.World) -> bool:
     )
 
 
-def add_backdrop(scene: bpy.types.Scene) -> None:
+def add_backdrop(scene: bpy.types.Scene, brightness: float = 1) -> None:
+    color = [channel * brightness for channel in BACKDROP]
     scene.world = bpy.data.worlds.new("Preview world")
-    scene.world.color = BACKDROP
+    scene.world.color = color
     if socket := materials.surface(scene.world):  # from 5.0 every world has nodes
-        socket.links[0].from_node.inputs["Color"].default_value = (*BACKDROP, 1)
+        socket.links[0].from_node.inputs["Color"].default_value = (*color, 1)
 
 
 def add_lights(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """Adds a key light over the camera's left shoulder and a fill light on its right, which stay with it."""
     lights = []
-    for strength, down, aside in ((2.4, 30, -35), (0.6, 0, 50)):
+    for strength, down, aside in ((2.4, 30, -45), (0.4, 0, 50)):
         light = bpy.data.objects.new("Preview light", bpy.data.lights.new("Preview light", "SUN"))
         light.data.energy = strength
         light.data.angle = math.radians(10)

@@ -1,10 +1,15 @@
 """Replaces all that Blender holds with a project."""
 
 import importlib.util
+import io
+import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import bpy
 
+import lighting
+import simulations
 from protocol import Caveat, PreviewError
 
 
@@ -23,14 +28,24 @@ def last_line(error: RuntimeError) -> str:
 
 def open_blend(project: Path) -> list[Caveat]:
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(project), load_ui=False, use_scripts=False)
+        with simulations.removed_on_load() as caveats, redirect_stdout(io.StringIO()) as reports:
+            bpy.ops.wm.open_mainfile(filepath=str(project), load_ui=False, use_scripts=False)
     except RuntimeError as error:
-        raise PreviewError(f"it is damaged, or no .blend file that Blender can read: {last_line(error)}") from error
-    if bpy.data.version[:2] <= bpy.app.version[:2]:
-        return []
-    saved = "{}.{}".format(*bpy.data.version)
-    text = f"Blender {saved} saved the file, so Blender {bpy.app.version_string} may have left out some of it."
-    return [Caveat(text=text, remedy=f"Install Blender {saved} or later.")]
+        reason = last_line(error).replace(str(project), project.name)
+        raise PreviewError(f"it is damaged, or no .blend file that this Blender reads: {reason}") from error
+    # A mesh that was saved in edit mode would be measured as empty.
+    if bpy.context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
+        bpy.ops.object.mode_set(mode="OBJECT")
+    # Only the operator's reports tell of what a library no longer holds.
+    for kind, name, library in re.findall(r"LIB: (.+?): '(.*)' missing from '(.*?)', parent", reports.getvalue()):
+        if Path(library).exists():
+            text = f'The {kind.lower()} "{name}" is missing from the library {library}.'
+            caveats.append(Caveat(text=text, remedy="Link again what the library has renamed or removed."))
+    if bpy.data.version[:2] > bpy.app.version[:2]:
+        saved = "{}.{}".format(*bpy.data.version)
+        text = f"Blender {saved} saved the file, so Blender {bpy.app.version_string} may have left out some of it."
+        caveats.append(Caveat(text=text, remedy=f"Install Blender {saved} or later."))
+    return caveats
 
 
 def import_model(project: Path) -> None:
@@ -46,6 +61,7 @@ def import_model(project: Path) -> None:
         raise PreviewError(f"it holds no objects: it is damaged, or no {kind} file")
     scene.render.resolution_x, scene.render.resolution_y = 640, 480
     scene.view_settings.view_transform = "Standard"
+    lighting.add_backdrop(scene)
     for mesh in bpy.data.meshes:
         if mesh.color_attributes and not mesh.materials:
             mesh.materials.append(vertex_color_material(mesh.color_attributes[0].name))

@@ -12,6 +12,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 
 import engines
+import header
 import loading
 import preview
 from protocol import Greeting, PreviewError, Request
@@ -24,7 +25,7 @@ def send(replies: TextIO, **reply: object) -> None:
 
 
 def explain(error: Exception) -> str:
-    if isinstance(error, PreviewError):
+    if isinstance(error, PreviewError | OSError):
         return str(error)
     if isinstance(error, RuntimeError):  # what one of Blender's operators has reported
         return loading.last_line(error)
@@ -42,8 +43,10 @@ def serve(requests: TextIO, replies: TextIO) -> None:
 
     for line in requests:
         request: Request = json.loads(line)
+        project = Path(request["project"])
         try:
-            caveats = loading.load(Path(request["project"]))
+            send(replies, value=header.saved_by(project))
+            caveats = loading.load(project)
             send(replies, value={})
             send(replies, value=preview.make(request, caveats))
         except Exception as error:

@@ -28,6 +28,8 @@ def surface(owner: bpy.types.Material | bpy.types.World) -> bpy.types.NodeSocket
 
 
 def paint_of(material: bpy.types.Material) -> Paint:
+    if pencil := material.grease_pencil:
+        return Paint(Color((pencil.fill_color if pencil.show_fill else pencil.color)[:3]))
     socket = surface(material)
     return (trace(socket, (), {}) if socket else None) or Paint(Color(material.diffuse_color[:3]))
 

@@ -37,7 +37,7 @@ def video_size(still: Size) -> Size:
 
 def shrink(width: float, height: float, limit: Size) -> Size:
     scale = min(1, limit[0] / width, limit[1] / height)
-    return max(4, round(width * scale)), max(4, round(height * scale))  # Blender's least
+    return max(16, round(width * scale)), max(16, round(height * scale))  # the least for a video
 
 
 def resize(scene: bpy.types.Scene, size: Size) -> None:
@@ -52,14 +52,11 @@ def set_format(scene: bpy.types.Scene, file_format: str) -> None:
     if bpy.app.version >= (5, 0):
         settings.media_type = "VIDEO" if file_format == "FFMPEG" else "IMAGE"
     settings.file_format = file_format
-    settings.color_mode = "RGB"
+    settings.color_mode, settings.color_depth, settings.compression = "RGB", "8", 15
     settings.color_management = "FOLLOW_SCENE"
 
 
 def write_still(scene: bpy.types.Scene, path: Path) -> None:
-    set_format(scene, "PNG")
-    scene.render.image_settings.color_depth = "8"
-    scene.render.image_settings.compression = 15
     bpy.ops.render.render()
     # Unlike the scene's output path, this one is taken literally.
     result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")

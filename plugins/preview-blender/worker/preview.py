@@ -21,10 +21,11 @@ METADATA = "scene.json"
 def make(request: Request, caveats: list[Caveat]) -> Result:
     scene, options = bpy.context.scene, request["options"]
     files = dependencies.find(Path(request["project"]))
-    caveats = caveats + safety.disarm(scene)
     scene.frame_set(scene.frame_current if options["frame"] is None else options["frame"])
-    # The markers have now chosen this frame's camera. Left in place, they would replace any other.
+    # This frame's camera and settings are now in place. Markers and keyframes would bring them back at each render.
     scene.timeline_markers.clear()
+    scene.animation_data_clear()
+    caveats = caveats + safety.disarm(scene)
 
     camera = None
     if any(shot["view"] == "camera" for shot in request["shots"]):
@@ -33,7 +34,8 @@ def make(request: Request, caveats: list[Caveat]) -> Result:
     objects = list(scene.objects)
     size = output.still_size(scene, options)
     scene.camera = own_camera = cameras.add(scene)
-    output.resize(scene, (4, 4))
+    output.set_format(scene, "PNG")
+    output.resize(scene, (4, 4))  # the survey draws nothing
     measured = survey.take(scene)
     if not measured.boxes():
         caveats.append(Caveat(text="The scene has nothing to render.", remedy="Add an object, or unhide one."))
@@ -48,7 +50,7 @@ def make(request: Request, caveats: list[Caveat]) -> Result:
 
     rig = cameras.Rig(own_camera, measured.boxes())
     scene.camera = camera or own_camera
-    pictures = {}
+    pictures: dict[str, Picture] = {}
     for lit in (True, False):  # in this order, since the solid look simplifies the materials for good
         shots = [shot for shot in request["shots"] if shot["lit"] == lit]
         if not shots:
@@ -59,6 +61,7 @@ def make(request: Request, caveats: list[Caveat]) -> Result:
         else:
             engine = engines.use_solid(scene, measured, request["has_gl"])
         pictures |= {shot["id"]: shoot(request, shot, rig, size, engine) for shot in shots}
+        files.check_textures([scene.world, *measured.materials()])
 
     return Result(
         pictures=pictures,
