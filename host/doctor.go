@@ -5,16 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/flow/flow/host/internal/agent"
 	"github.com/flow/flow/host/internal/catalog"
+	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/sdk"
 )
 
 // A Diagnosis says whether a plugin would work in the current directory.
 type Diagnosis struct {
 	Name        string `json:"name"`
+	Kind        string `json:"kind"` // "runtime" or "producer"
 	Version     string `json:"version"`
 	Path        string `json:"path"` // empty for a bundled plugin
 	Tool        string `json:"tool"`
@@ -46,35 +51,64 @@ func Diagnose(ctx context.Context, names []string, options Options) ([]Diagnosis
 	}
 	pool := proc.NewPool(executable, fmt.Sprint("doctor ", os.Getpid()))
 	defer pool.Close()
-	checker := agent.Checker{Pool: pool, Executable: executable, Dir: dir}
 
 	diagnoses := make([]Diagnosis, len(names))
 	var checks sync.WaitGroup
 	for i, name := range names {
-		checks.Go(func() { diagnoses[i] = diagnose(ctx, checker, name) })
+		checks.Go(func() { diagnoses[i] = diagnose(ctx, pool, executable, name, dir) })
 	}
 	checks.Wait()
 	return diagnoses, context.Cause(ctx)
 }
 
-func diagnose(ctx context.Context, checker agent.Checker, name string) Diagnosis {
-	found, err := checker.Examine(ctx, name)
+// diagnose checks a plugin with its tool's own configuration.
+func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string) Diagnosis {
+	ctx, cancel := catalog.WithCheckTimeout(ctx, name)
+	defer cancel()
+	var health sdk.Health
+	found, plugin, err := catalog.Open(ctx, pool, executable, name, "")
+	if err == nil {
+		defer plugin.Close()
+		health, err = examine(ctx, plugin, found, dir)
+	}
+	var credentials []redact.Secret
+	for _, variable := range slices.Concat(found.Description.Variables, health.Variables) {
+		credentials = append(credentials, agent.Credential(variable, os.Getenv(variable.Name))...)
+	}
+	redactor := redact.New(credentials...)
 	d := Diagnosis{
 		Name:        name,
+		Kind:        found.Description.Kind,
 		Version:     found.Description.Version,
 		Path:        found.Path,
 		Tool:        found.Description.Tool.Name,
-		ToolVersion: found.Health.ToolVersion,
+		ToolVersion: health.ToolVersion,
 		Ready:       err == nil,
-		Model:       found.Health.Model,
-		Priced:      found.Health.Priced,
-		Sandboxed:   found.Health.Sandboxed,
-		Warnings:    append([]string{}, found.Redactor.Texts(found.Health.Warnings)...),
+		Model:       health.Model,
+		Priced:      health.Priced,
+		Sandboxed:   health.Sandboxed,
+		Warnings:    append([]string{}, redactor.Texts(health.Warnings)...),
 	}
-	if problem, ok := errors.AsType[*agent.Problem](err); ok {
-		d.Problem, d.Remedy = found.Redactor.Text(problem.Cause), found.Redactor.Text(problem.Remedy)
+	if problem, ok := errors.AsType[*catalog.Problem](err); ok {
+		d.Problem, d.Remedy = redactor.Text(problem.Cause), redactor.Text(problem.Remedy)
 	} else if err != nil {
-		d.Problem = found.Redactor.Text(err.Error())
+		d.Problem = redactor.Text(err.Error())
 	}
 	return d
+}
+
+func examine(ctx context.Context, plugin *launch.Plugin, found catalog.Described, dir string) (sdk.Health, error) {
+	if slices.ContainsFunc(found.Description.Options, func(option sdk.Option) bool { return option.Required }) {
+		return sdk.Health{}, nil // it can be checked only with a workflow's options
+	}
+	// Write access shows whether the sandbox works.
+	settings := sdk.Settings{Dir: dir, Access: sdk.Write, MCPScope: sdk.ProfileScope}
+	if levels := found.Description.Capabilities.Access; len(levels) > 0 && !slices.Contains(levels, sdk.Write) {
+		settings.Access = levels[0]
+	}
+	health, err := plugin.Check(ctx, settings)
+	if err != nil {
+		return health, err
+	}
+	return health, found.Verdict(health, "")
 }

@@ -42,22 +42,34 @@ func (h History) folder(id string) (journal.Folder, error) {
 	return "", fmt.Errorf("%w %q in %s", ErrNoRun, id, h.dir)
 }
 
+// An UnreadableError is a run that is damaged, or from a newer flow.
+type UnreadableError struct {
+	Folder string
+	Err    error
+}
+
+func (e *UnreadableError) Unwrap() error { return e.Err }
+
+func (e *UnreadableError) Error() string {
+	text := fmt.Sprintf("cannot read run %s: %v", filepath.Base(e.Folder), e.Err)
+	if _, newer := errors.AsType[*event.FormatError](e.Err); newer {
+		return text
+	}
+	return text + "\nmend its folder, or remove it"
+}
+
 func unreadable(folder journal.Folder, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot read run %s: %w", folder.ID(), err)
+	return &UnreadableError{Folder: string(folder), Err: err}
 }
 
 // Find returns the id that a name stands for: an id, a unique start of one, or
 // "last" for the newest run that started in the current directory.
 func (h History) Find(name string) (string, error) {
 	if name == "last" {
-		runs, _, err := h.List(".")
-		if err != nil || len(runs) == 0 {
-			return "", cmp.Or(err, fmt.Errorf("%w that started in this directory", ErrNoRun))
-		}
-		return runs[0].ID, nil
+		return h.last()
 	}
 	_, notFound := h.folder(name)
 	if notFound == nil || name == "" {
@@ -80,9 +92,23 @@ func (h History) Find(name string) (string, error) {
 		strings.Join(matches[:min(len(matches), 5)], ", "))
 }
 
+// last never passes over an unreadable run to an older one, which a command would then act on.
+func (h History) last() (string, error) {
+	runs, damaged, err := h.List(".")
+	for _, problem := range damaged {
+		if _, started := journal.Folder(problem.Folder).Origin(); len(runs) == 0 || started.After(runs[0].Started) {
+			return "", problem
+		}
+	}
+	if err != nil || len(runs) == 0 {
+		return "", cmp.Or(err, fmt.Errorf("%w that started in this directory", ErrNoRun))
+	}
+	return runs[0].ID, nil
+}
+
 // List returns the runs that started in a directory, or all runs for "", newest
-// first. A run that cannot be read is left out, and its error is among damaged.
-func (h History) List(dir string) (runs []event.Summary, damaged []error, err error) {
+// first. A run that cannot be read is left out, and is among damaged if it may belong.
+func (h History) List(dir string) (runs []event.Summary, damaged []*UnreadableError, err error) {
 	folders, err := journal.Folders(h.dir)
 	if err != nil {
 		return nil, nil, err
@@ -102,9 +128,14 @@ func (h History) List(dir string) (runs []event.Summary, damaged []error, err er
 	startedHere := sameDir(dir)
 	runs = summaries[:0]
 	for i, summary := range summaries {
-		if errs[i] != nil && !errors.Is(errs[i], journal.ErrNoRun) {
-			damaged = append(damaged, unreadable(folders[i], errs[i]))
-		} else if errs[i] == nil && (dir == "" || startedHere(summary.StartDir)) {
+		if errs[i] != nil {
+			summary.StartDir, _ = folders[i].Origin()
+		}
+		switch belongs := dir == "" || summary.StartDir == "" || startedHere(summary.StartDir); {
+		case !belongs || errors.Is(errs[i], journal.ErrNoRun):
+		case errs[i] != nil:
+			damaged = append(damaged, &UnreadableError{Folder: string(folders[i]), Err: errs[i]})
+		default:
 			runs = append(runs, summary)
 		}
 	}

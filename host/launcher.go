@@ -7,12 +7,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/agent"
+	"github.com/flow/flow/host/internal/catalog"
 	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/internal/stage"
+	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 )
@@ -25,6 +28,7 @@ type launcher struct {
 
 	secrets   []redact.Secret
 	variables []string
+	producers []event.Plugin
 	budget    *event.Budget
 }
 
@@ -41,6 +45,11 @@ func newLauncher(folder journal.Folder, options Options) (*launcher, error) {
 		}
 	}
 	l.Pool = proc.NewPool(executable, owner(folder))
+	l.Publisher = publish.New(publish.Config{
+		Executable: executable,
+		Owner:      owner(folder),
+		Redact:     func(text string) string { return l.Redactor.Text(text) },
+	})
 	if options.MaxCostUSD != nil {
 		l.budget = &event.Budget{MaxCostUSD: *options.MaxCostUSD, Source: event.FromCommand}
 	}
@@ -64,6 +73,7 @@ func (l *launcher) abandonOn(err *error) {
 	if *err == nil {
 		return
 	}
+	l.Publisher.Close()
 	l.Pool.Close()
 	// An error that holds no secret keeps its type.
 	if clean := l.Redactor.Text((*err).Error()); clean != (*err).Error() {
@@ -89,7 +99,10 @@ func (l *launcher) bind(w *workflow.Workflow, input map[string]workflow.Given) (
 
 func (l *launcher) checkPlugins(ctx context.Context, dir string) (err error) {
 	checker := agent.Checker{Pool: l.Pool, Executable: l.executable, Dir: dir}
+	producersErr := make(chan error, 1)
+	go func() { producersErr <- l.checkProducers(ctx, dir) }()
 	l.Runtimes, err = checker.Check(ctx, l.Binding, l.budget != nil)
+	err = errors.Join(err, <-producersErr)
 	variables, credentials := l.Runtimes.Variables(l.Binding)
 	l.variables = variables
 	l.protect(credentials...)
@@ -97,6 +110,36 @@ func (l *launcher) checkPlugins(ctx context.Context, dir string) (err error) {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// checkProducers leaves each producer running, and its tool warm.
+func (l *launcher) checkProducers(ctx context.Context, dir string) error {
+	w := l.Binding.Workflow
+	for _, s := range w.Stages {
+		settings, previews := l.Binding.Previews[s.Name]
+		if !previews {
+			continue
+		}
+		request := publish.Request{
+			Project:    filepath.Join(dir, "project"), // the run may have yet to make it
+			Producer:   settings.Producer,
+			Recipe:     settings.Recipe,
+			Options:    settings.Options,
+			OptionsDir: w.Dir(),
+		}
+		name := catalog.ProducerPrefix + settings.Producer
+		checked, err := l.Publisher.Check(ctx, request, w.Plugins[name], settings.Deferred...)
+		if err != nil {
+			return w.Blame(s, "The producer cannot be used", err)
+		}
+		if !slices.ContainsFunc(l.producers, func(p event.Plugin) bool { return p.Name == name }) {
+			l.producers = append(l.producers, event.Plugin{
+				Name: name, Version: checked.Description.Version, Path: checked.Path,
+				Tool: checked.Description.Tool.Name, ToolVersion: checked.Health.ToolVersion, Warnings: checked.Health.Warnings,
+			})
+		}
+	}
+	return nil
 }
 
 // record returns what every launch records, the first and those of resumes alike.
@@ -113,6 +156,7 @@ func (l *launcher) record(id, dir string) *event.Launch {
 		Machine:     event.Machine{Host: hostname, OS: runtime.GOOS, Arch: runtime.GOARCH, PID: os.Getpid()},
 		Budget:      l.budget,
 		Runtimes:    l.Runtimes.Records(l.Redactor),
+		Producers:   l.producers,
 		Variables:   l.variables,
 		First:       w.First().Name,
 		Bounds:      l.Binding.Bounds,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/flow/flow/host/event"
@@ -98,12 +99,13 @@ func (r *reopened) loadWorkflow(changes Changes) error {
 		return r.reload()
 	}
 	snapshot, err := r.Journal.ReadSource(r.last.Source)
+	_, gone := os.Stat(r.last.Source.Path)
 	if err != nil {
-		return fmt.Errorf("the run's copy of its workflow is damaged; only a reload can replace it: %w", err)
+		return &ChangedError{Changes: []string{"the copy is damaged: " + err.Error()}, CanReload: gone == nil}
 	}
 	if changes == RefuseChanges {
 		if list := snapshot.Changes(); len(list) > 0 {
-			return &ChangedError{Changes: list}
+			return &ChangedError{Changes: list, CanKeep: true, CanReload: gone == nil}
 		}
 	}
 	w, err := workflow.Restore(snapshot)

@@ -58,7 +58,11 @@ func (e *StatusError) Error() string {
 }
 
 // A ChangedError lists the files of a workflow that differ from a run's copy.
-type ChangedError struct{ Changes []string }
+type ChangedError struct {
+	Changes []string
+	// CanKeep is false if the copy is damaged, and CanReload if the workflow's file is gone.
+	CanKeep, CanReload bool
+}
 
 func (e *ChangedError) Error() string {
 	return "the workflow's files differ from the run's copy:\n" + strings.Join(e.Changes, "\n")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
@@ -17,7 +18,7 @@ import (
 type StopOptions struct {
 	Options
 	Reason string
-	// Now interrupts the running stage too, and waits until the run has ended.
+	// Now interrupts the running stage too, and waits up to 20 seconds for the run to end.
 	Now bool
 }
 
@@ -51,10 +52,11 @@ func requestStop(ctx context.Context, id string, request journal.StopRequest, ru
 	if err := folder.RequestStop(request); err != nil {
 		return event.Summary{}, err
 	}
-	for request.Now && folder.Locked() {
-		if !pause(ctx) {
-			return event.Summary{}, context.Cause(ctx)
-		}
+	// The run's process may be suspended, or its finally stage long.
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	for waiting := request.Now; waiting && folder.Locked(); {
+		waiting = pause(ctx)
 	}
 	return history.Summary(id)
 }
@@ -64,7 +66,10 @@ func requestStop(ctx context.Context, id string, request journal.StopRequest, ru
 func (r *reopened) stop(ctx context.Context, cause error) (_ *Run, err error) {
 	defer r.abandonOn(&err)
 	if bindErr := r.loadWorkflow(KeepCopy); bindErr != nil {
-		message := r.Redactor.Text(fmt.Sprintf("%v\nno finally stage could run: %v", cause, bindErr))
+		if r.Binding == nil || r.Binding.Workflow.Finally != nil {
+			cause = fmt.Errorf("%w\nno finally stage could run; a resume runs it:\n%w", cause, bindErr)
+		}
+		message := r.Redactor.Text(cause.Error())
 		r.Journal.OnEvent = r.options.OnEvent
 		return r.run(ctx, func(context.Context, *stage.Tools) error {
 			return cmp.Or(r.Journal.Repair(), r.Journal.Record("", &event.RunEnd{Status: event.Failed, Error: message}))

@@ -30,7 +30,7 @@ type Recipe struct {
 type Job struct {
 	Settings
 
-	Project string // an absolute path, or a URL
+	Project string // an absolute path
 	Recipe  string // the name of one of Recipes
 	OutDir  string // an empty folder
 }

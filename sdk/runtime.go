@@ -26,7 +26,6 @@ type Request struct {
 	Schema       json.RawMessage // a JSON Schema whose root is an object; nil asks for text
 	Conversation string          // the last state that was emitted; empty starts a new one
 	FilesDir     string          // the run's folder for files, which Write access includes
-	TempDir      string          // a private folder, removed after the call
 	MaxCostUSD   float64         // the most that this call should spend; zero is no limit
 }
 

@@ -70,7 +70,6 @@ func decodeRequest(r *proto.Request) Request {
 		Schema:       r.GetSchema(),
 		Conversation: string(r.GetConversation()),
 		FilesDir:     string(r.GetFilesDir()),
-		TempDir:      string(r.GetTempDir()),
 		MaxCostUSD:   r.GetMaxCostUsd(),
 	}
 	for _, image := range r.GetImages() {

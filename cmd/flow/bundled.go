@@ -12,15 +12,17 @@ import (
 	"github.com/flow/flow/plugins/codex"
 	"github.com/flow/flow/plugins/command"
 	"github.com/flow/flow/plugins/pi"
+	blender "github.com/flow/flow/plugins/preview-blender"
 	"github.com/flow/flow/sdk"
 )
 
 // bundled are the plugins that flow serves by starting itself again.
 var bundled = map[string]sdk.Plugin{
-	"claude":  claude.Runtime{},
-	"codex":   codex.Runtime{},
-	"pi":      pi.Runtime{},
-	"command": command.Runtime{},
+	"claude":          claude.Runtime{},
+	"codex":           codex.Runtime{},
+	"preview-blender": blender.New(),
+	"pi":              pi.Runtime{},
+	"command":         command.Runtime{},
 }
 
 func bundledNames() []string { return slices.Sorted(maps.Keys(bundled)) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/internal/proc"
 )
@@ -41,6 +42,8 @@ func run(args []string) int {
 		return exitOK
 	case len(args) == 2 && args[0] == launch.BundledCommand:
 		return serveBundled(args[1])
+	case len(args) == 2 && args[0] == publish.MonitorCommand:
+		return monitor(args[1])
 	}
 
 	a := &app{out: view.New(os.Stdout, os.Stderr)}
@@ -83,7 +86,8 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.runsDir, "runs-dir", "", "keep runs in `DIR` (default $FLOW_RUNS_DIR, or ~/.local/state/flow/runs)")
 	root.AddCommand(
 		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
-		a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(), a.doctorCommand(),
+		a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(),
+		a.previewCommand(), a.previewsCommand(), a.doctorCommand(),
 	)
 	return root
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/host"
@@ -38,8 +39,23 @@ func self() []string {
 	return []string{os.Args[0]}
 }
 
-// again is the command that is running, with more arguments.
-func again(args ...string) string { return shell.Join(slices.Concat(self(), os.Args[1:], args)...) }
+// resumeAgain is the flow resume that is running, with more flags. It names the run by
+// its id, since "last" may be another by the time that it is pasted.
+func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
+	words := append(self(), "resume", id)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch list, repeated := flag.Value.(pflag.SliceValue); {
+		case flag.Name == "keep" && slices.Contains(more, "--reload"), slices.Contains(more, "--"+flag.Name):
+		case repeated:
+			for _, item := range list.GetSlice() {
+				words = append(words, "--"+flag.Name, item)
+			}
+		default:
+			words = append(words, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	return shell.Join(append(words, more...)...)
+}
 
 // report adds to a summary the commands that go on from there.
 func (a *app) report(s event.Summary) view.Report {
@@ -74,7 +90,7 @@ func withCommands(err error, commands ...string) error {
 
 // onRun finds the run that a command's argument names, and adds to a refusal what can be done instead.
 func (a *app) onRun(do func(history host.History, id string) error) func(*cobra.Command, []string) error {
-	return func(_ *cobra.Command, args []string) error {
+	return func(cmd *cobra.Command, args []string) error {
 		history, err := host.OpenHistory(a.runsDir)
 		if err != nil {
 			return err
@@ -83,16 +99,24 @@ func (a *app) onRun(do func(history host.History, id string) error) func(*cobra.
 		if err == nil {
 			err = do(history, id)
 		}
-		return a.suggest(history, id, err)
+		return a.suggest(cmd, history, id, err)
 	}
 }
 
-func (a *app) suggest(history host.History, id string, err error) error {
-	if _, ok := errors.AsType[*host.ChangedError](err); ok {
-		return withCommands(err, again("--reload"), again("--keep"))
+func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err error) error {
+	if changed, ok := errors.AsType[*host.ChangedError](err); ok && cmd.Name() == "resume" {
+		if changed.CanReload {
+			err = withCommands(err, resumeAgain(cmd, id, "--reload"))
+		}
+		if changed.CanKeep {
+			err = withCommands(err, resumeAgain(cmd, id, "--keep"))
+		}
+		return err
+	} else if ok {
+		return withCommands(err, a.command("stop", id)) // and then it can be resumed with a reload
 	}
 	if spent, ok := errors.AsType[*host.SpentError](err); ok {
-		return withCommands(err, again("--max-cost-usd", largerBudget(spent.CostUSD, spent.MaxCostUSD)))
+		return withCommands(err, resumeAgain(cmd, id, "--max-cost-usd", largerBudget(spent.CostUSD, spent.MaxCostUSD)))
 	}
 	if status, ok := errors.AsType[*host.StatusError](err); ok {
 		summary, readErr := history.Summary(id)

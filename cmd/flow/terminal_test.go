@@ -64,7 +64,10 @@ func TestAGateAsksOnATerminal(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ask.hcl")
 	err := os.WriteFile(path, []byte(`workflow "ask" { present = "heard: ${data.heard}" }
 data "heard" {}
-code "draft" { set = { heard = self.feedback } }
+code "draft" {
+  run = ["sleep", "1"]
+  set = { heard = self.feedback }
+}
 gate "person" {
   ask     = "Is draft ${self.visit} good?"
   back_to = "draft"
@@ -83,9 +86,10 @@ gate "person" {
 			[]string{question, "what?\n", question, "n\n", "change?", "two\nlines\n", question, "y\n"},
 			0, "heard: two\r\nlines",
 		},
-		"later":  {[]string{question, "l\n"}, 3, "flow approve"},
-		"Ctrl-D": {[]string{question, "\x04"}, 3, "flow approve"},
-		"Ctrl-C": {[]string{question, "\x03"}, 130, "flow resume"},
+		"typed ahead": {[]string{"run ", "y\n", question, "l\n"}, 3, "flow approve"},
+		"later":       {[]string{question, "l\n"}, 3, "flow approve"},
+		"Ctrl-D":      {[]string{question, "\x04"}, 3, "flow approve"},
+		"Ctrl-C":      {[]string{question, "\x03"}, 130, "flow resume"},
 	} {
 		screen, code := onTerminal(t, nil, test.dialogue, "run", path)
 		if code != test.code || !strings.Contains(screen, "Is draft 1 good?") || !strings.Contains(screen, test.want) {

@@ -10,7 +10,8 @@ type Launch struct {
 	Dir         string            `json:"dir"`
 	Machine     Machine           `json:"machine"`
 	Budget      *Budget           `json:"budget,omitempty"`
-	Runtimes    []Runtime         `json:"runtimes,omitempty"`
+	Runtimes    []Plugin          `json:"runtimes,omitempty"`
+	Producers   []Plugin          `json:"producers,omitempty"`
 	// Variables are the names of the set variables that the runtimes read.
 	Variables []string `json:"variables,omitempty"`
 
@@ -61,8 +62,8 @@ const (
 	FromWorkflow BudgetSource = "workflow"
 )
 
-// A Runtime is a plugin as it was checked before the run.
-type Runtime struct {
+// A Plugin is a runtime or a producer as it was checked before the run.
+type Plugin struct {
 	Name        string   `json:"name"`
 	Version     string   `json:"version"`
 	Path        string   `json:"path,omitempty"` // empty for a bundled plugin

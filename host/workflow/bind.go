@@ -20,9 +20,10 @@ type Binding struct {
 	Input      map[string]json.RawMessage
 	Data       map[string]json.RawMessage // the defaults
 	MaxCostUSD *float64
-	Bounds     map[string]int       // by edge name
-	Agents     map[string]*Settings // by stage name
-	Secrets    map[string]string    // the values of the variables that secret reads
+	Bounds     map[string]int             // by edge name
+	Agents     map[string]*Settings       // by stage name
+	Previews   map[string]PreviewSettings // by stage name
+	Secrets    map[string]string          // the values of the variables that secret reads
 
 	inputs  map[string]cty.Value
 	locals  map[string]localValue
@@ -43,6 +44,7 @@ func newBinding(w *Workflow, files *fileReader) *Binding {
 		Data:     map[string]json.RawMessage{},
 		Bounds:   map[string]int{},
 		Agents:   map[string]*Settings{},
+		Previews: map[string]PreviewSettings{},
 		Secrets:  map[string]string{},
 		inputs:   map[string]cty.Value{},
 		locals:   map[string]localValue{},
@@ -99,7 +101,7 @@ func (b *Binding) bindSecrets() hcl.Diagnostics {
 		if text := os.Getenv(name); text != "" {
 			b.Secrets[name] = text
 		} else if name != "" {
-			p.add(e.syntax.Range(), "Missing secret", "The variable %s is not set. Export it, and start the run again.", name)
+			p.add(e.syntax.Range(), "Missing secret", "The variable %s is not set. Export it, and repeat the command.", name)
 		}
 	}
 	return p.diags
@@ -125,24 +127,27 @@ func (b *Binding) bindValues(p *problems) {
 
 func (b *Binding) bindStages(p *problems) {
 	// This reads the files that a stage would read later, without adding them to the snapshot.
-	preview := b.At(Moment{})
+	ahead := b.At(Moment{})
 	conversations := conversationRuntimes{}
 	for _, stage := range b.Workflow.Stages {
-		get(p, preview.Text, stage.Description)
-		get(p, preview.Bool, stage.AllowFailure)
+		get(p, ahead.Text, stage.Description)
+		get(p, ahead.Bool, stage.AllowFailure)
 		if stage.Timeout.fixedAtLaunch() {
-			get(p, preview.Duration, stage.Timeout)
+			get(p, ahead.Duration, stage.Timeout)
 		}
 		for _, edge := range stage.Edges() {
 			if bound := get(p, b.launch.number, edge.Max); bound != nil {
 				b.Bounds[edge.Name] = int(*bound)
 			}
 		}
+		if stage.Preview != nil {
+			b.Previews[stage.Name] = b.bindPreview(p, stage.Preview)
+		}
 		if stage.Agent == nil {
 			continue
 		}
 		if stage.Agent.Prompt.fixedAtLaunch() {
-			get(p, preview.Prompt, stage.Agent.Prompt)
+			get(p, ahead.Prompt, stage.Agent.Prompt)
 		}
 		if agent := b.bindAgent(p, stage); agent != nil {
 			b.Agents[stage.Name] = agent

@@ -169,7 +169,7 @@ func (b *body) refuse(reason string, names ...string) {
 
 // unbuilt are the words that the language reserves for what this version cannot do.
 var unbuilt = []string{
-	"for_each", "max_parallel", "parallel", "preview", "service", "subflow", "with", "worktree",
+	"for_each", "max_parallel", "parallel", "service", "subflow", "with", "worktree",
 }
 
 // otherToolsWords are what people bring along, and flow's word for each.

@@ -96,7 +96,7 @@ func (d *decoder) decodeFile(syntax *hclsyntax.Body) {
 		d.w.profiles[block.Labels[0]] = profile.settings(atLaunch)
 		profile.finish()
 	}
-	d.decodeStages(file.identified(string(CodeStage), string(AgentStage), string(GateStage)))
+	d.decodeStages(file.identified(string(CodeStage), string(AgentStage), string(GateStage), string(PreviewStage)))
 
 	switch headers := file.named("workflow"); len(headers) {
 	case 0:
@@ -108,7 +108,7 @@ func (d *decoder) decodeFile(syntax *hclsyntax.Body) {
 	}
 	d.orderStages()
 	if file.finish(); d.w.First() == nil && !d.diags.HasErrors() {
-		d.fail(start, "No stages", "A workflow needs at least one code, agent or gate block, beside any finally.")
+		d.fail(start, "No stages", "A workflow needs at least one stage, such as a code or agent block, beside any finally.")
 	}
 }
 

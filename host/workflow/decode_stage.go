@@ -68,6 +68,8 @@ func (b *body) decodeStage(s *Stage) {
 		s.Command = b.command()
 	case AgentStage:
 		s.Agent = b.agent()
+	case PreviewStage:
+		s.Preview = b.preview()
 	case GateStage:
 		s.Command = b.command()
 		s.Gate = b.gate(s)
@@ -222,6 +224,20 @@ func (b *body) agent() *Agent {
 		profile:      b.expr("profile", rule{phase: atLaunch, want: textType}),
 		settings:     b.settings(inStage),
 	}
+}
+
+func (b *body) preview() *Preview {
+	p := &Preview{
+		producer: b.expr("producer", rule{phase: atLaunch, want: textType, required: true}),
+		Project:  b.expr("project", rule{phase: inStage, want: textType, required: true}),
+		Recipe:   b.expr("recipe", rule{phase: inStage, want: textType}),
+		Note:     b.expr("note", rule{phase: inStage, want: textType}),
+	}
+	if block := b.single("options"); block != nil {
+		p.options = block.all(rule{phase: inStage})
+		block.finish()
+	}
+	return p
 }
 
 // checkTarget reports a name that is neither a stage nor one of the other targets.

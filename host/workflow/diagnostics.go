@@ -61,7 +61,8 @@ func (e *Error) Error() string {
 		if at := d.Subject; at != nil {
 			text = fmt.Sprintf("%s:%d:%d: %s%s", at.Filename, at.Start.Line, at.Start.Column, text, e.source.excerpt(*at))
 		}
-		paragraphs = append(paragraphs, text+"  "+strings.ToValidUTF8(value.Restore(d.Detail), "\uFFFD"))
+		detail := strings.ToValidUTF8(value.Restore(d.Detail), "\uFFFD")
+		paragraphs = append(paragraphs, text+"  "+strings.ReplaceAll(detail, "\n", "\n  "))
 	}
 	if more := len(e.Diagnostics) - mostShown; more > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("and %d more problems", more))

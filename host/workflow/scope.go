@@ -219,7 +219,9 @@ func (s *Scope) result(stage *Stage, name string) (cty.Value, error) {
 	}
 	field, _ := stage.ResultType().Field(name)
 	if stored.IsNull() && name != "output" && field.Type.IsText() {
-		return cty.StringVal(""), nil
+		stored = cty.StringVal("")
+	} else if stored.IsNull() && name != "output" && field.Type.Kind == value.List {
+		stored = cty.EmptyTupleVal
 	}
 	return field.Type.Fit(stored, value.AsAssignment)
 }

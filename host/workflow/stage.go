@@ -14,9 +14,10 @@ type Kind string
 
 // The kinds of stage.
 const (
-	CodeStage  Kind = "code"
-	AgentStage Kind = "agent"
-	GateStage  Kind = "gate"
+	CodeStage    Kind = "code"
+	AgentStage   Kind = "agent"
+	GateStage    Kind = "gate"
+	PreviewStage Kind = "preview"
 )
 
 // The targets of an edge that are not stages.
@@ -47,6 +48,7 @@ type Stage struct {
 	Command *Command // of a code stage or a gate, if it runs a program
 	Agent   *Agent
 	Gate    *Gate
+	Preview *Preview
 
 	at     hcl.Range
 	nextAt *hcl.Range // nil if Next is the default
@@ -101,6 +103,14 @@ type Gate struct {
 	Accept    *Expr
 	Ask       *Expr
 	Rejection *Edge
+}
+
+// A Preview publishes pictures of a project.
+type Preview struct {
+	Project, Recipe, Note *Expr
+
+	producer *Expr
+	options  map[string]*Expr
 }
 
 // Edges returns the stage's on blocks, and its rejection if it is a gate.
@@ -160,6 +170,13 @@ func (s *Stage) ResultType() value.Type {
 	if s.Gate != nil {
 		add(boolType, "accepted")
 		add(textType, "feedback")
+	}
+	if s.Preview != nil {
+		add(listType, "images", "warnings")
+		add(textType, "status", "headline", "bundle_dir")
+		add(anyType, "facts")
+		add(boolType, "cached")
+		return t
 	}
 	if s.Agent != nil {
 		add(textType, "text")

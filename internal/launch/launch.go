@@ -64,7 +64,7 @@ func (e *ExitError) Error() string {
 
 // Start launches a plugin with the environment env and waits for its handshake.
 func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) (*Plugin, error) {
-	tempDir, err := os.MkdirTemp(socketRoot(), "flow-")
+	tempDir, err := os.MkdirTemp(SocketRoot(), "flow-")
 	if err != nil {
 		return nil, fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err)
 	}
@@ -113,8 +113,8 @@ func (p *Plugin) scratchDir() string { return filepath.Join(p.tempDir, "tmp") }
 // Exited says whether the plugin's process has ended.
 func (p *Plugin) Exited() bool { return p.client.Exited() }
 
-// socketRoot is TMPDIR, unless that would make the socket's path too long to bind.
-func socketRoot() string {
+// SocketRoot is TMPDIR, unless that would make the socket's path too long to bind.
+func SocketRoot() string {
 	const longest = 40 // leaves room for three random names in the 104 bytes of sun_path
 	if dir := os.TempDir(); len(dir) <= longest && filepath.IsAbs(dir) {
 		return dir

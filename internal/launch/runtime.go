@@ -13,7 +13,6 @@ import (
 // When ctx ends, the call is asked to stop and its last events are still read,
 // so that what it spent is known; the error is then the context's cause.
 func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	request.TempDir = p.scratchDir()
 	client := proto.NewRuntimeClient(p.conn)
 	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
@@ -54,7 +53,6 @@ func (p *Plugin) encodeRequest(r sdk.Request) *proto.Request {
 		Schema:       r.Schema,
 		Conversation: []byte(r.Conversation),
 		FilesDir:     []byte(r.FilesDir),
-		TempDir:      []byte(r.TempDir),
 		MaxCostUsd:   r.MaxCostUSD,
 	}
 	for _, image := range r.Images {

@@ -3,7 +3,6 @@ package codex
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 
 	"github.com/flow/flow/sdk"
 )
@@ -42,9 +41,7 @@ func newProfile(settings sdk.Settings) (profile, error) {
 		}
 	}
 	for i, dir := range p.Writable {
-		if !filepath.IsAbs(dir) {
-			p.Writable[i] = filepath.Join(p.Dir, dir)
-		}
+		p.Writable[i] = p.Path(dir)
 	}
 	return p, p.checkAccess()
 }

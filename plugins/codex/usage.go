@@ -53,6 +53,7 @@ func (c *call) settle() {
 	switch {
 	case c.charged && (c.uncounted || len(c.running) > 0):
 		c.emit(sdk.Warning{Message: "a reply broke off, so codex may not have counted its tokens"})
+		c.emit(sdk.Usage{})
 	case !c.charged && !c.uncounted && (!c.asked || c.rejected):
 		c.emit(sdk.Usage{CostUSD: new(0.0)})
 	}

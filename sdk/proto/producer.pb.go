@@ -168,7 +168,7 @@ func (x *Recipe) GetRoles() []string {
 type Job struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Settings *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
-	// An absolute path, or a URL.
+	// An absolute path.
 	Project []byte `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
 	Recipe  string `protobuf:"bytes,3,opt,name=recipe,proto3" json:"recipe,omitempty"`
 	// An empty folder for the artifacts.

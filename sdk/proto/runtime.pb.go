@@ -105,9 +105,8 @@ type Request struct {
 	// The conversation's last state. Empty starts a new one.
 	Conversation []byte `protobuf:"bytes,5,opt,name=conversation,proto3" json:"conversation,omitempty"`
 	FilesDir     []byte `protobuf:"bytes,6,opt,name=files_dir,json=filesDir,proto3" json:"files_dir,omitempty"`
-	TempDir      []byte `protobuf:"bytes,7,opt,name=temp_dir,json=tempDir,proto3" json:"temp_dir,omitempty"`
 	// Zero is no limit.
-	MaxCostUsd    float64 `protobuf:"fixed64,8,opt,name=max_cost_usd,json=maxCostUsd,proto3" json:"max_cost_usd,omitempty"`
+	MaxCostUsd    float64 `protobuf:"fixed64,7,opt,name=max_cost_usd,json=maxCostUsd,proto3" json:"max_cost_usd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -180,13 +179,6 @@ func (x *Request) GetConversation() []byte {
 func (x *Request) GetFilesDir() []byte {
 	if x != nil {
 		return x.FilesDir
-	}
-	return nil
-}
-
-func (x *Request) GetTempDir() []byte {
-	if x != nil {
-		return x.TempDir
 	}
 	return nil
 }
@@ -1093,16 +1085,15 @@ const file_runtime_proto_rawDesc = "" +
 	"\n" +
 	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"\x9c\x02\n" +
+	"\fStopResponse\"\x81\x02\n" +
 	"\aRequest\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x16\n" +
 	"\x06prompt\x18\x02 \x01(\fR\x06prompt\x12-\n" +
 	"\x06images\x18\x03 \x03(\v2\x15.flow.plugin.v1.ImageR\x06images\x12\x16\n" +
 	"\x06schema\x18\x04 \x01(\fR\x06schema\x12\"\n" +
 	"\fconversation\x18\x05 \x01(\fR\fconversation\x12\x1b\n" +
-	"\tfiles_dir\x18\x06 \x01(\fR\bfilesDir\x12\x19\n" +
-	"\btemp_dir\x18\a \x01(\fR\atempDir\x12 \n" +
-	"\fmax_cost_usd\x18\b \x01(\x01R\n" +
+	"\tfiles_dir\x18\x06 \x01(\fR\bfilesDir\x12 \n" +
+	"\fmax_cost_usd\x18\a \x01(\x01R\n" +
 	"maxCostUsd\":\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +

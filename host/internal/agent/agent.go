@@ -93,7 +93,7 @@ func (c *Caller) nextTurn(q *Question) (t turn) {
 			t.conversation = *held
 		}
 	})
-	keeps := c.Runtimes[q.Agent.Runtime].Capabilities.Conversations
+	keeps := c.Runtimes[q.Agent.Runtime].Description.Capabilities.Conversations
 	if !keeps || !t.continues() {
 		t.conversation, t.afterLoss = state.Conversation{}, keeps && t.conversation.Runtime != ""
 	}

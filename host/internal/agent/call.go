@@ -18,7 +18,7 @@ import (
 // call makes one call in a plugin process of its own, and returns how many processes it left.
 func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err error) {
 	runtime := c.Runtimes[q.Agent.Runtime]
-	record, sent, err := c.prepare(q, t, runtime.Capabilities)
+	record, sent, err := c.prepare(q, t, runtime.Description.Capabilities)
 	if err != nil {
 		return 0, err
 	}
@@ -49,7 +49,7 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 		request.Images = append(request.Images, sdk.Image{Path: c.Journal.Join(image.File), MediaType: image.MediaType})
 	}
 	answer, callErr := plugin.Call(ctx, request, l.hear)
-	if callErr != nil && ctx.Err() == nil {
+	if _, overBudget := errors.AsType[*BudgetError](callErr); overBudget || callErr != nil && ctx.Err() == nil {
 		// A tool that stops at its limit has a word for that, but this is the cause.
 		callErr = cmp.Or(c.spent(), callErr)
 	}
@@ -57,7 +57,7 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 	end := &event.CallEnd{Call: record.Call}
 	if callErr != nil {
 		end.Failure = c.failureOf(callErr)
-	} else if end.Answer, err = c.accept(q, answer, runtime.Capabilities, record); err != nil {
+	} else if end.Answer, err = c.accept(q, answer, runtime.Description.Capabilities, record); err != nil {
 		return 0, err
 	} else if !l.compacted {
 		end.Received = sent

@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,6 +72,9 @@ func searchPath() []string {
 	}
 	return dirs
 }
+
+// File is the program that serves the plugin.
+func (p Plugin) File() string { return cmp.Or(p.Path, p.executable) }
 
 // Start launches the plugin.
 func (p Plugin) Start(ctx context.Context, pool *proc.Pool, env []string) (*launch.Plugin, error) {

@@ -36,6 +36,9 @@ func (f Folder) Join(names ...string) string {
 // FilesDir is run.files.
 func (f Folder) FilesDir() string { return f.Join(filesDir) }
 
+// PreviewsDir is the root of the run's previews.
+func (f Folder) PreviewsDir() string { return f.Join("previews") }
+
 // ErrTooLarge is output that is in the log but was not kept as a value.
 var ErrTooLarge = errors.New("it is over the limit of 32 MiB; its log has it all")
 

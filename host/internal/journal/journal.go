@@ -15,6 +15,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/filelock"
 )
 
 // A Journal is the one writer of a run's folder. It is safe for concurrent use.
@@ -23,7 +24,7 @@ type Journal struct {
 	// OnEvent, if set before the first record, gets each event once it is written.
 	OnEvent func(event.Event)
 
-	lock *os.File
+	lock filelock.Lock
 	file *os.File
 	info fs.FileInfo // of file, to notice when its path names another
 
@@ -82,7 +83,7 @@ func Open(folder Folder) (*Journal, error) {
 	}
 	j := &Journal{Folder: folder, lock: lock, staleStop: folder.readStop()}
 	if j.size, err = folder.fold(&j.state); err != nil {
-		release(lock)
+		lock.Release()
 		return nil, err
 	}
 	return j, nil
@@ -187,7 +188,7 @@ func (j *Journal) Close() {
 		os.Remove(j.Join(stopFile))
 		j.file.Close()
 	}
-	release(j.lock)
+	j.lock.Release()
 }
 
 // Discard removes the folder of a run that was never launched.

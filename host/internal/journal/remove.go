@@ -38,7 +38,7 @@ func (f Folder) Remove(allow func() error) error {
 	if err != nil {
 		return err
 	}
-	defer release(lock)
+	defer lock.Release()
 	if err := allow(); err != nil {
 		return err
 	}

@@ -20,15 +20,34 @@ type cachedSummary struct {
 
 // CachedSummary is [Folder.ReadSummary], but quick for a run that has ended or waits, whose state.json it trusts.
 func (f Folder) CachedSummary() (event.Summary, error) {
-	var cached cachedSummary
-	content, err := os.ReadFile(f.Join(summaryFile))
-	if err == nil && json.Unmarshal(content, &cached) == nil && cached.Format == event.Format {
+	if cached, written := f.readCached(); cached.Format == event.Format && cached.Status != event.Running {
 		info, err := os.Stat(f.Join(eventsFile))
-		if err == nil && info.Size() == cached.JournalBytes && cached.Status != event.Running {
+		if err == nil && info.Size() == cached.JournalBytes && !info.ModTime().After(written) {
 			return f.complete(cached.Summary)
 		}
 	}
 	return f.ReadSummary()
+}
+
+// readCached returns nothing if state.json cannot be read.
+func (f Folder) readCached() (cached cachedSummary, written time.Time) {
+	info, statErr := os.Stat(f.Join(summaryFile))
+	content, err := os.ReadFile(f.Join(summaryFile))
+	if statErr != nil || err != nil || json.Unmarshal(content, &cached) != nil {
+		return cachedSummary{}, time.Time{}
+	}
+	return cached, info.ModTime()
+}
+
+// Origin says where and when a run started, as far as that shows without its journal. The place may be empty.
+func (f Folder) Origin() (dir string, started time.Time) {
+	if cached, _ := f.readCached(); cached.StartDir != "" {
+		return cached.StartDir, cached.Started
+	}
+	if info, err := os.Stat(string(f)); err == nil {
+		started = info.ModTime() // no earlier than the truth
+	}
+	return "", started
 }
 
 // ReadSummary folds the journal, and tells a run that runs from one that has crashed.

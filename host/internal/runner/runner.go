@@ -55,14 +55,17 @@ func (r runner) loop(ctx context.Context) error {
 		if failure != "" {
 			return errors.New(failure)
 		}
-		if position == workflow.End {
+		stop := context.Cause(ctx)
+		if request := r.Journal.StopRequest(); stop == nil && request != nil {
+			stop = request
+		}
+		switch {
+		case stop != nil && position == workflow.End:
+			return fmt.Errorf("%w after the last stage", stop)
+		case stop != nil:
+			return fmt.Errorf("%w before stage %q", stop, position)
+		case position == workflow.End:
 			return nil
-		}
-		if ctx.Err() != nil {
-			return fmt.Errorf("%w before stage %q", context.Cause(ctx), position)
-		}
-		if request := r.Journal.StopRequest(); request != nil {
-			return fmt.Errorf("%w before stage %q", request, position)
 		}
 		if err := r.visit(ctx, r.Binding.Workflow.Stage(position)); err != nil {
 			return err

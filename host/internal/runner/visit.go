@@ -73,7 +73,7 @@ func (v *visit) work(ctx context.Context) (err error) {
 	if v.Timeout, err = v.Duration(v.Stage.Timeout); err != nil {
 		return err
 	}
-	if v.Stage.Command != nil || v.Stage.Agent != nil {
+	if v.Stage.Gate == nil || v.Stage.Gate.Ask == nil {
 		v.Timeout = cmp.Or(v.Timeout, defaultTimeout)
 	}
 	if v.Timeout > 0 {

@@ -17,6 +17,7 @@ import (
 	"github.com/flow/flow/host/internal/agent"
 	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
@@ -24,13 +25,14 @@ import (
 
 // Tools are what a run lends its stages.
 type Tools struct {
-	Binding  *workflow.Binding
-	Journal  *journal.Journal
-	Pool     *proc.Pool
-	Redactor *redact.Redactor
-	Runtimes agent.Runtimes
-	Env      []string // flow's own
-	Ask      Asker    // nil if no person is at hand
+	Binding   *workflow.Binding
+	Journal   *journal.Journal
+	Pool      *proc.Pool
+	Redactor  *redact.Redactor
+	Runtimes  agent.Runtimes
+	Publisher *publish.Publisher
+	Env       []string // flow's own
+	Ask       Asker    // nil if no person is at hand
 }
 
 // A Visit is one running of a stage.
@@ -66,6 +68,8 @@ func (v *Visit) Run(ctx context.Context) (*Result, error) {
 	switch v.Stage.Kind {
 	case workflow.AgentStage:
 		return result, v.agent(ctx, result)
+	case workflow.PreviewStage:
+		return result, v.preview(ctx, result)
 	case workflow.GateStage:
 		return result, v.gate(ctx, result)
 	default:

@@ -83,6 +83,7 @@ func (s *State) during(number int, apply func(*Visit, *Conversation)) error {
 
 func (s *State) startCall(path string, start *event.CallStart) {
 	s.Ledger.Calls++
+	s.LastCaller = path
 	s.stage(path).Visit.Calls++
 	s.calls[start.Call] = &call{stage: path, conversation: start.Conversation}
 	if start.New || s.Conversations[start.Conversation] == nil {

@@ -31,6 +31,7 @@ type State struct {
 	Conversations map[string]*Conversation // by name
 	Ledger        Ledger
 	Refusals      []event.Refusal
+	LastCaller    string // the stage that made the latest call
 
 	Seq              int64
 	started, updated time.Time
@@ -40,10 +41,11 @@ type State struct {
 
 // A Stage is what the run knows of one stage.
 type Stage struct {
-	Kind   string
-	Visits int                    // that have ended
-	Result map[string]event.Value // of the latest of those
-	Visit  Visit                  // the one that has not
+	Kind        string
+	Visits      int                    // that have ended
+	Result      map[string]event.Value // of the latest of those
+	CallsBefore int                    // how many calls the run had made by then
+	Visit       Visit                  // the one that has not
 }
 
 // A Visit is a stage's work so far.
@@ -138,7 +140,7 @@ func (s *State) stage(path string) *Stage {
 
 func (s *State) endStage(path string, end *event.StageEnd) {
 	stage := s.stage(path)
-	*stage = Stage{Kind: end.Kind, Visits: stage.Visits + 1, Result: end.Result}
+	*stage = Stage{Kind: end.Kind, Visits: stage.Visits + 1, Result: end.Result, CallsBefore: s.Ledger.Calls}
 	maps.Copy(s.Data, end.Set)
 	if s.Closing != nil {
 		s.Closing.Done = true

@@ -21,6 +21,12 @@ func (p *Progress) Ask(ctx context.Context, question host.Question) *event.Verdi
 	if !isTerminal(p.out.File) || !inForeground(os.Stdin) {
 		return nil
 	}
+	// What was typed before the question is no answer to it.
+	for buffer := make([]byte, 4<<10); readable(os.Stdin, 0); {
+		if _, err := os.Stdin.Read(buffer); err != nil {
+			return nil
+		}
+	}
 	p.setAsking(true, questionLines(question.Text, question.Images, p.out.width()))
 	defer p.setAsking(false, nil)
 	for {

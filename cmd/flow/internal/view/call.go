@@ -1,7 +1,9 @@
 package view
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -58,7 +60,9 @@ func (o *Output) Call(r event.CallRecord) error {
 
 	section("Request", r.Request)
 	section("Answer", r.Text)
-	section("Output", string(r.Output))
+	var output bytes.Buffer
+	_ = json.Indent(&output, r.Output, "", "  ") // there may be none
+	section("Output", output.String())
 	section("Problems", strings.Join(r.Problems, "\n"))
 	if r.Failure != nil {
 		section("Failure: "+r.Failure.Kind, r.Failure.Message)

@@ -46,6 +46,8 @@ func diagnosisLines(d host.Diagnosis, width int) []line {
 		}
 	case d.Tool == "":
 		add("what it needs is checked with each workflow", plain)
+	case d.Kind == "producer":
+		add(tool, plain)
 	default:
 		add(dotted(tool, "signed in", d.Model), plain)
 		add(dotted(either(d.Priced, "reports its cost", "needs a price for a budget"),

@@ -113,6 +113,8 @@ func tokenCount(n int64) string {
 	switch {
 	case n == 0:
 		return ""
+	case n < 1000:
+		return plural(int(n), "token")
 	case n < 1_000_000:
 		return fmt.Sprintf("%.1fk tokens", float64(n)/1e3)
 	}

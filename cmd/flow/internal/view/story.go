@@ -1,6 +1,7 @@
 package view
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []lin
 		s.costUSD = resume.CostUSD
 		lines = append(lines, resumeLines(resume, width)...)
 	}
-	for _, runtime := range launch.Runtimes {
+	for _, runtime := range slices.Concat(launch.Runtimes, launch.Producers) {
 		for _, warning := range runtime.Warnings {
 			lines = append(lines, notice(runtime.Name+": "+warning, width)...)
 		}
@@ -220,8 +221,13 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 	if failed {
 		lines = append(lines, s.excerpt(failure, width)...)
 	}
+	if end.Kind == "preview" && !failed {
+		lines = append(lines, previewLines(end.Result, width)...)
+	}
 	if end.Feedback != nil {
 		lines = append(lines, s.excerpt(end.Feedback.Text, width)...)
+	} else if approval, ok := end.Result["feedback"]; ok {
+		lines = append(lines, s.excerpt(approval, width)...)
 	}
 	if edge := end.Edge; edge != nil {
 		route := "→ " + end.Next
@@ -232,6 +238,21 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 			route += ", " + s.correction
 		}
 		lines = append(lines, wrap(route, detailIndent, mark.style, width)...)
+	}
+	return lines
+}
+
+func previewLines(result map[string]event.Value, width int) []line {
+	headline, _ := result["headline"].Text()
+	lines := wrap(headline, detailIndent, faint, width)
+	var warnings, images []string
+	// A list that is too long to be in its record is too long to show.
+	_, _ = json.Unmarshal(result["warnings"].JSON, &warnings), json.Unmarshal(result["images"].JSON, &images)
+	for _, warning := range warnings {
+		lines = append(lines, wrap(warning, detailIndent, yellow, width)...)
+	}
+	if len(images) > 0 {
+		lines = append(lines, line{{detailIndent + images[0], faint}})
 	}
 	return lines
 }

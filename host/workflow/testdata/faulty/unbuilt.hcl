@@ -4,7 +4,6 @@ code "a" {
   with     = []  # error: does not support with
 }
 parallel "p" {}  # error: does not support parallel
-preview "v" {}   # error: does not support preview
 service "s" {}   # error: does not support service
 subflow "f" {}   # error: does not support subflow
 worktree "w" {}  # error: does not support worktree

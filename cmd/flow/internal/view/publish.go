@@ -1,0 +1,156 @@
+package view
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/flow/flow/host/preview"
+	"github.com/flow/flow/host/preview/publish"
+)
+
+// Recipes prints producers' recipes and options.
+func (o *Output) Recipes(recipes []publish.Recipe) error {
+	if o.JSON {
+		return Document(o, recipes)
+	}
+	var lines []line
+	entry := func(name, about string) {
+		lines = append(lines, line{{"  " + name, plain}})
+		lines = append(lines, wrap(about, "      ", faint, o.stdout.width())...)
+	}
+	for i, r := range recipes {
+		if i == 0 || recipes[i-1].Producer != r.Producer {
+			lines = append(lines, line{{r.Producer, bold}})
+		}
+		entry("--recipe "+r.Name, r.Description)
+		if i+1 == len(recipes) || recipes[i+1].Producer != r.Producer {
+			for _, option := range r.Options {
+				entry(fmt.Sprintf("--option %s=%s", option.Name, option.Type), option.Description)
+			}
+		}
+	}
+	return o.stdout.print(lines...)
+}
+
+// Extras are what a command says of a bundle, beside what is in it.
+type Extras struct {
+	Cached  *bool            `json:"cached,omitempty"`
+	Changes *publish.Changes `json:"changes,omitempty"`
+}
+
+// Published prints a bundle. CLI-Anything documents its paths without the underscore, and prints them with it.
+func (o *Output) Published(b *preview.Bundle, extras Extras, next string) error {
+	manifest, summary := filepath.Join(b.Dir, preview.ManifestFile), filepath.Join(b.Dir, preview.SummaryFile)
+	if o.JSON {
+		return Document(o, struct {
+			preview.Manifest
+			Extras
+			Summary       preview.Summary `json:"summary"`
+			Images        []string        `json:"images"`
+			ArtifactCount int             `json:"artifact_count"`
+			BundleDir     string          `json:"bundle_dir"`
+			ManifestPath  string          `json:"manifest_path"`
+			TheirDir      string          `json:"_bundle_dir"`
+			TheirManifest string          `json:"_manifest_path"`
+			TheirSummary  string          `json:"_summary_path"`
+		}{
+			b.Manifest, extras, b.Summary, publish.Pictures(b), len(b.Manifest.Artifacts),
+			b.Dir, manifest, b.Dir, manifest, summary,
+		})
+	}
+
+	width, cached := o.stdout.width(), ""
+	if extras.Cached != nil && *extras.Cached {
+		cached = "cached"
+	}
+	lines := []line{{
+		bundleMark(b.Manifest.Status), {b.Manifest.Source.ProjectName + "  ", bold},
+		{dotted(b.Manifest.Status, b.Manifest.Software+" "+b.Manifest.Recipe, cached), faint},
+	}}
+	lines = append(lines, wrap(b.Summary.Headline, "  ", plain, width)...)
+	for _, warning := range b.Summary.Warnings {
+		lines = append(lines, notice(warning, width)...)
+	}
+	if extras.Changes != nil {
+		lines = append(lines, changeLines(extras.Changes.Values, width)...)
+	}
+	for _, a := range b.Manifest.Artifacts {
+		lines = append(lines, line{{fmt.Sprintf("  %-13s", a.Role), faint}, {filepath.Join(b.Dir, a.Path), plain}})
+	}
+	return o.stdout.print(append(lines, line{{"  " + next, bold}})...)
+}
+
+func bundleMark(status string) span {
+	if status == preview.OK {
+		return span{"✓ ", green}
+	}
+	return span{"! ", yellow}
+}
+
+func changeLines(changes []publish.Change, width int) (lines []line) {
+	const mostShown, longest = 20, 200
+	for _, c := range changes[:min(len(changes), mostShown)] {
+		text := fmt.Sprintf("    %s: %s → %s", c.Path, c.Before, c.After)
+		lines = append(lines, line{{text, plain}}.cut(min(width, longest)))
+	}
+	if more := len(changes) - mostShown; more > 0 {
+		lines = append(lines, line{{fmt.Sprintf("    and %d more", more), faint}})
+	}
+	return lines
+}
+
+type stepsBundle struct {
+	BundleID     string `json:"bundle_id"`
+	BundleDir    string `json:"bundle_dir"`
+	ManifestPath string `json:"manifest_path"`
+	Cached       bool   `json:"cached"`
+}
+
+// Session prints a session's head, and the step that was just added, if one was.
+func (o *Output) Session(live publish.Live, step *preview.Step) error {
+	if !o.JSON {
+		return o.stdout.print(sessionLines(live, o.stdout.width())...)
+	}
+	var bundle *stepsBundle
+	if step != nil {
+		bundle = &stepsBundle{step.BundleID, step.BundleDir, step.ManifestPath, step.Cached}
+	} else {
+		live.History = nil // an agent may ask for the status often
+	}
+	session := filepath.Join(live.Dir, preview.SessionFile)
+	return Document(o, struct {
+		preview.Session
+		Active          bool         `json:"active"`
+		Bundle          *stepsBundle `json:"bundle,omitempty"`
+		SessionDir      string       `json:"session_dir"`
+		SessionPath     string       `json:"session_path"`
+		TheirDir        string       `json:"_session_dir"`
+		TheirSession    string       `json:"_session_path"`
+		TheirTrajectory string       `json:"_trajectory_path"`
+	}{
+		live.Session, live.Status == preview.Active, bundle, live.Dir, session, live.Dir, session,
+		filepath.Join(live.Dir, preview.TrajectoryFile),
+	})
+}
+
+func sessionLines(live publish.Live, width int) []line {
+	mode := live.LiveMode
+	if live.Status != preview.Active {
+		mode = ""
+	} else if mode == publish.Poll && !live.Poller.Running {
+		mode = "nothing is polling; start it again"
+	}
+	lines := []line{{
+		{live.ProjectName + "  ", bold},
+		{dotted(live.Status, mode, live.Software+" "+live.Recipe, plural(live.TrajectoryStepCount, "step")), faint},
+	}}
+	for _, step := range live.TrajectorySummary.RecentSteps {
+		about := dotted(step.PublishReason, step.StageLabel, step.Command)
+		row := line{{"  ", plain}, bundleMark(step.Status), {step.StepID + "  ", plain}, {about, faint}}
+		lines = append(lines, row.cut(width))
+	}
+	if failure := live.SourceState.LastError; failure != "" {
+		lines = append(lines, notice("the head is out of date: "+failure, width)...)
+	}
+	return append(lines, line{{"  " + live.CurrentBundleDir, faint}}, line{{"  " + live.WatchCommand, bold}})
+}

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/internal/shell"
+)
+
+// A previewer is what the subcommands of flow preview share.
+type previewer struct {
+	*app
+	request publish.Request
+	options []string
+}
+
+func (a *app) previewCommand() *cobra.Command {
+	p := &previewer{app: a}
+	cmd := &cobra.Command{
+		Use:   "preview",
+		Short: "Render a project with its real tool, and publish the pictures",
+		Long: "Render a project with its real tool, and publish the pictures as a bundle.\n\n" +
+			"Publish with flow preview; read what is published with flow previews.",
+		Example: "  flow preview capture --project scene.blend\n" +
+			"  flow preview live start --project scene.blend\n" +
+			"  flow previews open .cli-anything/previews/blender/live/scene-*",
+	}
+	flags := cmd.PersistentFlags()
+	flags.StringVar(&p.request.Project, "project", "", "the `FILE` to preview")
+	flags.StringVar(&p.request.Producer, "producer", "", "use the producer `NAME` (default by the file's extension)")
+	flags.StringVar(&p.request.Recipe, "recipe", "", "render the recipe `NAME` (default the producer's first)")
+	flags.StringArrayVar(&p.options, "option", nil, "give the producer an option as `NAME=VALUE`")
+	flags.StringVar(&p.request.RootDir, "root-dir", "",
+		"publish in `DIR` (default .cli-anything/previews beside the project)")
+	cmd.AddCommand(p.recipesCommand(), p.captureCommand(), p.latestCommand(), p.diffCommand(), p.liveCommand())
+	return group(cmd)
+}
+
+// group makes a command that only holds others refuse a word that is none of them.
+func group(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	return cmd
+}
+
+// subcommand makes one whose publisher starts no producer until it has to render.
+func (p *previewer) subcommand(
+	use, short string, do func(context.Context, *publish.Publisher, publish.Request) error,
+) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) (err error) {
+		request := p.request
+		request.Command = shell.Join(append(self(), os.Args[1:]...)...)
+		if len(p.options) > 0 {
+			if request.Options, err = parsePairs("--option", p.options); err != nil {
+				return err
+			}
+		}
+		publisher, err := newPublisher()
+		if err != nil {
+			return err
+		}
+		defer publisher.Close()
+		err = do(untilSignal(), publisher, request)
+
+		_, failed := errors.AsType[*publish.RenderError](err)
+		if _, interrupted := errors.AsType[host.Interrupt](err); failed && !interrupted {
+			p.out.Refusal(err)
+			return exitCode(exitFailed)
+		}
+		return err
+	}}
+}
+
+func newPublisher() (*publish.Publisher, error) {
+	self, err := executable()
+	return publish.New(publish.Config{Executable: self, Bundled: bundledNames()}), err
+}
+
+// untilSignal returns a context that the first signal ends. The second has its usual effect.
+func untilSignal() context.Context {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	go func() {
+		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})
+		signal.Stop(signals)
+	}()
+	return ctx
+}
+
+// rendering adds the flags of a subcommand that may render.
+func (p *previewer) rendering(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&p.request.Force, "force", false, "render even if the cache has the picture")
+	cmd.Flags().DurationVar(&p.request.Timeout, "timeout", publish.DefaultTimeout, "end a render that takes longer")
+	return cmd
+}
+
+func (p *previewer) recipesCommand() *cobra.Command {
+	return p.subcommand("recipes", "List the ways of previewing, and their options",
+		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
+			recipes, err := publisher.Recipes(ctx, r.Producer, r.Project)
+			if err != nil {
+				return err
+			}
+			return p.out.Recipes(recipes)
+		})
+}
+
+func (p *previewer) captureCommand() *cobra.Command {
+	return p.rendering(p.subcommand("capture", "Publish a preview of the project as it is now",
+		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
+			captured, err := publisher.Capture(ctx, r)
+			if err != nil {
+				return err
+			}
+			return p.out.Published(captured.Bundle, view.Extras{Cached: &captured.Cached}, p.openCommand(captured.Dir))
+		}))
+}
+
+func (p *previewer) latestCommand() *cobra.Command {
+	return p.subcommand("latest", "Show the project's last preview, without rendering",
+		func(_ context.Context, _ *publish.Publisher, r publish.Request) error {
+			bundle, err := publish.Latest(r)
+			if err != nil {
+				return instead(err, "latest", "capture")
+			}
+			return p.out.Published(bundle, view.Extras{}, p.openCommand(bundle.Dir))
+		})
+}
+
+func (p *previewer) diffCommand() *cobra.Command {
+	var against string
+	cmd := p.subcommand("diff", "Publish how the project differs from another file, a bundle or a session",
+		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
+			if against == "" {
+				return errors.New("say what to compare with: --against FILE, BUNDLE or SESSION")
+			}
+			bundle, changes, err := publisher.Diff(ctx, r, against)
+			if err != nil {
+				return err
+			}
+			return p.out.Published(bundle, view.Extras{Changes: &changes}, p.openCommand(bundle.Dir))
+		})
+	cmd.Flags().StringVar(&against, "against", "", "what it was before: a project's `FILE`, a bundle or a session")
+	return p.rendering(cmd)
+}
+
+func (p *previewer) openCommand(dir string) string {
+	return shell.Join(append(self(), "previews", "open", dir)...)
+}
+
+// instead suggests, for something that is not there yet, the running command with one word changed.
+func instead(err error, word, other string) error {
+	args := slices.Clone(os.Args[1:])
+	if i := slices.Index(args, word); i >= 0 && errors.Is(err, publish.ErrNotFound) {
+		args[i] = other
+		return withCommands(err, shell.Join(append(self(), args...)...))
+	}
+	return err
+}

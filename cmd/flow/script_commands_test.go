@@ -1,0 +1,201 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image/png"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/sys/unix"
+
+	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/standin"
+)
+
+type sessionKey struct{}
+
+type session struct {
+	model          *standin.Server
+	background     *exec.Cmd
+	stdout, stderr bytes.Buffer
+}
+
+func sessionOf(ts *testscript.TestScript) *session { return ts.Value(sessionKey{}).(*session) }
+
+func (s *session) close() {
+	if s.background != nil {
+		_ = s.background.Process.Kill()
+		_ = s.background.Wait()
+	}
+	s.model.Close()
+}
+
+func codeOf(err error) int {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil:
+		return 0
+	case !ok:
+		return -1
+	case exit.Exited():
+		return exit.ExitCode()
+	}
+	return 128 + int(exit.Sys().(syscall.WaitStatus).Signal())
+}
+
+func wantCode(ts *testscript.TestScript, want string, err error) {
+	if got := strconv.Itoa(codeOf(err)); got != want {
+		ts.Fatalf("exit code %s, want %s (%v)", got, want, err)
+	}
+}
+
+func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
+	wantCode(ts, args[0], ts.Exec(args[1], args[2:]...))
+}
+
+func cmdStart(ts *testscript.TestScript, _ bool, args []string) {
+	s := sessionOf(ts)
+	ts.Check(ts.Exec("env", "-0"))
+	cmd := exec.Command("/usr/bin/env", args...)
+	cmd.Env = strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	s.stdout.Reset()
+	s.stderr.Reset()
+	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), &s.stdout, &s.stderr
+	ts.Check(cmd.Start())
+	s.background = cmd
+}
+
+func cmdSignal(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(sessionOf(ts).background.Process.Signal(unix.SignalNum(args[0])))
+}
+
+func cmdFinish(ts *testscript.TestScript, _ bool, args []string) {
+	s := sessionOf(ts)
+	err := s.background.Wait()
+	s.background = nil
+	fmt.Fprint(ts.Stdout(), &s.stdout)
+	fmt.Fprint(ts.Stderr(), &s.stderr)
+	wantCode(ts, args[0], err)
+}
+
+func cmdAwait(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile(strings.Join(args[1:], ""))
+	if !flowtest.Eventually(func() bool {
+		content, err := os.ReadFile(ts.MkAbs(args[0]))
+		return err == nil && pattern.Match(content)
+	}) {
+		ts.Fatalf("%s never came to match %q", args[0], pattern)
+	}
+}
+
+func cmdFindRun(ts *testscript.TestScript, _ bool, _ []string) {
+	runs := cmp.Or(ts.Getenv("FLOW_RUNS_DIR"), ts.Getenv("HOME")+"/.local/state/flow/runs")
+	locks, _ := filepath.Glob(runs + "/*/run.lock")
+	if len(locks) == 0 {
+		ts.Fatalf("there is no run in %s", runs)
+	}
+	made := func(path string) time.Time {
+		info, err := os.Stat(path)
+		ts.Check(err)
+		return info.ModTime()
+	}
+	folder := filepath.Dir(slices.MaxFunc(locks, func(a, b string) int { return made(a).Compare(made(b)) }))
+	ts.Setenv("RUN", folder)
+	ts.Setenv("ID", filepath.Base(folder))
+}
+
+func partOf(ts *testscript.TestScript, args []string) (got any) {
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[0])), &got))
+	for key := range strings.SplitSeq(args[1], ".") {
+		key = strings.ReplaceAll(key, "/", ".") // for the dot in an edge's name
+		found := false
+		switch node := got.(type) {
+		case map[string]any:
+			got, found = node[key]
+		case []any:
+			if i, err := strconv.Atoi(key); err == nil && i < len(node) {
+				got, found = node[i], true
+			}
+		}
+		if !found {
+			ts.Fatalf("there is no %s at %s", key, args[1])
+		}
+	}
+	return got
+}
+
+func cmdKeep(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], fmt.Sprint(partOf(ts, args[1:])))
+}
+
+func cmdColour(ts *testscript.TestScript, _ bool, args []string) {
+	picture, err := png.Decode(strings.NewReader(ts.ReadFile(args[0])))
+	ts.Check(err)
+	r, g, b, _ := picture.At(picture.Bounds().Dx()/2, picture.Bounds().Dy()/2).RGBA()
+	if !map[string]bool{"red": r > 2*max(g, b), "green": g > 2*max(r, b), "blue": b > 2*max(r, g)}[args[1]] {
+		ts.Fatalf("the middle of %s is %d %d %d", args[0], r>>8, g>>8, b>>8)
+	}
+}
+
+func cmdJSON(ts *testscript.TestScript, negated bool, args []string) {
+	var want any
+	got := partOf(ts, args)
+	if json.Unmarshal([]byte(args[2]), &want) != nil {
+		want = args[2]
+	}
+	if reflect.DeepEqual(got, want) == negated {
+		ts.Fatalf("%s is %#v, compared with %#v", args[1], got, want)
+	}
+}
+
+func cmdNowhere(ts *testscript.TestScript, _ bool, args []string) {
+	for _, root := range args[1:] {
+		ts.Check(filepath.WalkDir(ts.MkAbs(root), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && strings.Contains(ts.ReadFile(path), args[0]) {
+				ts.Fatalf("%s holds %q", path, args[0])
+			}
+			return err
+		}))
+	}
+}
+
+func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
+	if args[0] == "off" {
+		sessionOf(ts).model.Close()
+		return
+	}
+	var replies []standin.Reply
+	script := strings.NewReplacer("$WORK", ts.Getenv("WORK"), "$KEY", agenttest.Key).Replace(ts.ReadFile(args[0]))
+	decoder := json.NewDecoder(strings.NewReader(script))
+	decoder.DisallowUnknownFields()
+	ts.Check(decoder.Decode(&replies))
+	sessionOf(ts).model.Add(replies...)
+}
+
+func cmdAsked(ts *testscript.TestScript, _ bool, args []string) {
+	requests := sessionOf(ts).model.Requests()
+	if len(args) == 0 {
+		fmt.Fprintln(ts.Stdout(), len(requests))
+		return
+	}
+	n, err := strconv.Atoi(args[0])
+	if err != nil || n > len(requests) {
+		ts.Fatalf("the model got %d requests", len(requests))
+	}
+	fmt.Fprintln(ts.Stdout(), requests[n-1].Text)
+}

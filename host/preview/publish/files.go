@@ -1,0 +1,104 @@
+package publish
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// privateDir, in the root, holds what is flow's and not the protocol's: the cache's index, and unfinished files.
+const privateDir = ".flow"
+
+const partialPrefix = "partial-"
+
+func marshal[T any](v T, indent string) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(v)
+	return out.Bytes(), err
+}
+
+func readJSON[T any](path string) (v T, err error) {
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, &v)
+	}
+	return v, err
+}
+
+// A workbench is a folder in which things are made whole, before a rename puts them in their place.
+type workbench struct{ dir string }
+
+// newWorkbench makes the root if need be, and clears away what killed publishers have left.
+func newWorkbench(r Request) (workbench, error) {
+	private := filepath.Join(r.RootDir, privateDir, "work")
+	if err := os.MkdirAll(private, 0o755); err != nil {
+		return workbench{}, err
+	}
+	entries, _ := os.ReadDir(private)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && strings.HasPrefix(entry.Name(), partialPrefix) && time.Since(info.ModTime()) > 10*time.Minute {
+			_ = os.RemoveAll(filepath.Join(private, entry.Name()))
+		}
+	}
+	dir, err := os.MkdirTemp(private, partialPrefix)
+	w := workbench{dir}
+	// A root that somebody chose may hold files of theirs, which are not flow's to hide.
+	if ignore := filepath.Join(r.RootDir, ".gitignore"); err == nil && r.hasDefaultRoot() && !exists(ignore) {
+		err = w.replace(ignore, []byte("*\n"))
+	}
+	return w, err
+}
+
+func (w workbench) close() { _ = os.RemoveAll(w.dir) }
+
+// replace gives a file new content in one step.
+func (w workbench) replace(path string, content []byte) error {
+	partial := filepath.Join(w.dir, "file")
+	if err := writeFile(partial, content); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+func replaceJSON[T any](w workbench, path string, v T) error {
+	content, err := marshal(v, "  ")
+	if err != nil {
+		return err
+	}
+	return w.replace(path, content)
+}
+
+// relink points a symbolic link somewhere else in one step.
+func (w workbench) relink(path, target string) error {
+	partial := filepath.Join(w.dir, "link")
+	if err := os.Symlink(target, partial); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+// writeFile syncs, so that a power failure cannot leave a renamed file empty.
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,208 @@
+package publish
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/host/internal/catalog"
+	"github.com/flow/flow/host/internal/suggest"
+	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/host/workflow/value"
+	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/sdk"
+)
+
+type running = launch.Plugin
+
+// A producer is a running plugin.
+type producer struct {
+	*running
+	catalog.Described
+	name    string // without the plugin's prefix
+	recipes []sdk.Recipe
+
+	health       sdk.Health // empty until it is checked
+	installation installation
+}
+
+// An installation is a plugin and its tool as they are on this machine. Telling
+// whether that has changed starts neither, which is what makes a cache hit quick.
+type installation struct {
+	Tool      string   `json:"tool"`
+	ToolFiles []string `json:"tool_files"`
+	Variables []string `json:"variables"`
+	Digest    string   `json:"digest"`
+}
+
+func (i installation) digestNow(producerName, executable string) string {
+	plugin, _ := catalog.Find(catalog.ProducerPrefix+producerName, executable)
+	onPath, _ := exec.LookPath(i.Tool)
+	parts := map[string]string{}
+	for n, path := range append([]string{plugin.File(), onPath}, i.ToolFiles...) {
+		s := stampOf(path)
+		parts[fmt.Sprint(n)] = fmt.Sprint(s.inode, s.size, s.modified)
+	}
+	for _, name := range i.Variables {
+		parts["$"+name] = os.Getenv(name)
+	}
+	return digest(parts)
+}
+
+// producer returns a running producer: the warm one, unless that has died or been upgraded.
+func (p *Publisher) producer(ctx context.Context, name string) (*producer, error) {
+	if warm := p.producers[name]; warm != nil {
+		checked := warm.installation.Digest
+		if !warm.Exited() && (checked == "" || checked == warm.installation.digestNow(name, p.config.Executable)) {
+			return warm, nil
+		}
+		warm.Close()
+		delete(p.producers, name)
+	}
+	ctx, cancel := catalog.WithCheckTimeout(ctx, catalog.ProducerPrefix+name)
+	defer cancel()
+	described, plugin, err := catalog.Open(ctx, p.pool, p.config.Executable, catalog.ProducerPrefix+name, catalog.Producer)
+	if err != nil {
+		return nil, err
+	}
+	started := &producer{running: plugin, Described: described, name: name}
+	if started.recipes, err = plugin.Recipes(ctx); err == nil && len(started.recipes) == 0 {
+		err = fmt.Errorf("plugin %s has no recipes", described.Name)
+	}
+	if err != nil {
+		plugin.Close()
+		return nil, err
+	}
+	p.producers[name] = started
+	return started, nil
+}
+
+// choose returns the named producer, or else the first that claims the project. An installed one comes first.
+func (p *Publisher) choose(ctx context.Context, name, project string) (*producer, error) {
+	if name != "" {
+		return p.producer(ctx, name)
+	}
+	var offers []string
+	var broken []error
+	for _, name := range p.ProducerNames() {
+		switch candidate, err := p.producer(ctx, name); {
+		case err != nil:
+			broken = append(broken, err)
+		case candidate.claims(project):
+			return candidate, nil
+		default:
+			offers = append(offers, name+" takes "+strings.Join(candidate.Description.Extensions, " "))
+		}
+	}
+	unclaimed := fmt.Errorf("no producer takes %s; name one with --producer\n%s", filepath.Base(project),
+		strings.Join(offers, "\n"))
+	return nil, errors.Join(append([]error{unclaimed}, broken...)...)
+}
+
+// ProducerNames lists the installed producers, and then the bundled ones.
+func (p *Publisher) ProducerNames() []string {
+	var names []string
+	for _, plugin := range slices.Concat(catalog.Installed(), p.config.Bundled) {
+		if name, ok := strings.CutPrefix(plugin, catalog.ProducerPrefix); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (p *producer) claims(project string) bool {
+	return slices.ContainsFunc(p.Description.Extensions, func(extension string) bool {
+		return strings.HasSuffix(strings.ToLower(project), strings.ToLower(extension))
+	})
+}
+
+func (p *producer) recipe(name string) (string, error) {
+	var names []string
+	for _, recipe := range p.recipes {
+		if names = append(names, recipe.Name); name == "" || name == recipe.Name {
+			return recipe.Name, nil
+		}
+	}
+	return "", fmt.Errorf("the producer %s has no recipe %q.%s", p.name, name, suggest.Hint(name, names))
+}
+
+// settings holds a request's options to their declared types. Of the deferred ones only the names are known.
+func (p *producer) settings(r Request, deferred ...string) (sdk.Settings, error) {
+	typed := map[string]json.RawMessage{}
+	var names []string
+	var errs []error
+	for _, option := range p.Description.Options {
+		text, given := r.Options[option.Name]
+		names = append(names, option.Name)
+		t, err := value.ParseType(option.Type)
+		if err == nil && given {
+			typed[option.Name], err = workflow.FromText(text).JSON(t)
+		} else if err == nil && option.Required && !slices.Contains(deferred, option.Name) {
+			err = errors.New("it is required")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("the option %s: %w", option.Name, err))
+		}
+	}
+	for _, name := range append(slices.Sorted(maps.Keys(r.Options)), deferred...) {
+		if !slices.Contains(names, name) {
+			errs = append(errs, fmt.Errorf("the producer %s has no option %q.%s", p.name, name, suggest.Hint(name, names)))
+		}
+	}
+	if len(errs) > 0 {
+		return sdk.Settings{}, errors.Join(errs...)
+	}
+	options, err := json.Marshal(typed)
+	return sdk.Settings{Dir: filepath.Dir(r.Project), Options: options, WorkflowDir: r.OptionsDir}, err
+}
+
+// check asks whether the tool works, and notes its installation.
+func (p *producer) check(ctx context.Context, settings sdk.Settings, executable, toolConstraint string) error {
+	ctx, cancel := catalog.WithCheckTimeout(ctx, p.Name)
+	defer cancel()
+	health, err := p.Check(ctx, settings)
+	if err == nil {
+		err = p.Verdict(health, toolConstraint)
+	}
+	if err != nil {
+		return err
+	}
+	p.health, p.installation = health, installation{Tool: p.Description.Tool.Name, ToolFiles: health.ToolFiles}
+	for _, variable := range p.Description.Variables {
+		p.installation.Variables = append(p.installation.Variables, variable.Name)
+	}
+	p.installation.Digest = p.installation.digestNow(p.name, executable)
+	return nil
+}
+
+// Checked is a producer that is ready, and now warm.
+type Checked struct {
+	Description sdk.Description
+	Path        string // empty for a bundled one
+	Health      sdk.Health
+}
+
+// Check starts a request's producer and its tool, and holds them to a workflow's constraints. It
+// renders nothing. The deferred options are those whose values are not known yet.
+func (p *Publisher) Check(ctx context.Context, r Request, wanted workflow.Plugin, deferred ...string) (Checked, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	producer, err := p.choose(ctx, r.Producer, r.Project)
+	if err != nil {
+		return Checked{}, err
+	}
+	_, recipeErr := producer.recipe(r.Recipe)
+	settings, optionsErr := producer.settings(r, deferred...)
+	if err := errors.Join(producer.Require(wanted.Version), recipeErr, optionsErr); err != nil {
+		return Checked{}, err
+	}
+	err = producer.check(ctx, settings, p.config.Executable, wanted.ToolVersion)
+	return Checked{Description: producer.Description.Description, Path: producer.Path, Health: producer.health}, err
+}
