@@ -37,7 +37,7 @@ type Diagnosis struct {
 }
 
 // InstalledPlugins returns the names of the plugins that are files of their own.
-func InstalledPlugins() []string { return catalog.Installed() }
+func InstalledPlugins() []string { return catalog.Names() }
 
 // Diagnose checks the named plugins side by side, and spends nothing. Of the options it uses only Executable.
 func Diagnose(ctx context.Context, names []string, options Options) ([]Diagnosis, error) {
@@ -66,7 +66,7 @@ func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string
 	ctx, cancel := catalog.WithCheckTimeout(ctx, name)
 	defer cancel()
 	var health sdk.Health
-	found, plugin, err := catalog.Open(ctx, pool, executable, name, "")
+	found, plugin, err := catalog.Open(ctx, pool, catalog.Query{Name: name, Executable: executable}, "")
 	if err == nil {
 		defer plugin.Close()
 		health, err = examine(ctx, plugin, found, dir)

@@ -15,9 +15,9 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/version"
 	"github.com/flow/flow/host/internal/xdg"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/version"
 )
 
 // Version is this version of flow.

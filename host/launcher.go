@@ -25,6 +25,7 @@ type launcher struct {
 	stage.Tools
 	options    Options
 	executable string
+	owner      string
 
 	secrets   []redact.Secret
 	variables []string
@@ -37,19 +38,14 @@ func newLauncher(folder journal.Folder, options Options) (*launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &launcher{options: options, executable: executable}
+	l := &launcher{options: options, executable: executable, owner: owner(folder)}
 	l.Env = os.Environ()
 	if options.Ask != nil {
 		l.Ask = func(ctx context.Context, stage, text string, images []string) *event.Verdict {
 			return options.Ask(ctx, Question{Stage: stage, Text: text, Images: images})
 		}
 	}
-	l.Pool = proc.NewPool(executable, owner(folder))
-	l.Publisher = publish.New(publish.Config{
-		Executable: executable,
-		Owner:      owner(folder),
-		Redact:     func(text string) string { return l.Redactor.Text(text) },
-	})
+	l.Pool = proc.NewPool(executable, l.owner)
 	if options.MaxCostUSD != nil {
 		l.budget = &event.Budget{MaxCostUSD: *options.MaxCostUSD, Source: event.FromCommand}
 	}
@@ -73,12 +69,18 @@ func (l *launcher) abandonOn(err *error) {
 	if *err == nil {
 		return
 	}
-	l.Publisher.Close()
-	l.Pool.Close()
+	l.endProcesses()
 	// An error that holds no secret keeps its type.
 	if clean := l.Redactor.Text((*err).Error()); clean != (*err).Error() {
 		*err = errors.New(clean)
 	}
+}
+
+func (l *launcher) endProcesses() {
+	if l.Publisher != nil {
+		l.Publisher.Close()
+	}
+	l.Pool.Close()
 }
 
 func (l *launcher) protect(secrets ...redact.Secret) {
@@ -88,6 +90,12 @@ func (l *launcher) protect(secrets ...redact.Secret) {
 
 func (l *launcher) bind(w *workflow.Workflow, input map[string]workflow.Given) (err error) {
 	l.Binding, err = w.Bind(input)
+	l.Publisher = publish.New(publish.Config{
+		Executable: l.executable,
+		Owner:      l.owner,
+		Wanted:     w.Plugins,
+		Redact:     func(text string) string { return l.Redactor.Text(text) },
+	})
 	for name, text := range l.Binding.Secrets {
 		l.protect(redact.Secret{Name: name, Value: text})
 	}
@@ -128,7 +136,7 @@ func (l *launcher) checkProducers(ctx context.Context, dir string) error {
 			OptionsDir: w.Dir(),
 		}
 		name := catalog.ProducerPrefix + settings.Producer
-		checked, err := l.Publisher.Check(ctx, request, w.Plugins[name], settings.Deferred...)
+		checked, err := l.Publisher.Check(ctx, request, settings.Deferred...)
 		if err != nil {
 			return w.Blame(s, "The producer cannot be used", err)
 		}

@@ -42,8 +42,7 @@ func (l *launcher) run(ctx context.Context, proceed func(context.Context, *stage
 	go func() {
 		defer close(r.done)
 		defer l.Journal.Close()
-		defer l.Pool.Close()
-		defer l.Publisher.Close()
+		defer l.endProcesses()
 		defer interrupt(nil)
 
 		runErr := proceed(ctx, &l.Tools)

@@ -2,6 +2,10 @@ package sdk
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/sdk/proto"
@@ -44,11 +48,18 @@ func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto
 		description.Options = append(description.Options,
 			&proto.Option{Name: o.Name, Type: o.Type, Required: o.Required, Description: o.Description})
 	}
+	for _, f := range d.Sample {
+		description.Sample = append(description.Sample,
+			&proto.SampleFile{Name: f.Name, Content: f.Content, Changed: f.Changed, Broken: f.Broken})
+	}
 	return description, nil
 }
 
 func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*proto.Health, error) {
 	forgetHandshake()
+	if problem := unknownOption(s.plugin, settings); problem != "" {
+		return &proto.Health{Status: string(Unusable), Problem: problem, Remedy: "leave it out"}, nil
+	}
 	h, err := s.plugin.Check(ctx, decodeSettings(settings))
 	if err != nil {
 		return nil, shortError(err)
@@ -68,6 +79,19 @@ func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*pr
 		health.ToolFiles = append(health.ToolFiles, []byte(path))
 	}
 	return health, nil
+}
+
+// unknownOption words the first option that the plugin has not declared, if there is one.
+func unknownOption(p Plugin, settings *proto.Settings) string {
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal(settings.GetOptions(), &given) // the plugin finds out if they are no JSON
+	for _, option := range p.Describe().Options {
+		delete(given, option.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		return fmt.Sprintf("there is no option %q", name)
+	}
+	return ""
 }
 
 // validText is needed because one bad byte in a proto string fails the whole call.

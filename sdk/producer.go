@@ -70,3 +70,11 @@ type Artifact struct {
 	DurationSeconds float64 // of a video
 	Method          string  // how it was made, such as the render engine
 }
+
+// A SampleFile is a file of a small project, which the conformance suite renders.
+type SampleFile struct {
+	Name    string
+	Content []byte
+	Changed []byte // other content, which changes the picture; nil if there is none
+	Broken  []byte // content with which the project cannot be rendered; nil if there is none
+}

@@ -33,7 +33,8 @@ type Description struct {
 	Capabilities Capabilities
 	Options      []Option
 	Variables    []Variable
-	Extensions   []string // of a producer: how the names of its projects end, such as ".blend"
+	Extensions   []string     // of a producer: how the names of its projects end, such as ".blend"
+	Sample       []SampleFile // of a producer: a project, and then the files that it depends on
 }
 
 // A Tool is the program that a plugin drives.

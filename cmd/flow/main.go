@@ -87,7 +87,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
 		a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(),
-		a.previewCommand(), a.previewsCommand(), a.doctorCommand(),
+		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),
 	)
 	return root
 }

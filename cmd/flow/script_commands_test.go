@@ -1,13 +1,18 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"image/png"
+	"io"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -198,4 +203,40 @@ func cmdAsked(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("the model got %d requests", len(requests))
 	}
 	fmt.Fprintln(ts.Stdout(), requests[n-1].Text)
+}
+
+func cmdServe(ts *testscript.TestScript, _ bool, args []string) {
+	server := httptest.NewTLSServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+	ts.Defer(server.Close)
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	ts.Check(os.WriteFile(ts.MkAbs("certificate.pem"), certificate, 0o644))
+	ts.Setenv("SSL_CERT_FILE", ts.MkAbs("certificate.pem"))
+	ts.Setenv("URL", server.URL)
+}
+
+func cmdUseGo(ts *testscript.TestScript, _ bool, _ []string) {
+	output, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
+	ts.Check(err)
+	values := strings.Split(string(output), "\n")
+	ts.Setenv("PATH", ts.Getenv("PATH")+":"+filepath.Join(values[0], "bin"))
+	ts.Setenv("GOCACHE", values[1])
+	ts.Setenv("GOMODCACHE", values[2])
+	ts.Setenv("GOFLAGS", values[3])
+	ts.Setenv("GOPROXY", "off")
+	ts.Setenv("GOTOOLCHAIN", "local")
+	ts.Setenv("GOTELEMETRY", "off")
+}
+
+// cmdZip takes NAME=FILE pairs, so that an archive can hold what no tool would put in one.
+func cmdZip(ts *testscript.TestScript, _ bool, args []string) {
+	var archive bytes.Buffer
+	writer := zip.NewWriter(&archive)
+	for _, pair := range args[1:] {
+		name, file, _ := strings.Cut(pair, "=")
+		entry, err := writer.CreateHeader(&zip.FileHeader{Name: name})
+		ts.Check(err)
+		_, err = io.WriteString(entry, ts.ReadFile(file))
+		ts.Check(err)
+	}
+	ts.Check(errors.Join(writer.Close(), os.WriteFile(ts.MkAbs(args[0]), archive.Bytes(), 0o644)))
 }

@@ -21,7 +21,8 @@ import (
 func TestMain(m *testing.M) {
 	agenttest.ServeMCPIfAsked()
 	os.Exit(flowtest.Main(m, "plugins/command/flow-plugin-command",
-		"internal/flowtest/flow-plugin-penny", "internal/flowtest/flow-plugin-preview-swatch"))
+		"internal/flowtest/flow-plugin-penny", "internal/flowtest/flow-plugin-preview-swatch",
+		"internal/flowtest/flow-plugin-faulty", "plugins/claude/flow-plugin-claude"))
 }
 
 // agentCLIs are the runtimes that drive a pinned CLI.
@@ -48,6 +49,9 @@ func TestBlender(t *testing.T) {
 	runScripts(t, "testdata/blender", "claude")
 }
 
+// TestNode runs the example of a plugin in another language. Its packages come with the pinned CLIs.
+func TestNode(t *testing.T) { runScripts(t, "testdata/node", "pi") }
+
 // TestClaude runs what only Claude Code can get wrong.
 func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 
@@ -66,6 +70,9 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	nowhere TEXT PATH...        check that no file in these files or folders holds the text
 //	model FILE                  add a JSON list of replies to the stand-in model's script
 //	model off                   close the stand-in, so that connections are refused
+//	serve DIR                   serve a folder over HTTPS on loopback, at $URL, with a certificate that is trusted
+//	zip ARCHIVE NAME=FILE...    write a .zip
+//	usego                       let the scenario run go, with this machine's caches and no network
 //	asked [N]                   print the model's Nth request, or how many there were
 func runScripts(t *testing.T, dir, runtime string) {
 	if runtime != "" {
@@ -86,7 +93,7 @@ func runScripts(t *testing.T, dir, runtime string) {
 			variables, err := userEnv(runtime, t.TempDir(), s.model.URL)
 			mcp := agenttest.MCPCommand()
 			env.Vars = slices.Concat(env.Vars, variables, []string{
-				"REPO=" + repo, "BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
+				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo, "BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
 				"MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
 				"RUNTIME=" + runtime, "MODEL=" + models[runtime][0], "UNPRICED_MODEL=" + models[runtime][1],
 			})
@@ -107,7 +114,7 @@ func runScripts(t *testing.T, dir, runtime string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "start": cmdStart, "signal": cmdSignal, "finish": cmdFinish, "await": cmdAwait,
 			"findrun": cmdFindRun, "json": cmdJSON, "nowhere": cmdNowhere, "model": cmdModel, "asked": cmdAsked,
-			"keep": cmdKeep, "colour": cmdColour,
+			"zip": cmdZip, "serve": cmdServe, "usego": cmdUseGo, "keep": cmdKeep, "colour": cmdColour,
 		},
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/flow/flow/host/internal/suggest"
-	"github.com/flow/flow/host/internal/version"
 	"github.com/flow/flow/host/workflow/value"
+	"github.com/flow/flow/internal/version"
 )
 
 // A body hands out the attributes and blocks of one block. It remembers what

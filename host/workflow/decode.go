@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/flow/flow/host/internal/version"
+	"github.com/flow/flow/internal/version"
 )
 
 // A decoder builds a Workflow from syntax, and gathers every problem on the way.

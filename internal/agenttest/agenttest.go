@@ -30,6 +30,9 @@ var (
 // Required reports whether a missing CLI must fail a test rather than skip it.
 func Required() bool { return required }
 
+// NodeModules is the folder of the pinned npm packages.
+func NodeModules() string { return filepath.Dir(toolsBin) }
+
 // Installed returns an error, with the remedy, unless a runtime's pinned CLI is there.
 func Installed(runtime string) error {
 	if _, err := exec.LookPath(filepath.Join(toolsBin, runtime)); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +32,7 @@ const (
 	NotBundledCode = 64
 )
 
-const startTimeout = 20 * time.Second
+const startTimeout = 15 * time.Second
 
 // A Program is how a plugin is started.
 type Program struct {
@@ -158,20 +157,38 @@ func (p *Plugin) explain(ctx context.Context, err error) error {
 	switch s := status.Convert(err); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case errors.Is(err, io.EOF):
-		return fmt.Errorf("plugin %s ended its call with neither an answer nor a failure", p.name)
 	case s.Code() == codes.Unavailable:
 		p.Close() // a panic's trace arrives after the connection has broken
-		return fmt.Errorf("plugin %s died with exit code %d%s",
-			p.name, p.process.exit.Code, detail(p.process.stderr.String()))
+		return fmt.Errorf("%w%s", p.fault(fmt.Sprint("died with exit code ", p.process.exit.Code)), detail(p.Log()))
 	default:
 		return fmt.Errorf("plugin %s: %.2000s", p.name, s.Message())
 	}
 }
 
-func detail(stderr string) string {
-	if stderr == "" {
-		return ""
+// fault blames the plugin itself, rather than its tool.
+func (p *Plugin) fault(what string) error {
+	return fmt.Errorf("plugin %s %s; if that happens again, upgrade it or tell its author", p.name, what)
+}
+
+// Log returns the end of what the plugin has printed.
+func (p *Plugin) Log() string { return p.process.stderr.String() }
+
+// detail returns the lines of a plugin's log that tell most: the start of a Go panic, or else the last.
+func detail(log string) string {
+	const most, longest = 12, 300
+	lines := strings.Split(log, "\n")
+	start := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+	})
+	if start < 0 {
+		start = max(0, len(lines)-most)
 	}
-	return "\n" + stderr
+	var text strings.Builder
+	for _, line := range lines[start:min(len(lines), start+most)] {
+		if len(line) > longest {
+			line = line[:strings.LastIndexByte(line[:longest], ' ')+1] + "…" // so that no secret is cut in two
+		}
+		text.WriteString("\n" + line)
+	}
+	return strings.TrimRight(text.String(), "\n")
 }

@@ -2,6 +2,9 @@ package launch
 
 import (
 	"context"
+	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/flow/flow/sdk"
 	"github.com/flow/flow/sdk/proto"
@@ -11,6 +14,29 @@ import (
 type Description struct {
 	sdk.Description
 	Kind string
+}
+
+// CheckName says why a plugin of this kind could not be found by its name.
+func (d Description) CheckName() error {
+	switch isProducers := strings.HasPrefix(d.Name, ProducerPrefix); {
+	case d.Kind != "runtime" && d.Kind != "producer":
+		return fmt.Errorf("its kind is %q, not runtime or producer", d.Kind)
+	case isProducers != (d.Kind == "producer"):
+		return fmt.Errorf("it is a %s named %q; the names of producers, and no others, start with %s",
+			d.Kind, d.Name, ProducerPrefix)
+	}
+	return CheckName(d.Name)
+}
+
+// ProducerPrefix and a producer's name make its plugin's.
+const ProducerPrefix = "preview-"
+
+// CheckName refuses what could not be part of a file's name.
+func CheckName(name string) error {
+	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`).MatchString(name) {
+		return fmt.Errorf("%q is no plugin's name: a name holds only letters, digits, _ and -", name)
+	}
+	return nil
 }
 
 // Describe asks the plugin what it is.
@@ -45,6 +71,10 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 	for _, o := range d.GetOptions() {
 		description.Options = append(description.Options,
 			sdk.Option{Name: o.GetName(), Type: o.GetType(), Required: o.GetRequired(), Description: o.GetDescription()})
+	}
+	for _, f := range d.GetSample() {
+		description.Sample = append(description.Sample,
+			sdk.SampleFile{Name: f.GetName(), Content: f.GetContent(), Changed: f.GetChanged(), Broken: f.GetBroken()})
 	}
 	return Description{Description: description, Kind: d.GetKind()}, nil
 }

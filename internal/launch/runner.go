@@ -27,7 +27,7 @@ type keptProcess struct {
 }
 
 func newKeptProcess(pool *proc.Pool, command proc.Command) *keptProcess {
-	return &keptProcess{pool: pool, command: command, stderr: tail.Buffer{Size: 4 << 10}, done: make(chan struct{})}
+	return &keptProcess{pool: pool, command: command, stderr: tail.Buffer{Size: 256 << 10}, done: make(chan struct{})}
 }
 
 func (k *keptProcess) Start(context.Context) error {

@@ -1,7 +1,12 @@
 package launch
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"iter"
+	"sync/atomic"
 	"time"
 
 	"github.com/flow/flow/internal/proc"
@@ -13,37 +18,75 @@ import (
 // When ctx ends, the call is asked to stop and its last events are still read,
 // so that what it spent is known; the error is then the context's cause.
 func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	client := proto.NewRuntimeClient(p.conn)
-	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer hangUp()
-	defer context.AfterFunc(ctx, func() {
-		deaf := time.AfterFunc(proc.StopGrace, p.process.kill)
-		defer deaf.Stop()
-		// A plugin that fails to hear this is killed, as is one that ignores it.
-		_, _ = client.Stop(streaming, &proto.StopRequest{})
-		<-streaming.Done()
-	})()
-
-	stream, err := client.Call(streaming, p.encodeRequest(request))
-	if err != nil {
-		return sdk.Answer{}, p.explain(ctx, err)
-	}
-	for {
-		wire, err := stream.Recv()
+	for message, err := range p.Messages(ctx, request) {
 		switch {
 		case err != nil:
-			return sdk.Answer{}, p.explain(ctx, err)
-		case ctx.Err() != nil && (wire.GetAnswer() != nil || wire.GetFailure() != nil):
+			return sdk.Answer{}, err
+		case message.Event != nil:
+			emit(message.Event)
+		case ctx.Err() != nil:
 			return sdk.Answer{}, context.Cause(ctx)
-		case wire.GetAnswer() != nil:
-			return sdk.Answer{Text: string(wire.GetAnswer().GetText()), Output: wire.GetAnswer().GetOutput()}, nil
-		case wire.GetFailure() != nil:
-			return sdk.Answer{}, decodeFailure(wire.GetFailure())
-		}
-		if event := decodeEvent(wire); event != nil {
-			emit(event)
+		case message.Failure != nil:
+			return sdk.Answer{}, message.Failure
+		default:
+			return *message.Answer, nil
 		}
 	}
+	return sdk.Answer{}, cmp.Or(context.Cause(ctx), p.fault("ended its call with neither an answer nor a failure"))
+}
+
+// A DeafError is a plugin that ignored a request to stop.
+type DeafError struct{ error }
+
+// A Message is one of these.
+type Message struct {
+	Event   sdk.Event
+	Answer  *sdk.Answer
+	Failure *sdk.Failure
+}
+
+// Messages is Call with nothing made of what the runtime sends, up to the end of its stream.
+func (p *Plugin) Messages(ctx context.Context, request sdk.Request) iter.Seq2[Message, error] {
+	return func(yield func(Message, error) bool) {
+		client := proto.NewRuntimeClient(p.conn)
+		streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+		defer hangUp()
+		var deaf atomic.Bool
+		defer context.AfterFunc(ctx, func() {
+			defer time.AfterFunc(proc.StopGrace, func() { deaf.Store(true); p.process.kill() }).Stop()
+			// A plugin that fails to hear this is killed, as is one that ignores it.
+			_, _ = client.Stop(streaming, &proto.StopRequest{})
+			<-streaming.Done()
+		})()
+
+		stream, err := client.Call(streaming, p.encodeRequest(request))
+		for err == nil {
+			var wire *proto.Event
+			if wire, err = stream.Recv(); err == nil {
+				// An empty message is an event from a newer protocol.
+				if message := decodeMessage(wire); message.isKnown() && !yield(message, nil) {
+					return
+				}
+			}
+		}
+		if deaf.Load() {
+			yield(Message{}, errors.Join(context.Cause(ctx), &DeafError{p.fault("did not stop, and was killed")}))
+		} else if !errors.Is(err, io.EOF) {
+			yield(Message{}, p.explain(ctx, err))
+		}
+	}
+}
+
+func (m Message) isKnown() bool { return m.Event != nil || m.Answer != nil || m.Failure != nil }
+
+func decodeMessage(wire *proto.Event) Message {
+	if answer := wire.GetAnswer(); answer != nil {
+		return Message{Answer: &sdk.Answer{Text: string(answer.GetText()), Output: answer.GetOutput()}}
+	}
+	if failure := wire.GetFailure(); failure != nil {
+		return Message{Failure: decodeFailure(failure)}
+	}
+	return Message{Event: decodeEvent(wire)}
 }
 
 func (p *Plugin) encodeRequest(r sdk.Request) *proto.Request {
@@ -69,7 +112,6 @@ func decodeFailure(f *proto.Failure) *sdk.Failure {
 	return failure
 }
 
-// decodeEvent returns nil for an event from a newer protocol.
 func decodeEvent(wire *proto.Event) sdk.Event {
 	switch e := wire.GetEvent().(type) {
 	case *proto.Event_Conversation:

@@ -35,6 +35,7 @@ func (*Producer) Describe() sdk.Description {
 		Tool:       sdk.Tool{Name: "blender", Version: ">= 3.4.0", Install: install},
 		Options:    declaredOptions(),
 		Extensions: extensions(),
+		Sample:     sample(),
 	}
 }
 

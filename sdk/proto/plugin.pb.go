@@ -72,7 +72,9 @@ type Description struct {
 	Options      []*Option     `protobuf:"bytes,7,rep,name=options,proto3" json:"options,omitempty"`
 	Variables    []*Variable   `protobuf:"bytes,8,rep,name=variables,proto3" json:"variables,omitempty"`
 	// Of a producer: how the names of its projects end, such as ".blend".
-	Extensions    []string `protobuf:"bytes,9,rep,name=extensions,proto3" json:"extensions,omitempty"`
+	Extensions []string `protobuf:"bytes,9,rep,name=extensions,proto3" json:"extensions,omitempty"`
+	// Of a producer: a small project, and then the files that it depends on, for the conformance suite.
+	Sample        []*SampleFile `protobuf:"bytes,10,rep,name=sample,proto3" json:"sample,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -170,6 +172,83 @@ func (x *Description) GetExtensions() []string {
 	return nil
 }
 
+func (x *Description) GetSample() []*SampleFile {
+	if x != nil {
+		return x.Sample
+	}
+	return nil
+}
+
+type SampleFile struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Content []byte                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	// Other content, which changes the picture.
+	Changed []byte `protobuf:"bytes,3,opt,name=changed,proto3" json:"changed,omitempty"`
+	// Content with which the project cannot be rendered.
+	Broken        []byte `protobuf:"bytes,4,opt,name=broken,proto3" json:"broken,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SampleFile) Reset() {
+	*x = SampleFile{}
+	mi := &file_plugin_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SampleFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SampleFile) ProtoMessage() {}
+
+func (x *SampleFile) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SampleFile.ProtoReflect.Descriptor instead.
+func (*SampleFile) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SampleFile) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SampleFile) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *SampleFile) GetChanged() []byte {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+func (x *SampleFile) GetBroken() []byte {
+	if x != nil {
+		return x.Broken
+	}
+	return nil
+}
+
 // The program that a plugin drives.
 type Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -184,7 +263,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_plugin_proto_msgTypes[2]
+	mi := &file_plugin_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -196,7 +275,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[2]
+	mi := &file_plugin_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -209,7 +288,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{2}
+	return file_plugin_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Tool) GetName() string {
@@ -252,7 +331,7 @@ type Capabilities struct {
 
 func (x *Capabilities) Reset() {
 	*x = Capabilities{}
-	mi := &file_plugin_proto_msgTypes[3]
+	mi := &file_plugin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +343,7 @@ func (x *Capabilities) String() string {
 func (*Capabilities) ProtoMessage() {}
 
 func (x *Capabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[3]
+	mi := &file_plugin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +356,7 @@ func (x *Capabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Capabilities.ProtoReflect.Descriptor instead.
 func (*Capabilities) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{3}
+	return file_plugin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Capabilities) GetAccess() []string {
@@ -363,7 +442,7 @@ type Option struct {
 
 func (x *Option) Reset() {
 	*x = Option{}
-	mi := &file_plugin_proto_msgTypes[4]
+	mi := &file_plugin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +454,7 @@ func (x *Option) String() string {
 func (*Option) ProtoMessage() {}
 
 func (x *Option) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[4]
+	mi := &file_plugin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +467,7 @@ func (x *Option) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Option.ProtoReflect.Descriptor instead.
 func (*Option) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{4}
+	return file_plugin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Option) GetName() string {
@@ -430,7 +509,7 @@ type Variable struct {
 
 func (x *Variable) Reset() {
 	*x = Variable{}
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -442,7 +521,7 @@ func (x *Variable) String() string {
 func (*Variable) ProtoMessage() {}
 
 func (x *Variable) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -455,7 +534,7 @@ func (x *Variable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variable.ProtoReflect.Descriptor instead.
 func (*Variable) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{5}
+	return file_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Variable) GetName() string {
@@ -496,7 +575,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +587,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +600,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{6}
+	return file_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Settings) GetDir() []byte {
@@ -621,7 +700,7 @@ type MCPServer struct {
 
 func (x *MCPServer) Reset() {
 	*x = MCPServer{}
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +712,7 @@ func (x *MCPServer) String() string {
 func (*MCPServer) ProtoMessage() {}
 
 func (x *MCPServer) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +725,7 @@ func (x *MCPServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MCPServer.ProtoReflect.Descriptor instead.
 func (*MCPServer) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{7}
+	return file_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *MCPServer) GetName() string {
@@ -705,7 +784,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +796,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +809,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{8}
+	return file_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Health) GetStatus() string {
@@ -808,7 +887,7 @@ var File_plugin_proto protoreflect.FileDescriptor
 const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\fplugin.proto\x12\x0eflow.plugin.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\xe8\x02\n" +
+	"\x0fDescribeRequest\"\x9c\x03\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x12\n" +
@@ -820,7 +899,15 @@ const file_plugin_proto_rawDesc = "" +
 	"\tvariables\x18\b \x03(\v2\x18.flow.plugin.v1.VariableR\tvariables\x12\x1e\n" +
 	"\n" +
 	"extensions\x18\t \x03(\tR\n" +
-	"extensions\"N\n" +
+	"extensions\x122\n" +
+	"\x06sample\x18\n" +
+	" \x03(\v2\x1a.flow.plugin.v1.SampleFileR\x06sample\"l\n" +
+	"\n" +
+	"SampleFile\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\x12\x18\n" +
+	"\achanged\x18\x03 \x01(\fR\achanged\x12\x16\n" +
+	"\x06broken\x18\x04 \x01(\fR\x06broken\"N\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x18\n" +
@@ -906,40 +993,42 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil), // 0: flow.plugin.v1.DescribeRequest
 	(*Description)(nil),     // 1: flow.plugin.v1.Description
-	(*Tool)(nil),            // 2: flow.plugin.v1.Tool
-	(*Capabilities)(nil),    // 3: flow.plugin.v1.Capabilities
-	(*Option)(nil),          // 4: flow.plugin.v1.Option
-	(*Variable)(nil),        // 5: flow.plugin.v1.Variable
-	(*Settings)(nil),        // 6: flow.plugin.v1.Settings
-	(*MCPServer)(nil),       // 7: flow.plugin.v1.MCPServer
-	(*Health)(nil),          // 8: flow.plugin.v1.Health
-	nil,                     // 9: flow.plugin.v1.Settings.EnvEntry
-	nil,                     // 10: flow.plugin.v1.MCPServer.EnvEntry
-	nil,                     // 11: flow.plugin.v1.MCPServer.HeadersEntry
+	(*SampleFile)(nil),      // 2: flow.plugin.v1.SampleFile
+	(*Tool)(nil),            // 3: flow.plugin.v1.Tool
+	(*Capabilities)(nil),    // 4: flow.plugin.v1.Capabilities
+	(*Option)(nil),          // 5: flow.plugin.v1.Option
+	(*Variable)(nil),        // 6: flow.plugin.v1.Variable
+	(*Settings)(nil),        // 7: flow.plugin.v1.Settings
+	(*MCPServer)(nil),       // 8: flow.plugin.v1.MCPServer
+	(*Health)(nil),          // 9: flow.plugin.v1.Health
+	nil,                     // 10: flow.plugin.v1.Settings.EnvEntry
+	nil,                     // 11: flow.plugin.v1.MCPServer.EnvEntry
+	nil,                     // 12: flow.plugin.v1.MCPServer.HeadersEntry
 }
 var file_plugin_proto_depIdxs = []int32{
-	2,  // 0: flow.plugin.v1.Description.tool:type_name -> flow.plugin.v1.Tool
-	3,  // 1: flow.plugin.v1.Description.capabilities:type_name -> flow.plugin.v1.Capabilities
-	4,  // 2: flow.plugin.v1.Description.options:type_name -> flow.plugin.v1.Option
-	5,  // 3: flow.plugin.v1.Description.variables:type_name -> flow.plugin.v1.Variable
-	9,  // 4: flow.plugin.v1.Settings.env:type_name -> flow.plugin.v1.Settings.EnvEntry
-	7,  // 5: flow.plugin.v1.Settings.mcp_servers:type_name -> flow.plugin.v1.MCPServer
-	10, // 6: flow.plugin.v1.MCPServer.env:type_name -> flow.plugin.v1.MCPServer.EnvEntry
-	11, // 7: flow.plugin.v1.MCPServer.headers:type_name -> flow.plugin.v1.MCPServer.HeadersEntry
-	5,  // 8: flow.plugin.v1.Health.variables:type_name -> flow.plugin.v1.Variable
-	0,  // 9: flow.plugin.v1.Plugin.Describe:input_type -> flow.plugin.v1.DescribeRequest
-	6,  // 10: flow.plugin.v1.Plugin.Check:input_type -> flow.plugin.v1.Settings
-	1,  // 11: flow.plugin.v1.Plugin.Describe:output_type -> flow.plugin.v1.Description
-	8,  // 12: flow.plugin.v1.Plugin.Check:output_type -> flow.plugin.v1.Health
-	11, // [11:13] is the sub-list for method output_type
-	9,  // [9:11] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	3,  // 0: flow.plugin.v1.Description.tool:type_name -> flow.plugin.v1.Tool
+	4,  // 1: flow.plugin.v1.Description.capabilities:type_name -> flow.plugin.v1.Capabilities
+	5,  // 2: flow.plugin.v1.Description.options:type_name -> flow.plugin.v1.Option
+	6,  // 3: flow.plugin.v1.Description.variables:type_name -> flow.plugin.v1.Variable
+	2,  // 4: flow.plugin.v1.Description.sample:type_name -> flow.plugin.v1.SampleFile
+	10, // 5: flow.plugin.v1.Settings.env:type_name -> flow.plugin.v1.Settings.EnvEntry
+	8,  // 6: flow.plugin.v1.Settings.mcp_servers:type_name -> flow.plugin.v1.MCPServer
+	11, // 7: flow.plugin.v1.MCPServer.env:type_name -> flow.plugin.v1.MCPServer.EnvEntry
+	12, // 8: flow.plugin.v1.MCPServer.headers:type_name -> flow.plugin.v1.MCPServer.HeadersEntry
+	6,  // 9: flow.plugin.v1.Health.variables:type_name -> flow.plugin.v1.Variable
+	0,  // 10: flow.plugin.v1.Plugin.Describe:input_type -> flow.plugin.v1.DescribeRequest
+	7,  // 11: flow.plugin.v1.Plugin.Check:input_type -> flow.plugin.v1.Settings
+	1,  // 12: flow.plugin.v1.Plugin.Describe:output_type -> flow.plugin.v1.Description
+	9,  // 13: flow.plugin.v1.Plugin.Check:output_type -> flow.plugin.v1.Health
+	12, // [12:14] is the sub-list for method output_type
+	10, // [10:12] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -953,7 +1042,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -51,12 +51,13 @@ func (c Checker) Check(ctx context.Context, binding *workflow.Binding, budgeted 
 func (c Checker) check(ctx context.Context, name string, r *Runtime, binding *workflow.Binding, budgeted bool) error {
 	ctx, cancel := catalog.WithCheckTimeout(ctx, name)
 	defer cancel()
-	described, plugin, err := catalog.Open(ctx, c.Pool, c.Executable, name, catalog.Runtime)
+	wanted := binding.Workflow.Plugins[name]
+	query := catalog.Query{Name: name, Version: wanted.Version, Executable: c.Executable}
+	described, plugin, err := catalog.Open(ctx, c.Pool, query, catalog.Runtime)
 	if r.Described = described; err != nil {
 		return err
 	}
 	defer plugin.Close()
-	wanted := binding.Workflow.Plugins[name]
 	if err := r.Require(wanted.Version); err != nil {
 		return err
 	}

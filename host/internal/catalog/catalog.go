@@ -1,4 +1,4 @@
-// Package catalog finds plugin binaries.
+// Package catalog finds, verifies and installs plugin binaries.
 package catalog
 
 import (
@@ -9,66 +9,110 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/flow/flow/host/internal/xdg"
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/version"
 )
 
-const prefix = "flow-plugin-"
+// FilePrefix and a plugin's name make that of its file.
+const FilePrefix = "flow-plugin-"
+
+// A Query asks for a plugin.
+type Query struct {
+	Name       string
+	Version    string // a constraint, which chooses among the installed versions
+	Executable string // flow itself, which serves the bundled plugins
+}
 
 // A Plugin is where a plugin was found.
 type Plugin struct {
-	Name string
-	Path string // empty for one that the flow executable may have in it
+	Name    string
+	Path    string   // empty for one that the flow executable may have in it
+	Receipt *Receipt // nil unless flow has installed it
 
 	executable string
+	passedOver []string
 }
 
-// Find looks for a plugin in FLOW_PLUGIN_PATH, then among the installed ones,
-// and then leaves it to the flow executable. It never looks in the project, where
-// a fresh clone could bring its own code.
-func Find(name, executable string) (Plugin, error) {
-	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`).MatchString(name) {
-		return Plugin{}, fmt.Errorf("%q is no plugin's name: a name holds only letters, digits, _ and -", name)
+// Find looks in FLOW_PLUGIN_PATH, then among the installed plugins, and then leaves it to the
+// flow executable. It never looks in the project, where a fresh clone could bring its own code.
+func Find(q Query) (Plugin, error) {
+	candidates, err := Candidates(q.Name)
+	if err != nil {
+		return Plugin{}, err
 	}
+	var others []string
+	for _, candidate := range candidates {
+		if candidate.Receipt == nil {
+			return candidate, nil
+		}
+		if fits, _ := version.Satisfies(candidate.Receipt.Version, q.Version); fits {
+			return candidate, nil
+		}
+		others = append(others, candidate.Receipt.Version)
+	}
+	return Bundled(q.Name, q.Executable, others...), nil
+}
+
+// Bundled returns the plugin of a name in the flow executable, if it has one.
+// The installed versions are those that were passed over for it.
+func Bundled(name, executable string, installed ...string) Plugin {
+	return Plugin{Name: name, executable: executable, passedOver: installed}
+}
+
+// Candidates returns the files that serve a name, the one that wins first.
+func Candidates(name string) ([]Plugin, error) {
+	if err := launch.CheckName(name); err != nil {
+		return nil, err
+	}
+	var found []Plugin
 	for _, dir := range searchPath() {
-		path := filepath.Join(dir, prefix+name)
+		if dir == installDir() {
+			receipts, err := receiptsOf(name)
+			if err != nil {
+				return nil, err
+			}
+			for _, receipt := range receipts {
+				found = append(found, Plugin{Name: name, Path: receipt.binary(), Receipt: &receipt})
+			}
+		}
+		path := filepath.Join(dir, FilePrefix+name)
 		if _, err := os.Lstat(path); err == nil {
-			return Plugin{Name: name, Path: path}, nil
+			found = append(found, Plugin{Name: name, Path: path})
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return Plugin{}, fmt.Errorf("cannot look for the plugin %s: %w", name, err)
+			return nil, fmt.Errorf("cannot look for the plugin %s: %w", name, err)
 		}
 	}
-	return Plugin{Name: name, executable: executable}, nil
+	return found, nil
 }
 
-// Installed returns the names of the plugins that Find would find as files.
-func Installed() []string {
+// Names returns those of the plugins that are files of their own.
+func Names() []string {
 	var names []string
 	for _, dir := range searchPath() {
 		entries, _ := os.ReadDir(dir) // Find reports a folder that cannot be read
 		for _, entry := range entries {
-			if name, ok := strings.CutPrefix(entry.Name(), prefix); ok && !strings.Contains(name, ".") {
+			name, loose := strings.CutPrefix(entry.Name(), FilePrefix)
+			if installed := dir == installDir() && len(receiptFiles(name)) > 0; loose && !entry.IsDir() || installed {
 				names = append(names, name)
 			}
 		}
 	}
-	return names
+	names = slices.DeleteFunc(names, func(name string) bool { return launch.CheckName(name) != nil })
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func searchPath() []string {
 	var dirs []string
-	for _, dir := range filepath.SplitList(os.Getenv("FLOW_PLUGIN_PATH")) {
+	for _, dir := range append(filepath.SplitList(os.Getenv("FLOW_PLUGIN_PATH")), installDir()) {
 		// An empty entry, as in "$UNSET:/opt/plugins", would mean the current directory.
-		if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+		if absolute, err := filepath.Abs(dir); err == nil && dir != "" && !slices.Contains(dirs, absolute) {
 			dirs = append(dirs, absolute)
 		}
-	}
-	if data, err := xdg.DataHome(); err == nil {
-		dirs = append(dirs, filepath.Join(data, "flow", "plugins"))
 	}
 	return dirs
 }
@@ -76,16 +120,37 @@ func searchPath() []string {
 // File is the program that serves the plugin.
 func (p Plugin) File() string { return cmp.Or(p.Path, p.executable) }
 
+// Argv verifies the plugin's file, and returns the command that starts it.
+func (p Plugin) Argv() ([]string, error) {
+	if p.Path == "" {
+		return []string{p.executable, launch.BundledCommand, p.Name}, nil
+	}
+	if p.Receipt != nil {
+		return []string{p.Path}, p.Receipt.verify()
+	}
+	return []string{p.Path}, nil
+}
+
 // Start launches the plugin.
 func (p Plugin) Start(ctx context.Context, pool *proc.Pool, env []string) (*launch.Plugin, error) {
-	if p.Path != "" {
-		return launch.Start(ctx, pool, launch.Program{Name: p.Name, Args: []string{p.Path}}, env)
+	argv, err := p.Argv()
+	if err != nil {
+		return nil, err
 	}
-	bundled := launch.Program{Name: p.Name, Args: []string{p.executable, launch.BundledCommand, p.Name}}
-	plugin, err := launch.Start(ctx, pool, bundled, env)
-	if exit, ok := errors.AsType[*launch.ExitError](err); ok && exit.Code == launch.NotBundledCode {
-		return nil, fmt.Errorf("there is no plugin %q; %s\nto add one, put %s%[1]s in one of: %[4]s",
-			p.Name, exit.Stderr, prefix, strings.Join(append(searchPath(), "a folder in FLOW_PLUGIN_PATH"), ", "))
+	plugin, err := launch.Start(ctx, pool, launch.Program{Name: p.Name, Args: argv}, env)
+	exit, exited := errors.AsType[*launch.ExitError](err)
+	switch {
+	case !exited || p.Path != "" || exit.Code != launch.NotBundledCode:
+		return plugin, err
+	case len(p.passedOver) > 0:
+		return nil, &Problem{
+			fmt.Sprintf("no installed version of plugin %s fits the workflow; there is %s", p.Name,
+				strings.Join(p.passedOver, ", ")),
+			changeBlock,
+		}
 	}
-	return plugin, err
+	return nil, &Problem{
+		fmt.Sprintf("there is no plugin %q; %s", p.Name, exit.Stderr),
+		fmt.Sprintf("add one with flow plugin install, or put %s%s in a folder of FLOW_PLUGIN_PATH", FilePrefix, p.Name),
+	}
 }

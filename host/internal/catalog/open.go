@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/host/internal/version"
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/sdk"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // ProducerPrefix and a producer's name make its plugin's.
-const ProducerPrefix = "preview-"
+const ProducerPrefix = launch.ProducerPrefix
 
 // A Problem is why a plugin cannot be used, and what to do about it.
 type Problem struct{ Cause, Remedy string }
@@ -42,12 +42,17 @@ func WithCheckTimeout(ctx context.Context, name string) (context.Context, contex
 }
 
 // Open finds and starts a plugin, and has it describe itself. It must fit this flow, and any kind that is given.
-func Open(
-	ctx context.Context, pool *proc.Pool, executable, name, kind string,
-) (d Described, _ *launch.Plugin, err error) {
-	if d.Plugin, err = Find(name, executable); err != nil {
-		return d, nil, err
+func Open(ctx context.Context, pool *proc.Pool, wanted Query, kind string) (Described, *launch.Plugin, error) {
+	found, err := Find(wanted)
+	if err != nil {
+		return Described{}, nil, err
 	}
+	return found.Open(ctx, pool, kind)
+}
+
+// Open is the package's Open, for a plugin that has been found.
+func (p Plugin) Open(ctx context.Context, pool *proc.Pool, kind string) (Described, *launch.Plugin, error) {
+	d, name := Described{Plugin: p}, p.Name
 	running, err := d.Start(ctx, pool, os.Environ())
 	if err != nil {
 		return d, nil, err

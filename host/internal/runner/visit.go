@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/launch"
 )
 
 const defaultTimeout = time.Hour
@@ -45,7 +46,7 @@ func (r runner) visit(ctx context.Context, s *workflow.Stage) error {
 		return err
 	}
 	if err != nil && ctx.Err() != nil {
-		return v.fail(context.Cause(ctx), true)
+		return v.interrupted(context.Cause(ctx), err)
 	}
 	if err == nil {
 		err = v.apply()
@@ -57,7 +58,7 @@ func (r runner) visit(ctx context.Context, s *workflow.Stage) error {
 		err = v.route()
 	}
 	if err != nil {
-		return v.fail(err, false)
+		return v.fail(err, false, fmt.Errorf("stage %q failed: %w", v.Path, err))
 	}
 	return r.Journal.Record(v.Path, v.end)
 }
@@ -148,8 +149,16 @@ func (v *visit) allow(failure error) error {
 	return err
 }
 
+func (v *visit) interrupted(cause, err error) error {
+	failure := fmt.Errorf("%w in stage %q", cause, v.Path)
+	if deaf, ok := errors.AsType[*launch.DeafError](err); ok {
+		failure = fmt.Errorf("%w\n%w", failure, deaf)
+	}
+	return v.fail(cause, true, failure)
+}
+
 // fail records a stage that has no outcome, and returns the run's failure.
-func (v *visit) fail(cause error, interrupted bool) error {
+func (v *visit) fail(cause error, interrupted bool, failure error) error {
 	fail := &event.StageFail{
 		Error:       v.runner.message(cause),
 		Kind:        string(agent.FailureKind(cause)),
@@ -157,11 +166,5 @@ func (v *visit) fail(cause error, interrupted bool) error {
 		Log:         v.result.Log,
 		Ended:       v.result.Ended,
 	}
-	if err := v.Journal.Record(v.Path, fail); err != nil {
-		return err
-	}
-	if interrupted {
-		return fmt.Errorf("%w in stage %q", cause, v.Path)
-	}
-	return fmt.Errorf("stage %q failed: %w", v.Path, cause)
+	return cmp.Or(v.Journal.Record(v.Path, fail), failure)
 }

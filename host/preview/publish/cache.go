@@ -38,7 +38,7 @@ func (p *Publisher) lookUp(r Request, content string) *Captured {
 	renders, _ := readJSON[[]render](indexPath(r, content))
 	now, watched := contents{}, stamps{}
 	for _, c := range renders {
-		if !c.answers(r) || c.Installation.Digest != c.Installation.digestNow(c.Producer, p.config.Executable) {
+		if !c.answers(r) || c.Installation.Digest != c.Installation.digestNow(p.query(c.Producer)) {
 			continue
 		}
 		same := true

@@ -110,7 +110,7 @@ func (p *Publisher) render(ctx context.Context, r Request) (*rendered, error) {
 	if err := errors.Join(recipeErr, optionsErr); err != nil {
 		return nil, err
 	}
-	if err := producer.check(ctx, job.Settings, p.config.Executable, ""); err != nil {
+	if err := producer.check(ctx, job.Settings, p.query(producer.name), ""); err != nil {
 		return nil, err
 	}
 	if job.OutDir, err = producer.NewOutDir(); err != nil {

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/preview"
-	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/shell"
 )
@@ -123,7 +122,7 @@ func (m *monitor) follow(ctx context.Context) {
 // poll publishes each state of the project that has held still for one interval, once.
 func (m *monitor) poll(ctx context.Context) {
 	// This only warms the tool; a render reports what is wrong.
-	_, _ = m.Check(ctx, requestOf(*m.live.Load()), workflow.Plugin{})
+	_, _ = m.Check(ctx, requestOf(*m.live.Load()))
 
 	var handled stamps
 	seen := stampsOf(m.live.Load().ProjectPath)

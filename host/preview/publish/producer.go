@@ -42,8 +42,8 @@ type installation struct {
 	Digest    string   `json:"digest"`
 }
 
-func (i installation) digestNow(producerName, executable string) string {
-	plugin, _ := catalog.Find(catalog.ProducerPrefix+producerName, executable)
+func (i installation) digestNow(query catalog.Query) string {
+	plugin, _ := catalog.Find(query)
 	onPath, _ := exec.LookPath(i.Tool)
 	parts := map[string]string{}
 	for n, path := range append([]string{plugin.File(), onPath}, i.ToolFiles...) {
@@ -56,11 +56,16 @@ func (i installation) digestNow(producerName, executable string) string {
 	return digest(parts)
 }
 
+func (p *Publisher) query(producer string) catalog.Query {
+	name := catalog.ProducerPrefix + producer
+	return catalog.Query{Name: name, Version: p.config.Wanted[name].Version, Executable: p.config.Executable}
+}
+
 // producer returns a running producer: the warm one, unless that has died or been upgraded.
 func (p *Publisher) producer(ctx context.Context, name string) (*producer, error) {
 	if warm := p.producers[name]; warm != nil {
 		checked := warm.installation.Digest
-		if !warm.Exited() && (checked == "" || checked == warm.installation.digestNow(name, p.config.Executable)) {
+		if !warm.Exited() && (checked == "" || checked == warm.installation.digestNow(p.query(name))) {
 			return warm, nil
 		}
 		warm.Close()
@@ -68,7 +73,7 @@ func (p *Publisher) producer(ctx context.Context, name string) (*producer, error
 	}
 	ctx, cancel := catalog.WithCheckTimeout(ctx, catalog.ProducerPrefix+name)
 	defer cancel()
-	described, plugin, err := catalog.Open(ctx, p.pool, p.config.Executable, catalog.ProducerPrefix+name, catalog.Producer)
+	described, plugin, err := catalog.Open(ctx, p.pool, p.query(name), catalog.Producer)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +114,7 @@ func (p *Publisher) choose(ctx context.Context, name, project string) (*producer
 // ProducerNames lists the installed producers, and then the bundled ones.
 func (p *Publisher) ProducerNames() []string {
 	var names []string
-	for _, plugin := range slices.Concat(catalog.Installed(), p.config.Bundled) {
+	for _, plugin := range slices.Concat(catalog.Names(), p.config.Bundled) {
 		if name, ok := strings.CutPrefix(plugin, catalog.ProducerPrefix); ok && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -164,7 +169,7 @@ func (p *producer) settings(r Request, deferred ...string) (sdk.Settings, error)
 }
 
 // check asks whether the tool works, and notes its installation.
-func (p *producer) check(ctx context.Context, settings sdk.Settings, executable, toolConstraint string) error {
+func (p *producer) check(ctx context.Context, settings sdk.Settings, query catalog.Query, toolConstraint string) error {
 	ctx, cancel := catalog.WithCheckTimeout(ctx, p.Name)
 	defer cancel()
 	health, err := p.Check(ctx, settings)
@@ -178,7 +183,7 @@ func (p *producer) check(ctx context.Context, settings sdk.Settings, executable,
 	for _, variable := range p.Description.Variables {
 		p.installation.Variables = append(p.installation.Variables, variable.Name)
 	}
-	p.installation.Digest = p.installation.digestNow(p.name, executable)
+	p.installation.Digest = p.installation.digestNow(query)
 	return nil
 }
 
@@ -191,18 +196,19 @@ type Checked struct {
 
 // Check starts a request's producer and its tool, and holds them to a workflow's constraints. It
 // renders nothing. The deferred options are those whose values are not known yet.
-func (p *Publisher) Check(ctx context.Context, r Request, wanted workflow.Plugin, deferred ...string) (Checked, error) {
+func (p *Publisher) Check(ctx context.Context, r Request, deferred ...string) (Checked, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	producer, err := p.choose(ctx, r.Producer, r.Project)
 	if err != nil {
 		return Checked{}, err
 	}
+	wanted := p.config.Wanted[producer.Name]
 	_, recipeErr := producer.recipe(r.Recipe)
 	settings, optionsErr := producer.settings(r, deferred...)
 	if err := errors.Join(producer.Require(wanted.Version), recipeErr, optionsErr); err != nil {
 		return Checked{}, err
 	}
-	err = producer.check(ctx, settings, p.config.Executable, wanted.ToolVersion)
+	err = producer.check(ctx, settings, p.query(producer.name), wanted.ToolVersion)
 	return Checked{Description: producer.Description.Description, Path: producer.Path, Health: producer.health}, err
 }

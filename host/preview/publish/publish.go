@@ -17,6 +17,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -25,6 +26,8 @@ type Config struct {
 	Executable string   // the flow program
 	Bundled    []string // the names of the plugins in it
 	Owner      string   // marks the producers' processes; by default this process does
+	// Wanted has a workflow's constraints, by the plugin's name.
+	Wanted map[string]workflow.Plugin
 	// Redact, if set, takes secrets out of text before it is stored.
 	Redact func(string) string
 }

@@ -28,7 +28,11 @@ func (swatch) Describe() sdk.Description {
 		Name:       "preview-swatch",
 		Version:    "1.0.0",
 		Extensions: []string{".swatch"},
-		Options:    []sdk.Option{{Name: "size", Type: "number"}},
+		Sample: []sdk.SampleFile{
+			{Name: "a.swatch", Content: []byte("@paint"), Changed: []byte("00ff00"), Broken: []byte("mauve")},
+			{Name: "paint", Content: []byte("ff0000"), Changed: []byte("0000ff")},
+		},
+		Options: []sdk.Option{{Name: "size", Type: "number"}},
 	}
 }
 

@@ -44,3 +44,14 @@ func parse(constraint string) (*semver.Constraints, error) {
 	c.IncludePrerelease = true
 	return c, nil
 }
+
+// Check says why a version is not a whole semantic version.
+func Check(version string) error {
+	if _, err := semver.StrictNewVersion(version); err != nil {
+		return fmt.Errorf("%q is not a semantic version such as 1.2.0", version)
+	}
+	return nil
+}
+
+// Compare orders two versions that have passed Check.
+func Compare(a, b string) int { return semver.MustParse(a).Compare(semver.MustParse(b)) }
