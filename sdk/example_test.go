@@ -1,7 +1,11 @@
 package sdk_test
 
 import (
+	"bytes"
 	"context"
+	"image/png"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/flow/flow/sdk"
@@ -35,4 +39,45 @@ func (ollama) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event
 // Built as flow-plugin-ollama, this program serves workflows that say runtime = "ollama".
 func ExampleServe() {
 	sdk.Serve(ollama{})
+}
+
+// graphviz previews .dot files.
+type graphviz struct{}
+
+var dot = sdk.Tool{Name: "dot", Install: "apt install graphviz"}
+
+func (graphviz) Describe() sdk.Description {
+	return sdk.Description{Name: "preview-graphviz", Version: "1.0.0", Tool: dot, Extensions: []string{".dot"}}
+}
+
+func (graphviz) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
+	if missing := settings.Command(ctx, dot.Name).Err != nil; missing {
+		return sdk.Health{Status: sdk.Absent, Problem: "dot is not on PATH", Remedy: dot.Install}, nil
+	}
+	return sdk.Health{Status: sdk.Ready}, nil
+}
+
+func (graphviz) Recipes() []sdk.Recipe {
+	return []sdk.Recipe{{Name: "quick", Roles: []string{sdk.Hero}}}
+}
+
+func (graphviz) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error) {
+	picture, err := job.Command(ctx, dot.Name, "-Tpng", job.Project).Output()
+	if err != nil {
+		return sdk.Rendering{}, err
+	}
+	size, err := png.DecodeConfig(bytes.NewReader(picture))
+	if err != nil {
+		return sdk.Rendering{}, err
+	}
+	hero := sdk.Artifact{
+		ID: "hero", Role: sdk.Hero, MediaType: "image/png", Path: "hero.png", Width: size.Width, Height: size.Height,
+	}
+	err = os.WriteFile(filepath.Join(job.OutDir, hero.Path), picture, 0o644)
+	return sdk.Rendering{Artifacts: []sdk.Artifact{hero}}, err
+}
+
+// Built as flow-plugin-preview-graphviz, this program serves flow preview, and stages that say producer = "graphviz".
+func ExampleProducer() {
+	sdk.Serve(graphviz{})
 }

@@ -50,6 +50,7 @@ func (b bench) versus(name string, args ...string) {
 		run.ReportMetric(0, "ns/op")
 		run.ReportMetric(1000*median(command), "ms")
 		run.ReportMetric(median(command)/median(version), "x-version")
+		run.ReportMetric(median(command)/median(version)-1, "x-version-after-start")
 	})
 }
 
