@@ -50,8 +50,8 @@ func (graphviz) Describe() sdk.Description {
 	return sdk.Description{Name: "preview-graphviz", Version: "1.0.0", Tool: dot, Extensions: []string{".dot"}}
 }
 
-func (graphviz) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
-	if missing := settings.Command(ctx, dot.Name).Err != nil; missing {
+func (graphviz) Check(_ context.Context, settings sdk.Settings) (sdk.Health, error) {
+	if !settings.Finds(dot.Name) {
 		return sdk.Health{Status: sdk.Absent, Problem: "dot is not on PATH", Remedy: dot.Install}, nil
 	}
 	return sdk.Health{Status: sdk.Ready}, nil

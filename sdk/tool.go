@@ -62,6 +62,9 @@ func (s Settings) Command(ctx context.Context, name string, args ...string) *exe
 	return cmd
 }
 
+// Finds says whether [Settings.Command] would find a program.
+func (s Settings) Finds(name string) bool { return s.Command(context.Background(), name).Err == nil }
+
 // CheckTool runs "NAME --version". The result is [Ready] with the version,
 // [Absent] or [Unusable].
 func (s Settings) CheckTool(ctx context.Context, tool Tool) Health {

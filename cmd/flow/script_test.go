@@ -114,7 +114,8 @@ func runScripts(t *testing.T, dir, runtime string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "start": cmdStart, "signal": cmdSignal, "finish": cmdFinish, "await": cmdAwait,
 			"findrun": cmdFindRun, "json": cmdJSON, "nowhere": cmdNowhere, "model": cmdModel, "asked": cmdAsked,
-			"zip": cmdZip, "serve": cmdServe, "usego": cmdUseGo, "keep": cmdKeep, "colour": cmdColour,
+			"zip":   cmdZip,
+			"serve": cmdServe, "usego": cmdUseGo, "keep": cmdKeep, "colour": cmdColour,
 		},
 	})
 }

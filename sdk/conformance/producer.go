@@ -146,7 +146,7 @@ func listing(dir string) map[string]string {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, _ error) error {
 		content, _ := os.ReadFile(filepath.Join(dir, name))
 		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && name != "." {
-			files[name] = fmt.Sprint(info.ModTime(), content)
+			files[name] = fmt.Sprint(info.ModTime(), string(content))
 		}
 		return nil
 	})

@@ -65,6 +65,8 @@ func (base) Check(_ context.Context, settings *proto.Settings) (*proto.Health, e
 	return &proto.Health{Status: "ready", Priced: true}, nil
 }
 
+var _ plugin.GRPCPlugin = base{}
+
 func (b base) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
 	proto.RegisterPluginServer(s, b)
 	proto.RegisterRuntimeServer(s, &agent{stopped: make(chan struct{})})

@@ -25,8 +25,8 @@ func (agent) Describe() sdk.Description {
 }
 
 // Check runs before every run, and spends nothing. For a tool with --version, use settings.CheckTool.
-func (agent) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
-	if settings.Command(ctx, "sh").Err != nil {
+func (agent) Check(_ context.Context, settings sdk.Settings) (sdk.Health, error) {
+	if !settings.Finds("sh") {
 		return sdk.Health{Status: sdk.Absent, Problem: "sh is not on PATH", Remedy: "install a shell"}, nil
 	}
 	return sdk.Health{Status: sdk.Ready}, nil
