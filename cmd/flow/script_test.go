@@ -93,7 +93,8 @@ func runScripts(t *testing.T, dir, runtime string) {
 			variables, err := userEnv(runtime, t.TempDir(), s.model.URL)
 			mcp := agenttest.MCPCommand()
 			env.Vars = slices.Concat(env.Vars, variables, []string{
-				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo, "BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
+				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo,
+				"BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
 				"MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
 				"RUNTIME=" + runtime, "MODEL=" + models[runtime][0], "UNPRICED_MODEL=" + models[runtime][1],
 			})
