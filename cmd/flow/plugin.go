@@ -40,7 +40,7 @@ func managing(do func(context.Context, plugins.Manager, []string) error) func(*c
 func (a *app) pluginNew() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new NAME",
-		Short: "Write a small working plugin, with its test, into flow-plugin-NAME",
+		Short: "Write a small working plugin, with its test, into flow-plugin-[preview-]NAME",
 		Args:  oneArgument("the plugin's name"),
 	}
 	kind := cmd.Flags().String("kind", "runtime", "runtime, for an agent, or producer, for previews")
@@ -151,8 +151,8 @@ func (a *app) pluginRemove() *cobra.Command {
 		Use:   "remove NAME[@VERSION]",
 		Short: "Undo an install: of one version, or of all",
 		Args:  oneArgument("the plugin's name"),
-		RunE: managing(func(ctx context.Context, _ plugins.Manager, args []string) error {
-			versions, err := plugins.Remove(ctx, args[0])
+		RunE: managing(func(ctx context.Context, m plugins.Manager, args []string) error {
+			versions, err := m.Remove(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -125,8 +125,14 @@ func (m Manager) Install(ctx context.Context, source, sha256 string) (Entry, err
 }
 
 // Remove undoes the install of NAME@VERSION, or of every version of NAME, and returns the versions.
-func Remove(ctx context.Context, plugin string) ([]string, error) {
-	name, version, _ := strings.Cut(plugin, "@")
+func (m Manager) Remove(ctx context.Context, plugin string) ([]string, error) {
+	name, version, hasVersion := strings.Cut(plugin, "@")
+	if hasVersion && version == "" {
+		return nil, fmt.Errorf("%q has no version after the @; give one, or leave the @ out to remove every version", plugin)
+	}
+	if slices.Contains(m.Bundled, name) && !catalog.IsInstalled(name) {
+		return nil, fmt.Errorf("plugin %s is bundled with flow, so it cannot be removed; to replace it, install another", name)
+	}
 	return catalog.Remove(ctx, name, version)
 }
 

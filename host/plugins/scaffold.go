@@ -34,14 +34,16 @@ type Scaffold struct {
 	Dir  string `json:"dir"`
 }
 
-// New writes the folder flow-plugin-NAME in dir: a small working plugin, with a
-// conformance test. If sdkDir is not empty, it builds against that checkout of flow.
+// New writes the folder flow-plugin-NAME, or for a producer flow-plugin-preview-NAME, in dir: a small working
+// plugin, with a conformance test. If sdkDir is not empty, it builds against that checkout of flow.
 func New(dir, name, kind, sdkDir string) (Scaffold, error) {
 	name = strings.TrimPrefix(name, catalog.FilePrefix)
-	s := Scaffold{Name: name, Kind: kind, Dir: filepath.Join(dir, catalog.FilePrefix+name)}
+	s := Scaffold{Name: name, Kind: kind}
 	if kind == catalog.Producer {
 		s.Name = catalog.ProducerPrefix + strings.TrimPrefix(name, catalog.ProducerPrefix)
 	}
+	// go build names the binary after the module, and flow finds a plugin by its file's name.
+	s.Dir = filepath.Join(dir, catalog.FilePrefix+s.Name)
 	description := launch.Description{Kind: kind}
 	description.Name = s.Name
 	if err := cmp.Or(launch.CheckName(name), description.CheckName()); err != nil {

@@ -20,7 +20,8 @@ type T interface {
 func Test(t T, mainPackage string, options Options) []Result {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "plugin")
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", binary, mainPackage)
+	// Stamping fails in a checkout that Git cannot read, and this binary is thrown away.
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, mainPackage)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("cannot build %s: %v\n%s", mainPackage, err, output)
 	}

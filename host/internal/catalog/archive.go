@@ -3,6 +3,7 @@ package catalog
 import (
 	"archive/tar"
 	"archive/zip"
+	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -33,11 +35,20 @@ func unpack(file, to string) (string, error) {
 	default:
 		return file, nil
 	}
+	if isDamage(err) {
+		return "", fmt.Errorf("the archive is cut short or damaged; fetch or pack it again: %w", err)
+	}
 	if err == nil && len(u.found) != 1 {
 		err = fmt.Errorf("the archive must hold one file named %sNAME, and it has %q; unpack it, and name the binary",
 			FilePrefix, u.found)
 	}
 	return to, err
+}
+
+func isDamage(err error) bool {
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	signs := []error{io.ErrUnexpectedEOF, gzip.ErrHeader, gzip.ErrChecksum, zip.ErrFormat, zip.ErrChecksum}
+	return corrupt || slices.ContainsFunc(signs, func(sign error) bool { return errors.Is(err, sign) })
 }
 
 type unpacker struct {

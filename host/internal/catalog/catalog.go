@@ -96,7 +96,7 @@ func Names() []string {
 		entries, _ := os.ReadDir(dir) // Find reports a folder that cannot be read
 		for _, entry := range entries {
 			name, loose := strings.CutPrefix(entry.Name(), FilePrefix)
-			if installed := dir == installDir() && len(receiptFiles(name)) > 0; loose && !entry.IsDir() || installed {
+			if installed := dir == installDir() && IsInstalled(name); loose && !entry.IsDir() || installed {
 				names = append(names, name)
 			}
 		}
@@ -147,6 +147,12 @@ func (p Plugin) Start(ctx context.Context, pool *proc.Pool, env []string) (*laun
 			fmt.Sprintf("no installed version of plugin %s fits the workflow; there is %s", p.Name,
 				strings.Join(p.passedOver, ", ")),
 			changeBlock,
+		}
+	case strings.HasPrefix(p.Name, ProducerPrefix+ProducerPrefix):
+		return nil, &Problem{
+			fmt.Sprintf("there is no producer %q", strings.TrimPrefix(p.Name, ProducerPrefix)),
+			fmt.Sprintf("drop the prefix, which only its plugin's name has: %q",
+				strings.TrimPrefix(p.Name, ProducerPrefix+ProducerPrefix)),
 		}
 	}
 	return nil, &Problem{

@@ -58,6 +58,9 @@ func receiptFiles(name string) []string {
 	return files
 }
 
+// IsInstalled says whether flow has installed some version of a plugin.
+func IsInstalled(name string) bool { return len(receiptFiles(name)) > 0 }
+
 // receiptsOf returns a plugin's installed versions, newest first.
 func receiptsOf(name string) ([]Receipt, error) {
 	var receipts []Receipt
