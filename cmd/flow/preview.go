@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -100,7 +101,14 @@ func untilSignal() context.Context {
 // rendering adds the flags of a subcommand that may render.
 func (p *previewer) rendering(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&p.request.Force, "force", false, "render even if the cache has the picture")
-	cmd.Flags().DurationVar(&p.request.Timeout, "timeout", publish.DefaultTimeout, "end a render that takes longer")
+	cmd.Flags().DurationVar(&p.request.Timeout, "timeout", publish.DefaultTimeout,
+		"end a render that takes longer, with its producer's start and check")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if p.request.Timeout <= 0 {
+			return errors.New("--timeout must be more than zero, such as 30s or 10m")
+		}
+		return nil
+	}
 	return cmd
 }
 
@@ -108,10 +116,15 @@ func (p *previewer) recipesCommand() *cobra.Command {
 	return p.subcommand("recipes", "List the ways of previewing, and their options",
 		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
 			recipes, err := publisher.Recipes(ctx, r.Producer, r.Project)
-			if err != nil {
+			if len(recipes) == 0 && err != nil {
 				return err
 			}
-			return p.out.Recipes(recipes)
+			printErr := p.out.Recipes(recipes)
+			if err != nil {
+				p.out.Problem(err)
+				return cmp.Or(printErr, error(exitCode(exitFailed)))
+			}
+			return printErr
 		})
 }
 

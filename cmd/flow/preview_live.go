@@ -74,13 +74,13 @@ func (p *previewer) statusCommand() *cobra.Command {
 }
 
 func (p *previewer) liveStopCommand() *cobra.Command {
-	return p.subcommand("stop", "End the session and its monitor, and keep all history",
+	return p.subcommand("stop", "End the project's sessions, or that of --recipe, and keep all history",
 		func(ctx context.Context, _ *publish.Publisher, r publish.Request) error {
-			live, err := publish.Stop(ctx, r)
+			stopped, err := publish.Stop(ctx, r)
 			if err != nil {
 				return err
 			}
-			return p.out.Session(live, nil)
+			return p.out.StoppedSessions(stopped)
 		})
 }
 

@@ -30,6 +30,9 @@ const (
 	LiveDir        = "live"
 )
 
+// MonitorLock, in a session of flow's, is locked for as long as the session's monitor lives.
+const MonitorLock = "monitor.lock"
+
 // The kinds and statuses of a bundle, and the statuses of a session.
 const (
 	Capture = "capture"
@@ -86,6 +89,8 @@ type Generator struct {
 	HarnessVersion string `json:"harness_version"`
 	Command        string `json:"command"`
 	Backend        string `json:"backend,omitempty"` // the tool and its version
+	// Options, which only flow records, are the producer's, as they were given.
+	Options map[string]string `json:"options,omitempty"`
 }
 
 // Source says what a bundle shows.

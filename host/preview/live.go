@@ -9,12 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/filelock"
 )
 
 // A Live is a session whose head has been read. The rest is read on demand.
 type Live struct {
 	Dir  string // absolute, without links
 	Head Session
+	// Abandoned says that the session should be polled, but its monitor ended without a stop.
+	Abandoned bool
 
 	rawHead json.RawMessage
 }
@@ -26,16 +30,43 @@ func OpenSession(dir string) (*Live, error) {
 		return nil, err
 	}
 	l := &Live{Dir: dir}
-	if l.Head, l.rawHead, err = readJSON[Session](dir, SessionFile); err != nil {
+	if l.Head, l.rawHead, err = readJSON[Session](dir, SessionFile); errors.Is(err, errDamaged) {
+		return nil, fmt.Errorf("%w\nmend it, or move %s away and start the session afresh", err, dir)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := checkProtocol(dir, SessionFile, l.Head.ProtocolVersion, SessionProtocol); err != nil {
 		return nil, err
 	}
+	if l.Head.Poller.Running && monitorGone(dir) {
+		l.Head.Poller.Running, l.Abandoned = false, true
+		if l.rawHead, err = withoutPoller(l.rawHead); err != nil {
+			return nil, err
+		}
+	}
 	return l, nil
 }
 
-// RawHead is session.json as it was written, with the fields that [Session] does not have.
+// monitorGone is false of the sessions of other tools, which have no lock to tell by.
+func monitorGone(dir string) bool {
+	lock, _, err := openIn(dir, MonitorLock)
+	if err != nil {
+		return false
+	}
+	lock.Close()
+	return !filelock.Held(filepath.Join(dir, MonitorLock))
+}
+
+func withoutPoller(head json.RawMessage) (json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(head, &fields); err != nil {
+		return nil, err
+	}
+	fields["poller"] = json.RawMessage(`{"running":false}`)
+	return json.Marshal(fields)
+}
+
+// RawHead is session.json with the fields that [Session] does not have. Only an abandoned session's poller is corrected.
 func (l *Live) RawHead() json.RawMessage { return l.rawHead }
 
 // Trajectory reads the session's trajectory. The error is [fs.ErrNotExist] if it has none.

@@ -76,6 +76,8 @@ func openIn(dir, name string) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
+var errDamaged = errors.New("damaged")
+
 // readJSON decodes a file in dir, and also returns its text. A field of an unexpected type stays zero.
 //
 // CLI-Anything rewrites its files in place, so one that is cut and has only just changed is read again.
@@ -99,7 +101,7 @@ func readJSON[T any](dir, name string) (value T, raw json.RawMessage, err error)
 		case ok:
 			return value, nil, fmt.Errorf("%s is not a JSON object", filepath.Join(dir, name))
 		case attempt == attempts || time.Since(info.ModTime()) > fresh:
-			return value, nil, fmt.Errorf("%s is damaged: %w", filepath.Join(dir, name), err)
+			return value, nil, fmt.Errorf("%s is %w: %w", filepath.Join(dir, name), errDamaged, err)
 		}
 		time.Sleep(pause)
 	}

@@ -20,6 +20,7 @@ type previewView struct {
 	Title, Software, Recipe string
 	Session                 *preview.Session // nil for a bundle alone
 	Bundle                  *preview.Bundle  // nil if a session's current one cannot be read
+	Abandoned               bool             // the session's monitor ended without a stop
 	Problems                []string
 
 	Hero                            *media
@@ -56,6 +57,9 @@ func sessionView(live *preview.Live, timeline preview.Timeline, link linker) pre
 		Title:    title(head.ProjectName, head.ProjectPath, live.Dir),
 		Software: head.Software, Recipe: head.Recipe, Session: &head,
 		StepCount: max(len(steps), head.TrajectoryStepCount),
+	}
+	if live.Abandoned {
+		head.Status, view.Abandoned = "not polling", true
 	}
 	if current, err := live.Current(); err == nil {
 		view.show(current, link)

@@ -85,7 +85,7 @@ func (p *Publisher) capture(ctx context.Context, r Request) (*Captured, error) {
 		}
 		return &Captured{Bundle: bundle, watched: after}, noteLatest(r, bundle)
 	}
-	return nil, &RenderError{errChanging}
+	return nil, &RenderError{Err: errChanging}
 }
 
 // A rendered project is a bundle that has yet to be published.
@@ -99,6 +99,22 @@ type rendered struct {
 func (p *Publisher) render(ctx context.Context, r Request) (*rendered, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if r.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout,
+			fmt.Errorf("timed out after %v; give it longer with --timeout, or take a quicker recipe", r.Timeout))
+		defer cancel()
+	}
+	made, err := p.produce(ctx, r)
+	if _, failed := errors.AsType[*RenderError](err); err != nil && !failed && ctx.Err() != nil {
+		err = &RenderError{Err: fmt.Errorf("the producer for %s did not get ready: %w",
+			filepath.Base(r.Project), context.Cause(ctx))}
+	}
+	return made, err
+}
+
+// produce starts and checks the request's producer, and has it render.
+func (p *Publisher) produce(ctx context.Context, r Request) (*rendered, error) {
 	producer, err := p.choose(ctx, r.Producer, r.Project)
 	if err != nil {
 		return nil, err
@@ -118,21 +134,20 @@ func (p *Publisher) render(ctx context.Context, r Request) (*rendered, error) {
 	}
 	defer os.RemoveAll(job.OutDir)
 
-	if r.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout,
-			fmt.Errorf("timed out after %v; give it longer with --timeout, or take a quicker recipe", r.Timeout))
-		defer cancel()
-	}
 	rendering, err := producer.Render(ctx, job)
+	rendering.Dependencies = slices.DeleteFunc(rendering.Dependencies, func(s string) bool { return !filepath.IsAbs(s) })
 	var made *rendered
 	if err == nil {
 		made, err = p.collect(producer, job, rendering)
 	}
 	if err != nil {
-		return nil, &RenderError{fmt.Errorf("%s cannot preview %s: %w", producer.name, filepath.Base(r.Project), err)}
+		return nil, &RenderError{
+			Err:          fmt.Errorf("%s cannot preview %s: %w", producer.name, filepath.Base(r.Project), err),
+			dependencies: rendering.Dependencies,
+		}
 	}
 	made.cache.Options = p.redactAll(r.Options)
+	made.manifest.Generator.Options = made.cache.Options
 	return made, nil
 }
 
@@ -147,7 +162,7 @@ func (p *Publisher) collect(from *producer, job sdk.Job, rendering sdk.Rendering
 			DefaultRecipe: job.Recipe == from.recipes[0].Name,
 			Installation:  from.installation,
 		},
-		dependencies: slices.DeleteFunc(rendering.Dependencies, func(path string) bool { return !filepath.IsAbs(path) }),
+		dependencies: rendering.Dependencies,
 		key: map[string]string{
 			"software": from.name, "recipe": job.Recipe, "options": string(job.Options),
 			"harness_version": version, "backend": tool,

@@ -47,8 +47,12 @@ func (p *Publisher) Diff(ctx context.Context, r Request, against string) (*previ
 	if err != nil {
 		return nil, Changes{}, err
 	}
-	if r.Recipe == "" && before.Manifest.Generator.EntryPoint == "flow" {
-		r.Recipe = before.Manifest.Recipe // or the pictures would differ for that alone
+	// Both sides are rendered alike, or the pictures would differ for that alone.
+	if m := before.Manifest; m.Generator.EntryPoint == "flow" && cmp.Or(r.Producer, m.Software) == m.Software {
+		r.Recipe = cmp.Or(r.Recipe, m.Recipe)
+		if r.Options == nil {
+			r.Options = m.Generator.Options
+		}
 	}
 	after, err := p.Capture(ctx, r)
 	if err != nil {

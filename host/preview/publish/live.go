@@ -42,7 +42,7 @@ type Pushed struct {
 }
 
 // Push captures a project and adds a step to its session, which it makes or revives if
-// need be. The session's recipe and options hold unless the request gives others.
+// need be. Each recipe has a session of its own. Its options hold unless the request gives others.
 func (p *Publisher) Push(ctx context.Context, push Push) (Pushed, error) {
 	var err error
 	if push.Request, err = push.resolve(); err != nil {
@@ -141,13 +141,17 @@ func (p *Publisher) Start(ctx context.Context, push Push) (Pushed, error) {
 	return pushed, err
 }
 
-// Stop ends a project's session and its monitor. All history stays.
-func Stop(ctx context.Context, r Request) (Live, error) {
-	live, err := Status(r)
-	if err != nil {
-		return live, err
+// Stop ends every active session that a request fits, with its monitor, and returns them, the latest
+// first. If none is active, it returns the latest. All history stays.
+func Stop(ctx context.Context, r Request) (stopped []Live, err error) {
+	found, err := sessions(r)
+	for i, live := range found {
+		if i == 0 || live.Status == preview.Active {
+			live, stopErr := stop(ctx, live)
+			stopped, err = append(stopped, live), errors.Join(err, stopErr)
+		}
 	}
-	return stop(ctx, live)
+	return stopped, err
 }
 
 // StopAll ends every session under a root.

@@ -30,7 +30,7 @@ const (
 	monitorTick     = 50 * time.Millisecond
 )
 
-func monitorLock(dir string) string { return filepath.Join(dir, "monitor.lock") }
+func monitorLock(dir string) string { return filepath.Join(dir, preview.MonitorLock) }
 
 func monitored(dir string) bool { return filelock.Held(monitorLock(dir)) }
 
@@ -133,15 +133,34 @@ func (m *monitor) poll(ctx context.Context) {
 			continue
 		}
 		// These stamps are from before the render, so an edit during it shows at the next look.
+		started := time.Now()
 		watched, err := m.publishChange(ctx, live)
 		switch {
 		case err == nil:
 			handled, seen = watched, watched
 		case !errors.Is(err, errChanging) && ctx.Err() == nil:
-			handled = now
+			handled = watchedAfter(err, now, started)
+			seen = handled
 			m.noteError(ctx, live, err)
 		}
 	}
+}
+
+// watchedAfter adds the files that a failed render depended on, for the cure may be in one that is new to the project.
+func watchedAfter(err error, before stamps, started time.Time) stamps {
+	watched := maps.Clone(before)
+	if failure, ok := errors.AsType[*RenderError](err); ok {
+		for path, now := range stampsOf(failure.dependencies...) {
+			if _, known := before[path]; known {
+				continue
+			}
+			if now.changed >= started.UnixNano() {
+				now = stamp{} // it may have been mended during the render, so it counts as changed
+			}
+			watched[path] = now
+		}
+	}
+	return watched
 }
 
 func (m *monitor) publishChange(ctx context.Context, live Live) (watched stamps, err error) {

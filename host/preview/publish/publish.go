@@ -81,7 +81,7 @@ type Request struct {
 	RootDir    string // by default .cli-anything/previews beside the project
 
 	Force   bool          // render even if the cache has the picture
-	Timeout time.Duration // for rendering; zero is none
+	Timeout time.Duration // for starting and checking the producer, and rendering; zero is none
 	Command string        // that asks for it, for the record
 }
 
@@ -131,7 +131,11 @@ func checkProject(path string) error {
 }
 
 // A RenderError is a project that a producer took on, and could not render.
-type RenderError struct{ Err error }
+type RenderError struct {
+	Err error
+
+	dependencies []string // those that the producer had found when it failed
+}
 
 func (e *RenderError) Error() string { return e.Err.Error() }
 func (e *RenderError) Unwrap() error { return e.Err }

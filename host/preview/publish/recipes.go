@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 
 	"github.com/flow/flow/host/preview"
 )
@@ -25,6 +26,7 @@ type Option struct {
 }
 
 // Recipes returns those of the named producer, or of the project's, or with neither, of all.
+// Beside the error for those that do not start, it returns the recipes of the rest.
 func (p *Publisher) Recipes(ctx context.Context, name, project string) ([]Recipe, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -33,10 +35,14 @@ func (p *Publisher) Recipes(ctx context.Context, name, project string) ([]Recipe
 		names = p.ProducerNames()
 	}
 	recipes := []Recipe{}
+	var broken []error
 	for _, name := range names {
 		producer, err := p.choose(ctx, name, project)
-		if err != nil {
-			return nil, err
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil {
+			broken = append(broken, err)
+			continue
 		}
 		options := []Option{}
 		for _, option := range producer.Description.Options {
@@ -46,5 +52,5 @@ func (p *Publisher) Recipes(ctx context.Context, name, project string) ([]Recipe
 			recipes = append(recipes, Recipe{producer.name, r.Name, r.Description, preview.Capture, r.Roles, options})
 		}
 	}
-	return recipes, nil
+	return recipes, errors.Join(broken...)
 }

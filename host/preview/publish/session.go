@@ -39,7 +39,7 @@ func readLive(dir string) (Live, error) {
 	path := filepath.Join(dir, preview.SessionFile)
 	session, err := readJSON[preview.Session](path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("cannot read %s: %w", path, err)
+		err = fmt.Errorf("cannot read %s; mend it, or move %s away to start afresh: %w", path, dir, err)
 	}
 	return Live{Session: session, Dir: dir}, err
 }
@@ -47,9 +47,20 @@ func readLive(dir string) (Live, error) {
 // Status returns a project's session without rendering. Of several that the request fits, it takes an
 // active one, and then the latest.
 func Status(r Request) (Live, error) {
-	r, err := r.resolve()
+	found, err := sessions(r)
 	if err != nil {
 		return Live{}, err
+	}
+	live := found[0]
+	live.Poller.Running = live.LiveMode == Poll && monitored(live.Dir)
+	return live, nil
+}
+
+// sessions returns those that a request fits, of which there is at least one: active before stopped, then latest first.
+func sessions(r Request) ([]Live, error) {
+	r, err := r.resolve()
+	if err != nil {
+		return nil, err
 	}
 	dirs, _ := fs.Glob(os.DirFS(r.RootDir), "[^.]*/"+preview.LiveDir+"/"+sessionPrefix(r.Project)+"*")
 	var found []Live
@@ -62,13 +73,12 @@ func Status(r Request) (Live, error) {
 		}
 	}
 	if len(found) == 0 {
-		return Live{}, cmp.Or(unreadable, fmt.Errorf("%w live session of %s", ErrNotFound, r.Project))
+		return nil, cmp.Or(unreadable, fmt.Errorf("%w live session of %s", ErrNotFound, r.Project))
 	}
-	live := slices.MinFunc(found, func(a, b Live) int {
-		return cmp.Or(strings.Compare(a.Status, b.Status), b.UpdatedAt.Compare(a.UpdatedAt.Time)) // active before stopped
+	slices.SortFunc(found, func(a, b Live) int {
+		return cmp.Or(strings.Compare(a.Status, b.Status), b.UpdatedAt.Compare(a.UpdatedAt.Time))
 	})
-	live.Poller.Running = live.LiveMode == Poll && monitored(live.Dir)
-	return live, nil
+	return found, nil
 }
 
 // change alters a session's head under the lock of its folder's parent. If edit returns false, nothing is written.

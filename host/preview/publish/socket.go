@@ -84,7 +84,7 @@ func askMonitor(ctx context.Context, conn net.Conn, push Push) (pushed Pushed, e
 	case err != nil:
 		return pushed, cmp.Or(context.Cause(ctx), fmt.Errorf("the session's monitor went away; push again: %w", err))
 	case r.RenderFailed:
-		return pushed, &RenderError{errors.New(r.Error)}
+		return pushed, &RenderError{Err: errors.New(r.Error)}
 	case r.Error != "":
 		return pushed, errors.New(r.Error)
 	}

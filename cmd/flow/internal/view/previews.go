@@ -42,9 +42,13 @@ func (o *Output) InspectedSession(live *preview.Live) error {
 		return Document(o, live.Report())
 	}
 	head := live.Head
+	mode := head.LiveMode
+	if live.Abandoned {
+		mode = notPolling
+	}
 	var text inspection
 	text.heading("session "+cmp.Or(head.SessionName, filepath.Base(live.Dir)), head.Status,
-		dotted(head.Software, head.Recipe, head.LiveMode))
+		dotted(head.Software, head.Recipe, mode))
 	text.field("project", cmp.Or(head.ProjectPath, head.ProjectName))
 	text.field("updated", localTime(head.UpdatedAt))
 	text.field("folder", live.Dir)

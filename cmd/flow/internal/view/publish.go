@@ -111,6 +111,26 @@ func (o *Output) Session(live publish.Live, step *preview.Step) error {
 	if !o.JSON {
 		return o.stdout.print(sessionLines(live, o.stdout.width())...)
 	}
+	return o.sessionDocument(live, step, nil)
+}
+
+// StoppedSessions prints one or more. As JSON it is the first, with the folders of the others.
+func (o *Output) StoppedSessions(stopped []publish.Live) error {
+	if !o.JSON {
+		var lines []line
+		for _, live := range stopped {
+			lines = append(lines, sessionLines(live, o.stdout.width())...)
+		}
+		return o.stdout.print(lines...)
+	}
+	var others []string
+	for _, live := range stopped[1:] {
+		others = append(others, live.Dir)
+	}
+	return o.sessionDocument(stopped[0], nil, others)
+}
+
+func (o *Output) sessionDocument(live publish.Live, step *preview.Step, alsoStopped []string) error {
 	var bundle *stepsBundle
 	if step != nil {
 		bundle = &stepsBundle{step.BundleID, step.BundleDir, step.ManifestPath, step.Cached}
@@ -127,18 +147,21 @@ func (o *Output) Session(live publish.Live, step *preview.Step) error {
 		TheirDir        string       `json:"_session_dir"`
 		TheirSession    string       `json:"_session_path"`
 		TheirTrajectory string       `json:"_trajectory_path"`
+		AlsoStopped     []string     `json:"also_stopped,omitempty"`
 	}{
 		live.Session, live.Status == preview.Active, bundle, live.Dir, session, live.Dir, session,
-		filepath.Join(live.Dir, preview.TrajectoryFile),
+		filepath.Join(live.Dir, preview.TrajectoryFile), alsoStopped,
 	})
 }
+
+const notPolling = "nothing is polling; start it again"
 
 func sessionLines(live publish.Live, width int) []line {
 	mode := live.LiveMode
 	if live.Status != preview.Active {
 		mode = ""
 	} else if mode == publish.Poll && !live.Poller.Running {
-		mode = "nothing is polling; start it again"
+		mode = notPolling
 	}
 	lines := []line{{
 		{live.ProjectName + "  ", bold},
