@@ -6,7 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 func BenchmarkListOf10000Runs(b *testing.B) {
@@ -62,4 +65,52 @@ code "a" {
 			b.Fatal(string(result), err)
 		}
 	}
+}
+
+// runBranches runs a for_each of one command, and returns how long that took and flow's peak memory in MB.
+func runBranches(b *testing.B, items, width int, command string) (time.Duration, float64) {
+	b.Helper()
+	dir := b.TempDir()
+	must(b, os.WriteFile(filepath.Join(dir, "w.hcl"), fmt.Appendf(nil, `workflow "wide" {
+  result = length([for item in stage.each : item if item.ok])
+}
+code "each" {
+  for_each     = [%s]
+  max_parallel = %d
+  run          = %s
+}`, strings.Repeat("0,", items), width, command), 0o644))
+	run := exec.Command("flow", "run", "w.hcl", "--runs-dir", dir)
+	run.Dir = dir
+	started := time.Now()
+	result, err := run.Output()
+	if err != nil || string(result) != fmt.Sprintln(items) {
+		b.Fatal(string(result), err)
+	}
+	return time.Since(started), float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e3 // Linux gives kB
+}
+
+func BenchmarkForEachOf10000Items(b *testing.B) {
+	var few, many time.Duration
+	var peakMB float64
+	for b.Loop() {
+		took, _ := runBranches(b, 1000, 4, `["true"]`)
+		few += took
+		took, memory := runBranches(b, 10_000, 4, `["true"]`)
+		many, peakMB = many+took, max(peakMB, memory)
+	}
+	b.ReportMetric(many.Seconds()/float64(b.N), "s/10000")
+	b.ReportMetric(float64(many)/float64(few), "times-1000")
+	b.ReportMetric(peakMB, "peak-MB")
+}
+
+func BenchmarkSleepIn64Branches(b *testing.B) {
+	var one, all time.Duration
+	for b.Loop() {
+		took, _ := runBranches(b, 1, 1, `["sleep", "1"]`)
+		one += took
+		took, _ = runBranches(b, 64, 64, `["sleep", "1"]`)
+		all += took
+	}
+	b.ReportMetric(all.Seconds()/float64(b.N), "s/64")
+	b.ReportMetric(float64(all)/float64(one), "times-one")
 }

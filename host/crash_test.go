@@ -167,19 +167,33 @@ func work(events []event.Event) (trace string) {
 	return trace
 }
 
-// lost returns what a call that is under way at the end of events has cost, and 1 if there is one.
+// byStage keeps the order of what each item did, and no order between items.
+func byStage(lines []string) []string {
+	branch := func(line string) string {
+		return line[:strings.LastIndex(line, "]")+1]
+	}
+	return slices.SortedStableFunc(slices.Values(lines), func(a, b string) int {
+		return strings.Compare(branch(a), branch(b))
+	})
+}
+
+// lost returns what the calls that are under way at the end of events have cost, and how many they are.
 func lost(events []event.Event) (costUSD float64, calls int) {
+	open := map[int]float64{}
 	for _, e := range events {
 		switch body := e.Body.(type) {
 		case *event.CallStart:
-			calls = 1
+			open[body.Call] = 0
 		case *event.Usage:
-			costUSD += *body.CostUSD
+			open[body.Call] += *body.CostUSD
 		case *event.CallEnd:
-			costUSD, calls = 0, 0
+			delete(open, body.Call)
 		}
 	}
-	return costUSD, calls
+	for _, cost := range open {
+		costUSD += cost
+	}
+	return costUSD, len(open)
 }
 
 func TestACrashAnywhereChangesNothing(t *testing.T) {
@@ -189,7 +203,68 @@ func TestACrashAnywhereChangesNothing(t *testing.T) {
 	if string(r.summary.Result.JSON) != want || r.summary.CostUSD != 0.06 {
 		t.Fatalf("without a crash: %s for $%v: %s", r.summary.Result.JSON, r.summary.CostUSD, r.summary.Error)
 	}
+	r.crashEverywhere(t)
+}
 
+// task is a subflow with a correction, an agent and a finally.
+const task = `
+workflow "task" {
+  finally = "tidy"
+  result  = "${input.name} ${data.heard}"
+}
+input "name" {}
+data "heard" { default = "" }
+agent "write" {
+  runtime = "penny"
+  access  = "full"
+  prompt  = "Write."
+  set     = { heard = self.feedback }
+}
+gate "check" {
+  env      = { VISIT = self.visit }
+  script   = "echo $FLOW_STAGE >> trace; test $VISIT != 1"
+  feedback = "again"
+  back_to  = "write"
+  max      = 1
+}
+code "tidy" { script = "echo $FLOW_STAGE >> trace" }
+`
+
+// nested has concurrent subflows, a for_each in a parallel block, and a question in a subflow.
+const nested = `
+workflow "nested" {
+  result = { tasks = [for task in stage.tasks : task.result], notes = keys(stage.notes) }
+}
+subflow "tasks" {
+  for_each = ["a", "b"]
+  source   = %q
+  input    = { name = each.value }
+}
+parallel "both" {
+  max_parallel = 1
+  code "notes" {
+    for_each = { x = 1, y = 2 }
+    script   = "echo $FLOW_STAGE >> trace"
+  }
+  subflow "review" { source = %q }
+}
+`
+
+func TestACrashAnywhereInNestedStagesChangesNothing(t *testing.T) {
+	t.Parallel()
+	taskFile, reviewFile := filepath.Join(t.TempDir(), "task.hcl"), filepath.Join(t.TempDir(), "review.hcl")
+	must(t, os.WriteFile(taskFile, []byte(task), 0o644))
+	must(t, os.WriteFile(reviewFile, []byte("workflow \"review\" {}\ngate \"person\" { ask = \"Good?\" }"), 0o644))
+	r := record(t, fmt.Sprintf(nested, taskFile, reviewFile))
+	if want := `{"notes":["x","y"],"tasks":["a again","b again"]}`; string(r.summary.Result.JSON) != want {
+		t.Fatalf("without a crash: %s: %s", r.summary.Result.JSON, r.summary.Error)
+	}
+	r.crashEverywhere(t)
+}
+
+// crashEverywhere cuts the journal after each record, and in the middle of some.
+func (r *recording) crashEverywhere(t *testing.T) {
+	t.Helper()
 	var cuts []int
 	for i, b := range r.journal[:len(r.journal)-1] {
 		if b == '\n' {
@@ -212,10 +287,10 @@ func TestACrashAnywhereChangesNothing(t *testing.T) {
 		ran, err := os.ReadFile(trace)
 		must(t, err)
 		lostUSD, lostCalls := lost(before)
-		got := []any{ending(summary), finished(events), string(ran), summary.Calls, summary.UnpricedCalls,
-			fmt.Sprintf("$%.4f", summary.CostUSD)}
-		want := []any{ending(r.summary), finished(after), work(after), r.summary.Calls + lostCalls, lostCalls,
-			fmt.Sprintf("$%.4f", r.summary.CostUSD+lostUSD)}
+		got := []any{ending(summary), byStage(finished(events)), byStage(strings.Fields(string(ran))),
+			summary.Calls, summary.UnpricedCalls, fmt.Sprintf("$%.4f", summary.CostUSD)}
+		want := []any{ending(r.summary), byStage(finished(after)), byStage(strings.Fields(work(after))),
+			r.summary.Calls + lostCalls, lostCalls, fmt.Sprintf("$%.4f", r.summary.CostUSD+lostUSD)}
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("cut at byte %d, after %d records:\n got %q\nwant %q", length, kept, got, want)
 		}

@@ -93,10 +93,10 @@ func (l *launcher) bind(w *workflow.Workflow, input map[string]workflow.Given) (
 	l.Publisher = publish.New(publish.Config{
 		Executable: l.executable,
 		Owner:      l.owner,
-		Wanted:     w.Plugins,
+		Wanted:     l.Binding.Plan.Plugins,
 		Redact:     func(text string) string { return l.Redactor.Text(text) },
 	})
-	for name, text := range l.Binding.Secrets {
+	for name, text := range l.Binding.Plan.Secrets {
 		l.protect(redact.Secret{Name: name, Value: text})
 	}
 	if l.budget == nil && l.Binding.MaxCostUSD != nil {
@@ -109,9 +109,9 @@ func (l *launcher) checkPlugins(ctx context.Context, dir string) (err error) {
 	checker := agent.Checker{Pool: l.Pool, Executable: l.executable, Dir: dir}
 	producersErr := make(chan error, 1)
 	go func() { producersErr <- l.checkProducers(ctx, dir) }()
-	l.Runtimes, err = checker.Check(ctx, l.Binding, l.budget != nil)
+	l.Runtimes, err = checker.Check(ctx, l.Binding.Plan, l.budget != nil)
 	err = errors.Join(err, <-producersErr)
-	variables, credentials := l.Runtimes.Variables(l.Binding)
+	variables, credentials := l.Runtimes.Variables()
 	l.variables = variables
 	l.protect(credentials...)
 	if ctx.Err() != nil {
@@ -122,23 +122,18 @@ func (l *launcher) checkPlugins(ctx context.Context, dir string) (err error) {
 
 // checkProducers leaves each producer running, and its tool warm.
 func (l *launcher) checkProducers(ctx context.Context, dir string) error {
-	w := l.Binding.Workflow
-	for _, s := range w.Stages {
-		settings, previews := l.Binding.Previews[s.Name]
-		if !previews {
-			continue
-		}
+	for _, settings := range l.Binding.Plan.Previews {
 		request := publish.Request{
 			Project:    filepath.Join(dir, "project"), // the run may have yet to make it
 			Producer:   settings.Producer,
 			Recipe:     settings.Recipe,
 			Options:    settings.Options,
-			OptionsDir: w.Dir(),
+			OptionsDir: settings.OptionsDir,
 		}
 		name := catalog.ProducerPrefix + settings.Producer
 		checked, err := l.Publisher.Check(ctx, request, settings.Deferred...)
 		if err != nil {
-			return w.Blame(s, "The producer cannot be used", err)
+			return settings.Blame(err)
 		}
 		if !slices.ContainsFunc(l.producers, func(p event.Plugin) bool { return p.Name == name }) {
 			l.producers = append(l.producers, event.Plugin{
@@ -180,7 +175,7 @@ func (l *launcher) record(id, dir string) *event.Launch {
 
 func (l *launcher) launchNew(id, dir string) (err error) {
 	launch := l.record(id, dir)
-	if launch.Source, err = l.Journal.StoreSource(l.Binding.Snapshot); err != nil {
+	if launch.Source, err = l.Journal.StoreSource(l.Binding.Plan.Snapshot); err != nil {
 		return err
 	}
 	if launch.Data, err = l.store(l.Binding.Data); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/worktree"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -19,13 +20,15 @@ type PruneOptions struct {
 	OlderThan time.Duration // keeps the runs that have done anything within this time
 	Keep      int           // keeps this many of the newest
 	DryRun    bool
+	// OnKept, if set, hears of each run that stays only for the work in a worktree.
+	OnKept func(run event.Summary, reason error)
 }
 
 // errInUse is a run that has been taken up since it was listed.
 var errInUse = errors.New("the run is in use")
 
 // Prune removes old runs, with their files, and returns them. It never removes
-// one that runs, waits or cannot be read. It goes on after an error.
+// one that runs, waits, cannot be read or has uncommitted work in a worktree. It goes on after an error.
 func (h History) Prune(options PruneOptions) (removed []event.Summary, err error) {
 	runs, _, err := h.List(options.Dir)
 	if err != nil {
@@ -36,12 +39,16 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 		if run.Status == event.Running || run.Status == event.Waiting || time.Since(run.Updated) < options.OlderThan {
 			continue
 		}
-		var err error
-		if !options.DryRun {
+		err := worktree.CheckSaved(journal.Folder(run.Folder).WorktreesDir())
+		if err == nil && !options.DryRun {
 			err = remove(run)
 		}
 		if err == nil {
 			removed = append(removed, run)
+		} else if errors.Is(err, worktree.ErrUnsaved) {
+			if options.OnKept != nil {
+				options.OnKept(run, err)
+			}
 		} else if !errors.Is(err, errInUse) && !errors.Is(err, journal.ErrLocked) {
 			errs = append(errs, fmt.Errorf("cannot remove run %s: %w", run.ID, err))
 		}
@@ -60,9 +67,11 @@ func remove(run event.Summary) error {
 			return cmp.Or(err, errInUse)
 		}
 		if run.Status == event.Crashed { // its marker dies with its folder's name
-			_, err = proc.Sweep(owner(folder))
+			if _, err = proc.Sweep(owner(folder)); err != nil {
+				return err
+			}
 		}
-		return err
+		return worktree.RemoveAll(folder.WorktreesDir())
 	})
 	link := filepath.Join(run.StartDir, ".flow", "runs", run.ID)
 	if target, _ := os.Readlink(link); err == nil && target == run.Folder {

@@ -35,7 +35,9 @@ func (r *reopened) checkStages(w *workflow.Workflow) error {
 	stages := map[string]state.Stage{}
 	r.Journal.View(func(s *state.State) {
 		for path, stage := range s.Stages {
-			stages[path] = *stage
+			if stage.InRoot() {
+				stages[path] = *stage
+			}
 		}
 	})
 	var errs []error
@@ -57,7 +59,25 @@ func (r *reopened) checkResult(now *workflow.Stage, stored state.Stage) error {
 	if stored.Result != nil && stored.Kind != string(now.Kind) {
 		return fmt.Errorf("it is that of a %s stage", stored.Kind)
 	}
-	output, _ := now.ResultType().Field("output")
+	if stored.Result != nil && (stored.Items != nil) != (now.ForEach != nil) {
+		return errors.New("the stage has gained or lost its for_each")
+	}
+	if stored.Items != nil {
+		for _, result := range stored.Items.Results {
+			if err := r.checkOutput(now, state.Stage{Result: result}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return r.checkOutput(now, stored)
+}
+
+func (r *reopened) checkOutput(now *workflow.Stage, stored state.Stage) error {
+	output, has := now.ResultType().Field("output")
+	if !has {
+		return nil
+	}
 	// A stage that failed, or a gate that rejected, may rightly have no output.
 	if string(stored.Result["ok"].JSON) == "true" && string(stored.Result["accepted"].JSON) != "false" {
 		if err := r.fits(stored.Result["output"], output.Type, value.AsOutput); err != nil {

@@ -169,7 +169,7 @@ func (r *reopened) launchAgain() (err error) {
 		}
 	}
 	if r.resume.Reloaded {
-		if launch.Source, err = r.Journal.StoreSource(r.Binding.Snapshot); err != nil {
+		if launch.Source, err = r.Journal.StoreSource(r.Binding.Plan.Snapshot); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func timer(b *testing.B, runtime string) func(command string) (time.Duration, []
 	model := standin.Start(standin.Reply{Text: "instant answer", Times: -1})
 	b.Cleanup(model.Close)
 	dir := b.TempDir()
-	env, err := userEnv(runtime, b.TempDir(), model.URL)
+	env, err := userEnv(b.TempDir(), model.URL, strings.Fields(runtime)...)
 	workflow := fmt.Sprintf(`workflow "w" { result = stage.a.text }
 agent "a" {
   runtime = %q

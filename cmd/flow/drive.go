@@ -57,7 +57,9 @@ func (a *app) drive(flags *launchFlags, launch func(context.Context, host.Option
 	}
 	progress := a.out.Progress()
 	defer progress.Close()
-	options.OnEvent, options.Ask = progress.Show, progress.Ask
+	if options.OnEvent = progress.Show; progress.CanAsk() {
+		options.Ask = progress.Ask
+	}
 
 	var running atomic.Pointer[host.Run]
 	ctx := onSignals(progress, &running)

@@ -64,6 +64,9 @@ func (a *app) report(s event.Summary) view.Report {
 		s.CostUSD >= s.Budget.MaxCostUSD {
 		report.Next = []string{a.command("resume", s.ID, "--max-cost-usd", largerBudget(s.CostUSD, s.Budget.MaxCostUSD))}
 	}
+	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
+		report.Stages, _ = history.Tree(s.ID) // a run whose journal cannot be read says so in its error
+	}
 	return report
 }
 

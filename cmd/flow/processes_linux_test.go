@@ -49,7 +49,7 @@ func newTrial(t *testing.T, runtime, workflow string, replies ...standin.Reply) 
 	tr := &trial{T: t, dir: t.TempDir(), home: t.TempDir(), tmp: tmp}
 	model := standin.Start(replies...)
 	t.Cleanup(model.Close)
-	env, err := userEnv(runtime, tr.home, model.URL)
+	env, err := userEnv(tr.home, model.URL, strings.Fields(runtime)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -18,7 +19,8 @@ func (a *app) pruneCommand() *cobra.Command {
 		Use:   "prune",
 		Short: "Remove this directory's old runs",
 		Long: "Remove this directory's old runs, with all their files. Given both --older-than and --keep, it removes\n" +
-			"only what neither keeps. It never removes a run that is running or waiting.",
+			"only what neither keeps. It never removes a run that is running or waiting, or has uncommitted\n" +
+			"work in a worktree.",
 		Example: "  flow prune --older-than 30d --dry-run\n  flow prune --keep 20 --all",
 		Args:    cobra.NoArgs,
 	}
@@ -45,6 +47,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			return err
 		}
 		options.Dir = scope()
+		options.OnKept = func(run event.Summary, reason error) { a.out.Note(fmt.Sprintf("kept run %s: %v", run.ID, reason)) }
 		removed, pruneErr := history.Prune(options)
 		if err := errors.Join(pruneErr, a.out.Pruned(removed, options.DryRun)); err != nil {
 			a.out.Problem(err)

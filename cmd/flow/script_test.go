@@ -42,7 +42,7 @@ func TestAgents(t *testing.T) {
 	}
 }
 
-func TestScripts(t *testing.T) { runScripts(t, "testdata/script", "") }
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
 func TestBlender(t *testing.T) {
 	blendertest.Require(t)
@@ -52,10 +52,13 @@ func TestBlender(t *testing.T) {
 // TestNode runs the example of a plugin in another language. Its packages come with the pinned CLIs.
 func TestNode(t *testing.T) { runScripts(t, "testdata/node", "pi") }
 
+// TestTeam runs all the agents at once.
+func TestTeam(t *testing.T) { runScripts(t, "testdata/team", agentCLIs...) }
+
 // TestClaude runs what only Claude Code can get wrong.
 func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 
-// runScripts runs the scenarios in a folder, with the pinned CLI of a runtime if one is named.
+// runScripts runs the scenarios in a folder, with the pinned CLIs of these runtimes.
 // They have these commands beside testscript's own:
 //
 //	exits CODE PROGRAM ARG...   run a program that must exit with this code
@@ -74,8 +77,9 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	zip ARCHIVE NAME=FILE...    write a .zip
 //	usego                       let the scenario run go, with this machine's caches and no network
 //	asked [N]                   print the model's Nth request, or how many there were
-func runScripts(t *testing.T, dir, runtime string) {
-	if runtime != "" {
+func runScripts(t *testing.T, dir string, runtimes ...string) {
+	var runtime string // $RUNTIME, for the scenarios that have one
+	for _, runtime = range runtimes {
 		agenttest.Require(t, runtime)
 	}
 	t.Parallel()
@@ -90,7 +94,7 @@ func runScripts(t *testing.T, dir, runtime string) {
 			s := &session{model: standin.Start()}
 			env.Values[sessionKey{}] = s
 			env.Defer(s.close)
-			variables, err := userEnv(runtime, t.TempDir(), s.model.URL)
+			variables, err := userEnv(t.TempDir(), s.model.URL, runtimes...)
 			mcp := agenttest.MCPCommand()
 			env.Vars = slices.Concat(env.Vars, variables, []string{
 				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo,
@@ -121,13 +125,15 @@ func runScripts(t *testing.T, dir, runtime string) {
 	})
 }
 
-// userEnv is the whole environment of a user who has flow, and perhaps one agent CLI.
-func userEnv(runtime, home, modelURL string) (env []string, err error) {
+// userEnv is the whole environment of a user who has flow, and these agent CLIs.
+func userEnv(home, modelURL string, runtimes ...string) (env []string, err error) {
 	env = []string{"HOME=" + home, "PATH=/usr/bin:/bin"}
-	if runtime != "" {
-		if env, err = agenttest.Prepare(runtime, home, modelURL); err != nil {
+	for _, runtime := range runtimes {
+		more, err := agenttest.Prepare(runtime, home, modelURL)
+		if err != nil {
 			return nil, err
 		}
+		env = append(env, more...) // a later entry wins
 	}
 	for i, entry := range env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {

@@ -46,6 +46,12 @@ func (*StageEnd) Type() string { return "stage_end" }
 func (*StageFail) Type() string { return "stage_fail" }
 
 // Type implements [Body].
+func (*FanOut) Type() string { return "fan_out" }
+
+// Type implements [Body].
+func (*SubflowStart) Type() string { return "subflow_start" }
+
+// Type implements [Body].
 func (*Question) Type() string { return "question" }
 
 // Type implements [Body].
@@ -84,6 +90,10 @@ func newBody(recordType string) Body {
 		return &StageEnd{}
 	case "stage_fail":
 		return &StageFail{}
+	case "fan_out":
+		return &FanOut{}
+	case "subflow_start":
+		return &SubflowStart{}
 	case "call_start":
 		return &CallStart{}
 	case "conversation":

@@ -114,5 +114,9 @@ type RunEnd struct {
 	Present Value  `json:"present,omitzero"` // text for a person, instead of the result
 }
 
-// Closing is how the run will end, recorded before its finally stage starts.
-type Closing RunEnd
+// Closing is how the run or a subflow will end, recorded before its finally stage starts.
+type Closing struct {
+	RunEnd
+	// Halted is a subflow's failure that no allow_failure may swallow: a stop, or the budget.
+	Halted bool `json:"halted,omitempty"`
+}

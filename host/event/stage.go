@@ -5,6 +5,35 @@ type StageStart struct {
 	Kind        string `json:"kind"`
 	Visit       int    `json:"visit"` // from 1; a stage that did not end repeats its number
 	Description string `json:"description,omitempty"`
+
+	// Parent is the path of the subflow, the parallel stage or the for_each that this stage is in.
+	Parent string `json:"parent,omitempty"`
+	// Branch is set in the last two. A branch takes no edge.
+	Branch bool  `json:"branch,omitempty"`
+	Item   *Item `json:"item,omitempty"`
+}
+
+// An Item is a branch's place in its for_each.
+type Item struct {
+	Index int     `json:"index"`
+	Key   *string `json:"key,omitempty"` // in a map
+}
+
+// FanOut fixes the items of a for_each, so that a resume goes on with the same.
+type FanOut struct {
+	Count      int      `json:"count"`
+	Map        bool     `json:"map,omitempty"`
+	Collection Value    `json:"collection"`
+	Redacted   []string `json:"redacted,omitempty"` // as in [Launch]
+}
+
+// SubflowStart is to a subflow what [Launch] is to a run.
+type SubflowStart struct {
+	Workflow string         `json:"workflow"`
+	Input    Value          `json:"input"`
+	Redacted []string       `json:"redacted,omitempty"`
+	First    string         `json:"first"`
+	Bounds   map[string]int `json:"bounds,omitempty"`
 }
 
 // StageEnd is a finished stage, with all that follows from it. It is on disk
@@ -18,7 +47,8 @@ type StageEnd struct {
 
 	Edge     *Edge     `json:"edge,omitempty"`
 	Feedback *Feedback `json:"feedback,omitempty"`
-	// Next is a stage or "end". If it is empty the run fails with Error, and Feedback stays unsent.
+	// Next is a stage of the same workflow, or "end". A branch has none. With Error
+	// in its place that workflow fails, and Feedback stays unsent.
 	Next  string `json:"next,omitempty"`
 	Error string `json:"error,omitempty"`
 

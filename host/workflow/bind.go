@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,66 +13,84 @@ import (
 	"github.com/flow/flow/host/workflow/value"
 )
 
-// A Binding is a workflow with its inputs, and all that they fix at launch.
+// A Binding is a workflow with its inputs, and all that they fix.
 type Binding struct {
 	Workflow *Workflow
-	Snapshot *Snapshot
+	// Plan is what the whole run will need. A subflow's binding has none once it runs.
+	Plan *Plan
 
 	Input      map[string]json.RawMessage
 	Data       map[string]json.RawMessage // the defaults
 	MaxCostUSD *float64
-	Bounds     map[string]int             // by edge name
-	Agents     map[string]*Settings       // by stage name
-	Previews   map[string]PreviewSettings // by stage name
-	Secrets    map[string]string          // the values of the variables that secret reads
+	Bounds     map[string]int // by edge name
 
+	// These are by the stage's name, with an item's suffix if they differ from item to item.
+	agents  map[string]*Settings
+	sources map[string]string
+
+	library *library
+	callers []string // the paths of the workflows that lead here, and this one's
 	inputs  map[string]cty.Value
-	locals  map[string]localValue
-	launch  *Scope
-	running *hcl.EvalContext
+	// deferred are the inputs of a subflow that only the run will give, while it is being planned.
+	deferred map[string]bool
+	locals   map[string]localValue
+	launch   *Scope
+	running  *hcl.EvalContext
 }
 
 type localValue struct {
-	value cty.Value
-	err   error
+	value    cty.Value
+	err      error
+	deferred bool
 }
 
-func newBinding(w *Workflow, files *fileReader) *Binding {
+func newBinding(w *Workflow, l *library, atLaunch *fileReader) *Binding {
 	b := &Binding{
 		Workflow: w,
-		Snapshot: files.snapshot,
 		Input:    map[string]json.RawMessage{},
 		Data:     map[string]json.RawMessage{},
 		Bounds:   map[string]int{},
-		Agents:   map[string]*Settings{},
-		Previews: map[string]PreviewSettings{},
-		Secrets:  map[string]string{},
+		agents:   map[string]*Settings{},
+		sources:  map[string]string{},
+		library:  l,
 		inputs:   map[string]cty.Value{},
 		locals:   map[string]localValue{},
+		running:  (&fileReader{dir: w.Dir(), snapshot: l.snapshot}).functions(),
 	}
-	b.launch = &Scope{binding: b, functions: files.functions()}
+	b.launch = &Scope{binding: b, functions: b.running}
+	if atLaunch != nil {
+		b.launch.functions = atLaunch.functions()
+	}
 	return b
 }
 
-// Bind checks the inputs, and then the prompts and all else that they settle.
-// Problems come as an [*Error]. The Binding is never nil, so that the caller can
-// redact its Secrets from that error too.
+// Bind checks the inputs, and then the prompts, the subflows and all else that they
+// settle. Problems come as an [*Error]. The Binding is never nil, so that the
+// caller can redact its plan's Secrets from that error too.
 func (w *Workflow) Bind(given map[string]Given) (*Binding, error) {
-	b := newBinding(w, &fileReader{snapshot: w.snapshot.clone(), recording: true, everything: true})
-	b.running = (&fileReader{snapshot: b.Snapshot}).functions()
+	l := w.library.clone()
+	b := newBinding(w, l, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: true, everything: true})
+	b.Plan, b.callers = newPlan(l.snapshot), []string{w.Path}
+	return b, b.settle(given)
+}
 
+func (b *Binding) settle(given map[string]Given) error {
+	w := b.Workflow
 	diags := b.bindInputs(given)
 	secretDiags := b.bindSecrets()
 	if diags.HasErrors() {
-		return b, w.source.errorOf(diags)
+		return w.source.errorOf(diags)
 	}
 	if diags = secretDiags.Extend(w.unreadable); diags.HasErrors() {
-		return b, w.source.errorOf(diags)
+		return w.source.errorOf(diags)
 	}
 	var p problems
 	b.bindValues(&p)
 	b.bindStages(&p)
-	return b, w.source.errorOf(p.diags)
+	if b.Plan != nil {
+		b.Plan.want(w.Plugins)
+	}
+	return w.source.errorOf(p.diags)
 }
 
 // At returns the scope of a moment in a run.
@@ -79,27 +98,75 @@ func (b *Binding) At(moment Moment) *Scope {
 	return &Scope{Moment: moment, binding: b, functions: b.running}
 }
 
-// local evaluates a local once. Bind asks for them all, so a run only reads the map.
-func (b *Binding) local(name string) (cty.Value, error) {
+// local evaluates a local once. Binding asks for them all, so a run only reads the map.
+func (b *Binding) local(name string) localValue {
 	known, done := b.locals[name]
 	if !done {
-		e := b.Workflow.locals[name]
-		v, diags := b.launch.evaluate(e.syntax, e.refs)
-		known = localValue{v, b.Workflow.source.errorOf(diags)}
+		if e := b.Workflow.locals[name]; b.launch.knows(e) {
+			v, diags := b.launch.evaluate(e.syntax, e.refs)
+			known = localValue{value: v, err: b.Workflow.source.errorOf(diags)}
+		} else {
+			known.deferred = true
+		}
+		if known.err != nil {
+			known.value = cty.NilVal
+		}
 		b.locals[name] = known
 	}
-	if known.err != nil {
-		return cty.NilVal, known.err
+	return known
+}
+
+// knows says whether a scope that is outside a run has all that an expression reads.
+func (s *Scope) knows(e *Expr) bool {
+	b := s.binding
+	return e == nil || !slices.ContainsFunc(e.refs, func(ref hcl.Traversal) bool {
+		switch root := ref.RootName(); {
+		case root == "each":
+			return s.Item == nil
+		case len(b.deferred) == 0:
+		case root == "input":
+			return slices.ContainsFunc(b.Workflow.namesAt(ref), func(name string) bool { return b.deferred[name] })
+		case root == "local":
+			return slices.ContainsFunc(b.Workflow.namesAt(ref), func(name string) bool { return b.local(name).deferred })
+		}
+		return roots[ref.RootName()] > atLaunch
+	})
+}
+
+// ifKnown returns nil for an expression that the scope cannot evaluate yet.
+func (s *Scope) ifKnown(e *Expr) *Expr {
+	if s.knows(e) {
+		return e
 	}
-	return known.value, nil
+	return nil
+}
+
+// mustKnow reports the expressions that are to be fixed at launch, and are not.
+func (s *Scope) mustKnow(p *problems, exprs ...*Expr) (known bool) {
+	known = true
+	for _, e := range exprs {
+		if s.knows(e) {
+			continue
+		}
+		reason := "reads an input that the subflow's caller gives only as the run goes"
+		if e.readsEach() && s.Item == nil {
+			reason = "reads each, which needs a for_each over inputs and locals alone"
+		}
+		p.add(e.syntax.Range(), "Not known at launch", "The value of %s is fixed at launch, and this one %s.", e.name, reason)
+		known = false
+	}
+	return known
 }
 
 func (b *Binding) bindSecrets() hcl.Diagnostics {
 	var p problems
 	for _, e := range b.Workflow.secrets {
+		if b.Plan == nil || !b.launch.mustKnow(&p, e) {
+			continue
+		}
 		name := get(&p, b.launch.Text, e)
 		if text := os.Getenv(name); text != "" {
-			b.Secrets[name] = text
+			b.Plan.Secrets[name] = text
 		} else if name != "" {
 			p.add(e.syntax.Range(), "Missing secret", "The variable %s is not set. Export it, and repeat the command.", name)
 		}
@@ -109,51 +176,42 @@ func (b *Binding) bindSecrets() hcl.Diagnostics {
 
 func (b *Binding) bindValues(p *problems) {
 	w := b.Workflow
-	for _, input := range w.Inputs {
+	for name, v := range b.inputs {
 		var err error
-		if b.Input[input.Name], err = value.ToJSON(b.inputs[input.Name]); err != nil {
-			p.add(input.at, "Invalid input", "%s: %s.", input.Name, err)
+		if b.Input[name], err = value.ToJSON(v); err != nil {
+			p.add(w.Input(name).at, "Invalid input", "%s: %s.", name, err)
 		}
 	}
 	for name := range w.locals {
-		_, err := b.local(name)
-		p.diags = append(p.diags, diagnosticsOf(err)...)
+		p.diags = append(p.diags, diagnosticsOf(b.local(name).err)...)
 	}
 	for _, data := range w.Data {
-		b.Data[data.Name] = get(p, b.launch.JSON, data.Default)
+		b.Data[data.Name] = get(p, b.launch.JSON, b.launch.ifKnown(data.Default))
 	}
-	b.MaxCostUSD = get(p, b.launch.number, w.MaxCostUSD)
+	b.MaxCostUSD = get(p, b.launch.number, b.launch.ifKnown(w.MaxCostUSD))
 }
 
 func (b *Binding) bindStages(p *problems) {
 	// This reads the files that a stage would read later, without adding them to the snapshot.
 	ahead := b.At(Moment{})
-	conversations := conversationRuntimes{}
-	for _, stage := range b.Workflow.Stages {
-		get(p, ahead.Text, stage.Description)
-		get(p, ahead.Bool, stage.AllowFailure)
-		if stage.Timeout.fixedAtLaunch() {
-			get(p, ahead.Duration, stage.Timeout)
-		}
+	for _, stage := range b.Workflow.every {
+		get(p, ahead.Text, ahead.ifKnown(stage.Description))
+		get(p, ahead.Bool, ahead.ifKnown(stage.AllowFailure))
+		get(p, ahead.Duration, ahead.ifKnown(stage.Timeout))
 		for _, edge := range stage.Edges() {
-			if bound := get(p, b.launch.number, edge.Max); bound != nil {
+			if bound := get(p, b.launch.number, ahead.ifKnown(edge.Max)); bound != nil {
 				b.Bounds[edge.Name] = int(*bound)
 			}
 		}
-		if stage.Preview != nil {
-			b.Previews[stage.Name] = b.bindPreview(p, stage.Preview)
-		}
-		if stage.Agent == nil {
-			continue
-		}
-		if stage.Agent.Prompt.fixedAtLaunch() {
+		if stage.Agent != nil && ahead.knows(stage.Agent.Prompt) && b.Plan != nil {
 			get(p, ahead.Prompt, stage.Agent.Prompt)
 		}
-		if agent := b.bindAgent(p, stage); agent != nil {
-			b.Agents[stage.Name] = agent
-			p.diags = append(p.diags, conversations.add(stage, agent.Conversation, agent.Runtime)...)
+		if stage.Gate != nil && stage.Gate.Ask != nil && b.Plan != nil {
+			b.Plan.asks++
 		}
+		b.bindVariants(p, stage)
 	}
+	b.checkConversations(p)
 }
 
 // Prompt evaluates a prompt, which must not be empty.

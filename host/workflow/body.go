@@ -9,7 +9,6 @@ import (
 
 	"github.com/flow/flow/host/internal/suggest"
 	"github.com/flow/flow/host/workflow/value"
-	"github.com/flow/flow/internal/version"
 )
 
 // A body hands out the attributes and blocks of one block. It remembers what
@@ -167,11 +166,6 @@ func (b *body) refuse(reason string, names ...string) {
 	}
 }
 
-// unbuilt are the words that the language reserves for what this version cannot do.
-var unbuilt = []string{
-	"for_each", "max_parallel", "parallel", "service", "subflow", "with", "worktree",
-}
-
 // otherToolsWords are what people bring along, and flow's word for each.
 var otherToolsWords = map[string]string{
 	"variable": "input", "command": "run", "cmd": "run", "shell": "script", "environment": "env", "retries": "max",
@@ -181,10 +175,6 @@ var otherToolsWords = map[string]string{
 func (b *body) finish() {
 	known := slices.Concat(b.attributes, b.blockTypes)
 	unknown := func(at hcl.Range, kind, name string) {
-		if slices.Contains(unbuilt, name) {
-			b.fail(at, "Not supported yet", "flow %s does not support %s.", version.Flow, name)
-			return
-		}
 		hint := suggest.Hint(name, known)
 		if ours := otherToolsWords[name]; slices.Contains(known, ours) {
 			hint = suggest.Hint(ours, known)

@@ -22,8 +22,8 @@ func (d *decoder) check() {
 		d.checkCalls(e)
 		sound[e] = len(d.diags) == before
 	}
-	if !d.checkLocals() {
-		return // nothing can be evaluated while locals are circular
+	if d.circular = !d.checkLocals(); d.circular {
+		return
 	}
 	d.readConstantFiles()
 	for _, e := range d.exprs {
@@ -124,7 +124,7 @@ func misplacedSecret(at hcl.Range, in *Expr) *hcl.Diagnostic {
 // checkAgents settles the agents as far as constants allow. Bind settles the rest.
 func (d *decoder) checkAgents() {
 	conversations := conversationRuntimes{}
-	for _, stage := range d.w.Stages {
+	for _, stage := range d.w.every {
 		if stage.Agent == nil {
 			continue
 		}

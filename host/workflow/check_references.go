@@ -31,6 +31,20 @@ func (s *Stage) selfType() value.Type {
 	return t
 }
 
+// valueType is the type of stage.NAME. A map stands for a list too, since both can be indexed.
+func (s *Stage) valueType() value.Type {
+	if s.ForEach == nil {
+		return s.ResultType()
+	}
+	return value.Type{Kind: value.Map, Element: new(s.ResultType())}
+}
+
+// isAboutVisit is true of self.visit and self.feedback, which are no part of a result.
+func isAboutVisit(ref hcl.Traversal) bool {
+	name, _ := keyAt(ref, 1)
+	return ref.RootName() == "self" && (name == "visit" || name == "feedback")
+}
+
 // names lists what can follow a root other than self.
 func (w *Workflow) names(root string) []string {
 	var names []string
@@ -47,6 +61,12 @@ func (w *Workflow) names(root string) []string {
 		names = slices.Sorted(maps.Keys(w.locals))
 	case "stage":
 		names = slices.Sorted(maps.Keys(w.stages))
+	case "service":
+		for _, service := range w.Services {
+			names = append(names, service.Name)
+		}
+	case "each":
+		names = []string{"key", "value"}
 	case "run":
 		names = runType.FieldNames()
 	case "path":
@@ -71,7 +91,11 @@ func (w *Workflow) typeOf(root, name string) (value.Type, bool) {
 	case root == "data" && w.Datum(name) != nil:
 		return w.Datum(name).Type, true
 	case root == "stage" && w.stages[name] != nil:
-		return w.stages[name].ResultType(), true
+		return w.stages[name].valueType(), true
+	case root == "service":
+		return value.Type{Kind: value.Object, Fields: []value.Field{{Name: "port", Type: numberType}}}, w.Service(name) != nil
+	case root == "each":
+		return anyType, name == "key" || name == "value"
 	case root == "run":
 		field, ok := runType.Field(name)
 		return field.Type, ok
@@ -88,14 +112,21 @@ func (d *decoder) checkReferences(e *Expr) {
 		switch earliest, known := roots[root]; {
 		case !known:
 			d.fail(ref[0].SourceRange(), "Unknown name", "There is nothing called %q.%s", root, d.rootHint(ref))
-		case earliest > e.phase:
+		case root == "each" && !e.perItem:
+			d.fail(ref.SourceRange(), "Not known here",
+				"each is for the work of a stage with for_each, not for its set, move_to or edges.")
+		case earliest > e.phase && root != "each":
 			d.fail(ref.SourceRange(), "Not known here", "The value of %s cannot read %s: %s.", e.name, root, e.phase.limit())
 		case root == "run" && (name == "status" || name == "error") && (d.w.Finally == nil || d.owners[e] != d.w.Finally):
 			d.fail(ref.SourceRange(), "Not known here", "Only the finally stage can read run.%s.", name)
+		case root == "self" && d.owners[e].ForEach != nil && !isAboutVisit(ref):
+			d.checkSelfAsCollection(e, ref)
 		case root == "self":
 			d.checkFields(ref, 1, d.owners[e].selfType())
 		case named:
-			if t, declared := d.w.typeOf(root, name); declared {
+			if t, declared := d.w.typeOf(root, name); declared && root == "stage" {
+				d.checkResult(ref, 2, d.w.stages[name])
+			} else if declared {
 				d.checkFields(ref, 2, t)
 			} else {
 				d.fail(ref[:2].SourceRange(), "Unknown "+root, "There is no %s.%s.%s", root, name,
@@ -103,6 +134,27 @@ func (d *decoder) checkReferences(e *Expr) {
 			}
 		}
 	}
+}
+
+func (d *decoder) checkSelfAsCollection(e *Expr, ref hcl.Traversal) {
+	if stage := d.owners[e]; e.perItem || slices.ContainsFunc(e.refs, isAboutVisit) {
+		d.fail(ref.SourceRange(), "Not known here", "Here self has only visit and feedback; the results are stage.%s.",
+			stage.Name)
+	} else {
+		d.checkResult(ref, 1, stage)
+	}
+}
+
+func (d *decoder) checkResult(ref hcl.Traversal, step int, stage *Stage) {
+	if step < len(ref) && stage.ForEach != nil {
+		attribute, _ := ref[step].(hcl.TraverseAttr)
+		if _, isField := stage.ResultType().Field(attribute.Name); isField {
+			d.fail(ref[step].SourceRange(), "Unknown field", "%q has a for_each, so its result is a list or a map. "+
+				"Write [for result in stage.%[1]s : result.%s].", stage.Name, attribute.Name)
+			return
+		}
+	}
+	d.checkFields(ref, step, stage.valueType())
 }
 
 func (p phase) limit() string {

@@ -15,9 +15,9 @@ import (
 // there, since the shell may parse the text again, so they are refused.
 func (d *decoder) checkShell(e *Expr) {
 	switch {
-	case e.name == "script" && d.owners[e] != nil && !e.program:
+	case e.shell:
 		d.checkShellText(e.syntax)
-	case e.name == "run" && e.program:
+	case (e.name == "run" || e.name == "ready") && e.program:
 		for _, words := range d.possibleArgvs(e.syntax, 0) {
 			if text := d.shellCommand(words); text != nil {
 				d.checkShellText(text)

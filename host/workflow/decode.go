@@ -17,9 +17,11 @@ type decoder struct {
 	files *fileReader
 	diags hcl.Diagnostics
 
-	exprs  []*Expr
-	owners map[*Expr]*Stage // what self means in an expression
-	stage  *Stage           // the one being decoded
+	exprs    []*Expr
+	owners   map[*Expr]*Stage // what self means in an expression
+	stage    *Stage           // the one being decoded
+	perItem  bool             // what is being decoded can read each
+	circular bool             // the locals are, so nothing can be evaluated
 
 	constants      *Scope // evaluates constants
 	constantLocals map[string]bool
@@ -36,7 +38,7 @@ func newDecoder(w *Workflow, files *fileReader) *decoder {
 		w:              w,
 		files:          files,
 		owners:         map[*Expr]*Stage{},
-		constants:      newBinding(w, files).launch,
+		constants:      newBinding(w, w.library, files).launch,
 		constantLocals: map[string]bool{},
 		pathLocals:     map[string]bool{},
 	}
@@ -48,6 +50,7 @@ func (d *decoder) fail(at hcl.Range, summary, detail string, args ...any) {
 
 func (d *decoder) register(name string, syntax hclsyntax.Expression, r rule) *Expr {
 	e := newExpr(name, syntax, r)
+	e.perItem = d.perItem
 	d.exprs = append(d.exprs, e)
 	d.owners[e] = d.stage
 	return e
@@ -91,12 +94,17 @@ func (d *decoder) decodeFile(syntax *hclsyntax.Body) {
 	for _, block := range file.named("plugin") {
 		d.w.Plugins[block.Labels[0]] = d.open(block).plugin()
 	}
+	for _, block := range file.identified("service") {
+		d.w.Services = append(d.w.Services, d.open(block).service(block.Labels[0]))
+	}
+	d.perItem = true // a profile may serve stages that have a for_each
 	for _, block := range file.identified("profile") {
 		profile := d.open(block)
 		d.w.profiles[block.Labels[0]] = profile.settings(atLaunch)
 		profile.finish()
 	}
-	d.decodeStages(file.identified(string(CodeStage), string(AgentStage), string(GateStage), string(PreviewStage)))
+	d.perItem = false
+	d.w.Stages = d.decodeStages(file.identified(append(branchKinds, "gate", "worktree", "parallel")...), nil)
 
 	switch headers := file.named("workflow"); len(headers) {
 	case 0:
@@ -138,8 +146,8 @@ func (b *body) decodeFinally() {
 	}
 	stage := b.w.stages[name]
 	b.w.Finally = stage
-	if stage.Kind != CodeStage {
-		b.fail(*at, "Invalid finally", "finally takes a code stage, and %q is not one.", name)
+	if stage.Kind != CodeStage && stage.Kind != SubflowStage {
+		b.fail(*at, "Invalid finally", "finally takes a code or subflow stage, and %q is neither.", name)
 	} else if stage.nextAt != nil || len(stage.On) > 0 || stage.MoveTo != nil {
 		b.fail(stage.at, "Invalid finally", "Nothing follows the finally stage, so it takes no next, on or move_to.")
 	}

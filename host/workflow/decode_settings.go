@@ -105,6 +105,18 @@ func (b *body) price() *price {
 	}
 }
 
+// fixed returns the expressions that a runtime is checked against before the run.
+func (s *settings) fixed() []*Expr {
+	exprs := []*Expr{s.runtime, s.access, s.model, s.effort, s.skills, s.mcpScope}
+	for _, server := range s.mcp {
+		exprs = append(exprs, server.run, server.env, server.url, server.headers)
+	}
+	if s.price != nil {
+		exprs = append(exprs, s.price.input, s.price.cachedInput, s.price.output)
+	}
+	return slices.AppendSeq(exprs, maps.Values(s.options))
+}
+
 // over returns a stage's settings laid over its profile's.
 func (s *settings) over(profile *settings) *settings {
 	if profile == nil {

@@ -17,18 +17,23 @@ import (
 	"github.com/flow/flow/host/workflow/value"
 )
 
-func (d *decoder) decodeStages(blocks []*hclsyntax.Block) {
+// branchKinds are the kinds of stage that can be in a parallel block, or take a for_each.
+var branchKinds = []string{"agent", "code", "preview", "subflow"}
+
+func (d *decoder) decodeStages(blocks []*hclsyntax.Block, outer *Stage) (stages []*Stage) {
 	for _, block := range blocks {
-		d.stage = &Stage{Name: block.Labels[0], Kind: Kind(block.Type), Next: End, at: block.DefRange()}
-		if d.stage.Name == End || d.stage.Name == Fail {
-			d.fail(block.LabelRanges[0], "Reserved name", "%q is the target of an edge; call the stage something else.",
-				d.stage.Name)
+		s := &Stage{Name: block.Labels[0], Kind: Kind(block.Type), Next: End, outer: outer, at: block.DefRange()}
+		if s.Name == End || s.Name == Fail {
+			d.fail(block.LabelRanges[0], "Reserved name", "%q is the target of an edge; call the stage something else.", s.Name)
+		} else if first := d.w.stages[s.Name]; first != nil {
+			d.fail(block.LabelRanges[0], "Duplicate name", "The name %q is taken by the %s block on line %d.",
+				s.Name, first.Kind, first.at.Start.Line)
 		}
-		d.open(block).decodeStage(d.stage)
-		d.w.Stages = append(d.w.Stages, d.stage)
-		d.w.stages[d.stage.Name] = d.stage
+		stages, d.w.every, d.w.stages[s.Name], d.stage = append(stages, s), append(d.w.every, s), s, s
+		d.open(block).decodeStage(s)
 	}
-	d.stage = nil
+	d.stage = outer
+	return stages
 }
 
 // orderStages leads each stage without a next to the one below it. The finally stage is out of the order.
@@ -48,7 +53,48 @@ func (d *decoder) orderStages() {
 func (b *body) decodeStage(s *Stage) {
 	defer b.finish()
 	s.Description = b.expr("description", rule{phase: atLaunch, want: textType})
+	if s.outer == nil {
+		b.decodeOrder(s)
+	} else {
+		b.refuse("belongs on the parallel block, which ends when all its stages have", "next", "set", "move_to")
+		for _, block := range b.named("on") {
+			b.fail(block.DefRange(), "Misplaced block", "An edge belongs on the parallel block.")
+		}
+	}
+	b.decodeFanOut(s)
+	b.decodeWith(s)
+	if s.Kind == GateStage {
+		b.refuse("is not for gates: a gate that fails has not judged the work", "allow_failure")
+	} else {
+		s.AllowFailure = b.expr("allow_failure", rule{phase: atLaunch, want: boolType})
+	}
+
+	b.perItem = s.ForEach != nil
+	defer func() { b.perItem = false }()
 	s.Timeout = b.expr("timeout", rule{phase: inStage, want: textType, check: duration})
+	switch s.Kind {
+	case CodeStage:
+		s.Command = b.command()
+	case AgentStage:
+		s.Agent = b.agent()
+	case GateStage:
+		s.Command = b.command()
+		s.Gate = b.gate(s)
+	case PreviewStage:
+		s.Preview = b.preview()
+	case WorktreeStage:
+		s.Worktree = b.worktree()
+	case SubflowStage:
+		s.Subflow = b.subflow()
+	case ParallelStage:
+		if s.Branches = b.decodeStages(b.identified(branchKinds...), s); s.Branches == nil {
+			b.fail(b.at, "No stages", "A parallel block holds code, agent, preview or subflow blocks.")
+		}
+	}
+}
+
+// decodeOrder takes what follows from a stage.
+func (b *body) decodeOrder(s *Stage) {
 	s.MoveTo = b.expr("move_to", rule{phase: inStage, want: textType})
 	s.Set = b.assignments()
 	if next, at := b.literal("next", false); at != nil {
@@ -56,23 +102,6 @@ func (b *body) decodeStage(s *Stage) {
 	}
 	for _, block := range b.identified("on") {
 		s.On = append(s.On, b.open(block).on(s, block))
-	}
-
-	if s.Kind == GateStage {
-		b.refuse("is not for gates: a gate that fails has not judged the work", "allow_failure")
-	} else {
-		s.AllowFailure = b.expr("allow_failure", rule{phase: atLaunch, want: boolType})
-	}
-	switch s.Kind {
-	case CodeStage:
-		s.Command = b.command()
-	case AgentStage:
-		s.Agent = b.agent()
-	case PreviewStage:
-		s.Preview = b.preview()
-	case GateStage:
-		s.Command = b.command()
-		s.Gate = b.gate(s)
 	}
 }
 
@@ -159,22 +188,34 @@ func count(v cty.Value) error {
 
 // command returns nil if the stage runs no program.
 func (b *body) command() *Command {
+	c := b.program(inStage)
+	if c == nil {
+		b.refuse(needsProgram, "stdin", "output")
+		return nil
+	}
+	c.Stdin = b.expr("stdin", rule{phase: inStage, want: textType, secret: true})
+	c.Output = b.typeOf("output")
+	return c
+}
+
+const needsProgram = "is for a program, and this block has neither run nor script"
+
+// program decodes what a command and a service have in common.
+func (b *body) program(p phase) *Command {
 	c := &Command{
-		Run:    b.expr("run", argvRule(inStage)),
-		Script: b.expr("script", rule{phase: inStage, want: textType, check: checkScript}),
+		Run:    b.expr("run", argvRule(p)),
+		Script: b.expr("script", rule{phase: p, want: textType, check: checkScript, shell: true}),
 	}
 	switch {
 	case c.Run == nil && c.Script == nil:
-		b.refuse("is for a program, and this stage has neither run nor script", "env", "stdin", "dir", "output")
+		b.refuse(needsProgram, "env", "dir")
 		return nil
 	case c.Run != nil && c.Script != nil:
-		b.fail(c.Script.syntax.Range(), "Two programs", "A stage takes run or script, not both.")
+		b.fail(c.Script.syntax.Range(), "Two programs", "A block takes run or script, not both.")
 	}
 	cmp.Or(c.Run, c.Script).required = true
-	c.Env = b.expr("env", envRule(inStage))
-	c.Stdin = b.expr("stdin", rule{phase: inStage, want: textType, secret: true})
-	c.Dir = b.expr("dir", rule{phase: inStage, want: textType})
-	c.Output = b.typeOf("output")
+	c.Env = b.expr("env", envRule(p))
+	c.Dir = b.expr("dir", rule{phase: p, want: textType})
 	return c
 }
 
@@ -242,7 +283,10 @@ func (b *body) preview() *Preview {
 
 // checkTarget reports a name that is neither a stage nor one of the other targets.
 func (d *decoder) checkTarget(name string, at hcl.Range, others ...string) bool {
-	if d.w.stages[name] != nil || slices.Contains(others, name) {
+	if stage := d.w.stages[name]; stage != nil && stage.outer != nil {
+		d.fail(at, "Stage inside a parallel block", "%q runs only as part of %q; name that.", name, stage.outer.Name)
+		return false
+	} else if stage != nil || slices.Contains(others, name) {
 		return true
 	}
 	if name != "" { // an empty one is reported already

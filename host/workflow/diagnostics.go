@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,7 +18,6 @@ import (
 // expression. Its text gives each with its file, line and source excerpt.
 type Error struct {
 	Diagnostics hcl.Diagnostics
-	source      source
 }
 
 // A source is a file's name as the user gave it, and its text.
@@ -37,12 +37,20 @@ func (s source) errorOf(diags hcl.Diagnostics) error {
 		}
 		return d.Subject.Start.Byte
 	}
+	file := func(d *hcl.Diagnostic) string { return cmp.Or(d.Subject, &hcl.Range{}).Filename }
 	diags = slices.Clone(diags)
-	slices.SortStableFunc(diags, func(a, b *hcl.Diagnostic) int { return offset(a) - offset(b) })
+	for i, d := range diags {
+		if file(d) == s.name { // those from a subflow have their own source
+			diags[i] = new(*d)
+			diags[i].Extra = s
+		}
+	}
+	order := func(a, b *hcl.Diagnostic) int { return cmp.Or(strings.Compare(file(a), file(b)), offset(a)-offset(b)) }
+	slices.SortStableFunc(diags, order)
 	diags = slices.CompactFunc(diags, func(a, b *hcl.Diagnostic) bool {
-		return offset(a) == offset(b) && a.Summary == b.Summary && a.Detail == b.Detail
+		return order(a, b) == 0 && a.Summary == b.Summary && a.Detail == b.Detail
 	})
-	return &Error{Diagnostics: diags, source: s}
+	return &Error{Diagnostics: diags}
 }
 
 func problem(at hcl.Range, summary, detail string, args ...any) *hcl.Diagnostic {
@@ -59,7 +67,8 @@ func (e *Error) Error() string {
 	for _, d := range e.Diagnostics[:min(len(e.Diagnostics), mostShown)] {
 		text := d.Summary + "\n"
 		if at := d.Subject; at != nil {
-			text = fmt.Sprintf("%s:%d:%d: %s%s", at.Filename, at.Start.Line, at.Start.Column, text, e.source.excerpt(*at))
+			src, _ := d.Extra.(source)
+			text = fmt.Sprintf("%s:%d:%d: %s%s", at.Filename, at.Start.Line, at.Start.Column, text, src.excerpt(*at))
 		}
 		detail := strings.ToValidUTF8(value.Restore(d.Detail), "\uFFFD")
 		paragraphs = append(paragraphs, text+"  "+strings.ReplaceAll(detail, "\n", "\n  "))

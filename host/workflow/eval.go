@@ -148,7 +148,7 @@ func (s *Scope) TextMap(e *Expr) (map[string]string, error) {
 // Until then it gets the original, beside which it may look for other files.
 func (s *Scope) unpin(e *Expr, word string) string {
 	path, pinned := s.binding.Workflow.pinned[word]
-	if snapshot := s.binding.Snapshot; pinned && e.program && s.CopyDir != "" && snapshot.Changed(path) {
+	if snapshot := s.binding.library.snapshot; pinned && e.program && s.CopyDir != "" && snapshot.Changed(path) {
 		return filepath.Join(s.CopyDir, snapshot.CopyName(path))
 	}
 	return word

@@ -16,6 +16,8 @@ type Expr struct {
 	name   string
 	syntax hclsyntax.Expression
 	refs   []hcl.Traversal
+	// perItem is set if it is evaluated for each item of a for_each, and can read each.
+	perItem bool
 	rule
 }
 
@@ -26,6 +28,7 @@ type rule struct {
 	required bool                  // it must be given, and not be null
 	secret   bool                  // the value may hold a secret
 	program  bool                  // the value goes to a program, so it may name a pinned file
+	shell    bool                  // the value is shell text
 	check    func(cty.Value) error // for a value of the wanted type that is not null
 }
 
@@ -41,7 +44,8 @@ const (
 
 // roots are the names with which a reference starts, and the first phase that has each.
 var roots = map[string]phase{
-	"path": atLoad, "input": atLaunch, "local": atLaunch, "data": inRun, "stage": inRun, "run": inRun, "self": inStage,
+	"path": atLoad, "input": atLaunch, "local": atLaunch, "data": inRun, "stage": inRun, "run": inRun, "service": inRun,
+	"self": inStage, "each": inStage,
 }
 
 func newExpr(name string, syntax hclsyntax.Expression, r rule) *Expr {
@@ -51,10 +55,14 @@ func newExpr(name string, syntax hclsyntax.Expression, r rule) *Expr {
 	return &Expr{name: name, syntax: syntax, refs: syntax.Variables(), rule: r}
 }
 
-// fixedAtLaunch says whether the expression reads nothing of a run.
+// fixedAtLaunch says whether the expression reads nothing of a run, and no item.
 func (e *Expr) fixedAtLaunch() bool {
 	readsRun := func(ref hcl.Traversal) bool { return roots[ref.RootName()] > atLaunch }
 	return e == nil || !slices.ContainsFunc(e.refs, readsRun)
+}
+
+func (e *Expr) readsEach() bool {
+	return e != nil && slices.ContainsFunc(e.refs, func(ref hcl.Traversal) bool { return ref.RootName() == "each" })
 }
 
 func (e *Expr) reads(root, name string) bool {

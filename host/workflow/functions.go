@@ -36,6 +36,7 @@ var fileFunctions = []string{"file", "fileexists", "fileset", "templatefile"}
 
 // A fileReader is the file system as expressions see it.
 type fileReader struct {
+	dir      string // where relative paths start
 	snapshot *Snapshot
 	// recording adds what is missing from the snapshot, rather than finding nothing there.
 	recording bool
@@ -93,7 +94,7 @@ func (r *fileReader) resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(filepath.Dir(r.snapshot.Path), path)
+	return filepath.Join(r.dir, path)
 }
 
 func (r *fileReader) read(at location) ([]byte, error) {

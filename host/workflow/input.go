@@ -142,12 +142,15 @@ func (b *Binding) bindInputs(given map[string]Given) (diags hcl.Diagnostics) {
 		}
 	}
 	for _, input := range w.Inputs {
+		if b.deferred[input.Name] {
+			continue
+		}
 		v, inputDiags := b.bindInput(input, given)
 		if diags = append(diags, inputDiags...); !inputDiags.HasErrors() {
 			b.inputs[input.Name] = v
 		}
 	}
-	allBound := len(b.inputs) == len(w.Inputs)
+	allBound := !diags.HasErrors()
 	for _, input := range w.Inputs {
 		if _, bound := b.inputs[input.Name]; bound {
 			diags = append(diags, b.validate(input, allBound)...)
@@ -174,6 +177,9 @@ func (b *Binding) bindInput(input *Input, given map[string]Given) (cty.Value, hc
 
 func (b *Binding) validate(input *Input, allBound bool) (diags hcl.Diagnostics) {
 	for _, v := range input.validations {
+		if !b.launch.knows(v.condition) || !b.launch.knows(v.message) {
+			continue
+		}
 		valid, conditionDiags := b.launch.check(v.condition)
 		if conditionDiags.HasErrors() {
 			if allBound { // otherwise it may have failed for want of another input

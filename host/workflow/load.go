@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -28,27 +29,28 @@ func Load(path string) (*Workflow, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the workflow: %w", err)
 	}
-	return load(path, &fileReader{snapshot: newSnapshot(absolute, file), recording: true})
+	return newLibrary(newSnapshot(absolute, file), true).load(path, absolute, nil)
 }
 
 // Restore is [Load] from a run's copy. It reads no file.
 func Restore(snapshot *Snapshot) (*Workflow, error) {
-	return load(snapshot.Path, &fileReader{snapshot: snapshot})
+	return newLibrary(snapshot, false).load(snapshot.Path, snapshot.Path, nil)
 }
 
-func load(name string, files *fileReader) (*Workflow, error) {
-	snapshot := files.snapshot
-	src := source{name: name, text: cleanText(snapshot.Files[snapshot.Path].Data)}
+// load checks a file that is in the snapshot. Its callers are the workflows that lead to it.
+func (l *library) load(name, path string, callers []string) (*Workflow, error) {
+	src := source{name: name, text: cleanText(l.snapshot.Files[path].Data)}
 	body, diags := src.parse()
 	if diags.HasErrors() {
 		return nil, src.errorOf(diags)
 	}
 	funcs.ReplaceEquality(body)
-	w := &Workflow{Path: snapshot.Path, source: src, snapshot: snapshot}
-	d := newDecoder(w, files)
+	w := &Workflow{Path: path, source: src, library: l}
+	d := newDecoder(w, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: l.recording})
 	if d.checkFlowVersion(body); !d.diags.HasErrors() {
 		d.decodeFile(body)
 		d.check()
+		d.loadSubflows(append(slices.Clip(callers), path))
 	}
 	if d.diags.HasErrors() {
 		return nil, src.errorOf(d.diags)

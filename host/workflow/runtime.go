@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,30 +14,25 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// FitRuntime holds the stages that use a runtime to its description: a setting
-// that it cannot honour is refused, never dropped. It must be called for each
-// runtime before the run, and may be called for several at once.
-func (b *Binding) FitRuntime(name string, runtime sdk.Description) error {
+// Fit holds the settings to their runtime's description: one that it cannot honour
+// is refused, never dropped. It must be called before they are used.
+func (s *Settings) Fit(runtime sdk.Description) error {
 	optionTypes := map[string]value.Type{}
 	for _, option := range runtime.Options {
 		t, err := value.ParseType(option.Type)
 		if err != nil {
-			return fmt.Errorf("plugin %s declares its option %s with a faulty type: %w", name, option.Name, err)
+			return fmt.Errorf("plugin %s declares its option %s with a faulty type: %w", s.Runtime, option.Name, err)
 		}
 		optionTypes[option.Name] = t
 	}
 	var p problems
-	for _, stage := range b.Workflow.Stages {
-		if s := b.Agents[stage.Name]; s != nil && s.Runtime == name {
-			b.fitCapabilities(&p, stage, runtime.Capabilities)
-			b.fitOptions(&p, stage, runtime.Options, optionTypes)
-		}
-	}
-	return b.Workflow.source.errorOf(p.diags)
+	s.fitCapabilities(&p, runtime.Capabilities)
+	s.fitOptions(&p, runtime.Options, optionTypes)
+	return s.scope.binding.Workflow.source.errorOf(p.diags)
 }
 
-func (b *Binding) fitCapabilities(p *problems, stage *Stage, can sdk.Capabilities) {
-	s := b.Agents[stage.Name]
+func (s *Settings) fitCapabilities(p *problems, can sdk.Capabilities) {
+	stage, b := s.Stage, s.scope.binding
 	written := s.written
 	refuse := func(e *Expr, used, honoured bool) {
 		if used && !honoured {
@@ -50,10 +46,10 @@ func (b *Binding) fitCapabilities(p *problems, stage *Stage, can sdk.Capabilitie
 	}
 	refuse(written.model, s.Model != "", can.Model)
 	refuse(written.effort, s.Effort != "", can.Effort)
-	refuse(written.instructions, s.Instructions != "" || !written.instructions.fixedAtLaunch(), can.Instructions)
+	refuse(written.instructions, s.Instructions != "" || !s.scope.knows(written.instructions), can.Instructions)
 	refuse(written.skills, len(s.Skills) > 0, can.Skills)
 	refuse(written.mcpScope, written.mcpScope != nil && s.MCPScope == sdk.ProfileScope, can.MCP)
-	refuse(stage.Agent.conversation, s.Conversation != stage.Name, can.Conversations)
+	refuse(stage.Agent.conversation, s.Conversation != "" && s.Conversation != stage.Name, can.Conversations)
 	if !can.Images {
 		for _, attach := range b.attachmentsFor(stage) {
 			refuse(attach, true, false)
@@ -75,8 +71,8 @@ func (b *Binding) attachmentsFor(agent *Stage) []*Expr {
 	w := b.Workflow
 	var found []*Expr
 	add := func(attach *Expr) {
-		if attach.fixedAtLaunch() {
-			if paths, err := b.At(Moment{}).Texts(attach); err == nil && len(paths) == 0 {
+		if ahead := b.At(Moment{}); ahead.knows(attach) {
+			if paths, err := ahead.Texts(attach); err == nil && len(paths) == 0 {
 				return
 			}
 		}
@@ -85,7 +81,7 @@ func (b *Binding) attachmentsFor(agent *Stage) []*Expr {
 	add(agent.Agent.Attach)
 	for _, stage := range w.Stages {
 		for _, edge := range stage.Edges() {
-			if edge.Attach != nil && w.nextAgents(edge.To, edge.Exhausted)[agent.Name] {
+			if edge.Attach != nil && w.nextAgents(edge.To, edge.Exhausted)[cmp.Or(agent.outer, agent).Name] {
 				add(edge.Attach)
 			}
 		}
@@ -99,7 +95,7 @@ func (w *Workflow) nextAgents(from ...string) map[string]bool {
 	for queue := from; len(queue) > 0; queue = queue[1:] {
 		switch stage := w.stages[queue[0]]; {
 		case stage == nil || seen[stage.Name]:
-		case stage.Agent != nil:
+		case stage.Agent != nil || slices.ContainsFunc(stage.Branches, func(s *Stage) bool { return s.Agent != nil }):
 			agents[stage.Name] = true
 		default:
 			seen[stage.Name] = true
@@ -109,8 +105,8 @@ func (w *Workflow) nextAgents(from ...string) map[string]bool {
 	return agents
 }
 
-func (b *Binding) fitOptions(p *problems, stage *Stage, declared []sdk.Option, types map[string]value.Type) {
-	s, scope := b.Agents[stage.Name], b.At(Moment{})
+func (s *Settings) fitOptions(p *problems, declared []sdk.Option, types map[string]value.Type) {
+	stage, scope := s.Stage, s.scope.binding.At(Moment{Item: s.scope.Item})
 	s.options = map[string]*Expr{}
 	for name, e := range s.written.options {
 		v, diags := scope.check(e)

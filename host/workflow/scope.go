@@ -24,7 +24,13 @@ type Progress interface {
 	Result(stage, field string) (cty.Value, error)
 	// Feedback returns the text that waits for the next agent.
 	Feedback() (string, error)
+	// Items returns the results of a stage with for_each, in order. For a list, the keys are nil.
+	Items(stage string) (keys []string, results []Fields, err error)
+	Port(service string) (int, error)
 }
+
+// Fields returns one field of a result; null if it lacks the field.
+type Fields func(name string) (cty.Value, error)
 
 // A Moment is where in a run expressions are evaluated.
 type Moment struct {
@@ -40,6 +46,7 @@ type Moment struct {
 
 	Stage *Stage // nil outside a stage
 	Visit int
+	Item  *Item // of the stage's for_each
 	// Judged is set once a gate has decided. self.feedback is then the gate's own.
 	Judged bool
 }
@@ -130,7 +137,7 @@ func (s *Scope) variables(refs []hcl.Traversal) (map[string]cty.Value, []gap) {
 
 // fill adds to the tree at path what a reference reads below it.
 func (s *Scope) fill(t *tree, ref hcl.Traversal, path []string) (err error) {
-	if len(path) == 3 || len(path) == 2 && path[0] != "stage" {
+	if s.isLeaf(ref, path) {
 		if t.value == cty.NilVal {
 			t.value, err = s.lookup(path)
 			t.incomplete = err != nil
@@ -151,6 +158,18 @@ func (s *Scope) fill(t *tree, ref hcl.Traversal, path []string) (err error) {
 	return nil
 }
 
+// isLeaf is true of a path whose value is had whole.
+func (s *Scope) isLeaf(ref hcl.Traversal, path []string) bool {
+	switch {
+	case len(path) == 1:
+		return path[0] == "self" && s.Stage != nil && s.Stage.ForEach != nil && !isAboutVisit(ref)
+	case len(path) == 2 && path[0] == "stage":
+		stage := s.binding.Workflow.stages[path[1]]
+		return stage != nil && stage.ForEach != nil
+	}
+	return true
+}
+
 func (s *Scope) namesBelow(path []string) []string {
 	w := s.binding.Workflow
 	switch {
@@ -165,11 +184,16 @@ func (s *Scope) namesBelow(path []string) []string {
 // lookup returns the value of root.name, or of stage.name.field.
 func (s *Scope) lookup(path []string) (cty.Value, error) {
 	w := s.binding.Workflow
-	switch root, name := path[0], path[1]; {
+	switch root, name := path[0], path[min(1, len(path)-1)]; {
+	case root == "each" && s.Item != nil:
+		return map[string]cty.Value{"key": s.Item.key, "value": s.Item.value}[name], nil
+	case root == "each":
+		return cty.NilVal, errors.New("there is no each here: the stage has no for_each")
 	case root == "path":
 		return value.Text(w.Dir()), nil
 	case root == "local" && w.locals[name] != nil:
-		return s.binding.local(name)
+		local := s.binding.local(name)
+		return local.value, local.err
 	case root == "input" && s.binding.inputs[name] != cty.NilVal:
 		return s.binding.inputs[name], nil
 	case s.Progress == nil: // only a faulty file gets here, and its fault is reported
@@ -181,15 +205,20 @@ func (s *Scope) lookup(path []string) (cty.Value, error) {
 		return w.Datum(name).Type.Fit(stored, value.AsAssignment)
 	case root == "run":
 		return s.runField(name), nil
+	case root == "service":
+		port, err := s.Progress.Port(name)
+		return cty.ObjectVal(map[string]cty.Value{"port": cty.NumberIntVal(int64(port))}), err
 	case root == "stage":
-		return s.result(w.stages[name], path[2])
+		return s.result(w.stages[name], path[2:])
+	case len(path) == 1:
+		return s.result(s.Stage, nil)
 	case name == "visit":
 		return cty.NumberIntVal(int64(s.Visit)), nil
 	case name == "feedback" && !s.Judged:
 		feedback, err := s.Progress.Feedback()
 		return value.Text(feedback), err
 	default:
-		return s.result(s.Stage, name)
+		return s.result(s.Stage, path[1:])
 	}
 	return cty.NilVal, fmt.Errorf("there is no %s here", strings.Join(path, "."))
 }
@@ -210,11 +239,48 @@ func (s *Scope) runField(name string) cty.Value {
 	return cty.MustParseNumberVal(strconv.FormatFloat(s.CostUSD, 'f', -1, 64))
 }
 
-func (s *Scope) result(stage *Stage, name string) (cty.Value, error) {
-	stored, err := s.Progress.Result(stage.Name, name)
+// result returns one field of a stage's result, or all the results of a stage with for_each.
+func (s *Scope) result(stage *Stage, field []string) (v cty.Value, err error) {
+	if stage.ForEach != nil {
+		v, err = s.results(stage)
+	} else {
+		v, err = readField(stage, field[0], func(name string) (cty.Value, error) { return s.Progress.Result(stage.Name, name) })
+	}
 	if errors.Is(err, ErrNotRun) {
-		return cty.NilVal, fmt.Errorf("the stage %q %w; if that can happen, read it inside try", stage.Name, err)
-	} else if err != nil {
+		return cty.NilVal, fmt.Errorf("the stage %q %w; if that can happen, read it inside try", stage.Name, ErrNotRun)
+	}
+	return v, err
+}
+
+func (s *Scope) results(stage *Stage) (cty.Value, error) {
+	keys, items, err := s.Progress.Items(stage.Name)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	names := stage.ResultType().FieldNames()
+	results := make([]cty.Value, len(items))
+	for i, fields := range items {
+		result := make(map[string]cty.Value, len(names))
+		for _, name := range names {
+			if result[name], err = readField(stage, name, fields); err != nil {
+				return cty.NilVal, err
+			}
+		}
+		results[i] = cty.ObjectVal(result)
+	}
+	if keys == nil {
+		return cty.TupleVal(results), nil
+	}
+	byKey := map[string]cty.Value{}
+	for i, key := range keys {
+		byKey[value.Text(key).AsString()] = results[i]
+	}
+	return cty.ObjectVal(byKey), nil
+}
+
+func readField(stage *Stage, name string, fields Fields) (cty.Value, error) {
+	stored, err := fields(name)
+	if err != nil {
 		return cty.NilVal, fmt.Errorf("the %s of %q cannot be read: %w", name, stage.Name, err)
 	}
 	field, _ := stage.ResultType().Field(name)

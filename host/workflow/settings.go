@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,14 +17,16 @@ import (
 
 // Settings are an agent stage's, with its profile's beneath them, as of launch.
 type Settings struct {
+	Stage        *Stage
 	Runtime      string
-	Conversation string
+	Conversation string // empty for the stage's own, or the item's
 	Price        *Price
 
 	// Settings lacks Dir, and what follows the run: see [Scope.Settings].
-	// Its Options are set by [Binding.FitRuntime].
+	// Its Options are set by [Settings.Fit].
 	sdk.Settings
 
+	scope   *Scope // in which they were bound
 	written *settings
 	options map[string]*Expr // those that are not null, with the types that the runtime declares
 }
@@ -62,24 +65,41 @@ func (c conversationRuntimes) add(stage *Stage, conversation, runtime string) hc
 	return nil
 }
 
-// bindAgent returns nil if the settings have problems.
-func (b *Binding) bindAgent(all *problems, stage *Stage) *Settings {
-	p, scope := &problems{}, b.launch
-	defer func() { all.diags = append(all.diags, p.diags...) }()
+// ID tells these settings from all that could have another model or price.
+func (s *Settings) ID() string {
+	return strings.Join([]string{s.scope.binding.Workflow.Path, s.Stage.Name, s.Model}, "\n")
+}
 
+func (s *Scope) bindAgent(all *problems, stage *Stage) {
+	if agent := agentSettings(s, all, stage); agent != nil {
+		if s.binding.agents[s.variant(stage)] = agent; s.binding.Plan != nil {
+			s.binding.Plan.Agents = append(s.binding.Plan.Agents, agent)
+		}
+	}
+}
+
+// agentSettings returns nil if the settings have problems.
+func agentSettings(scope *Scope, all *problems, stage *Stage) *Settings {
+	p, b := &problems{}, scope.binding
+	defer func() { all.diags = append(all.diags, p.diags...) }()
+	if !scope.mustKnow(p, stage.Agent.profile, stage.Agent.conversation) {
+		return nil
+	}
 	written, diags := b.Workflow.settingsOf(stage, get(p, scope.Text, stage.Agent.profile))
-	if p.diags = append(p.diags, diags...); p.diags.HasErrors() {
+	if p.diags = append(p.diags, diags...); p.diags.HasErrors() || !scope.mustKnow(p, written.fixed()...) {
 		return nil
 	}
 	s := &Settings{
+		Stage:        stage,
+		scope:        scope,
 		Runtime:      get(p, scope.Text, written.runtime),
-		Conversation: cmp.Or(get(p, scope.Text, stage.Agent.conversation), stage.Name),
-		Price:        b.bindPrice(p, written.price),
+		Conversation: get(p, scope.Text, stage.Agent.conversation),
+		Price:        scope.bindPrice(p, written.price),
 		Settings: sdk.Settings{
 			Access:      sdk.Access(get(p, scope.Text, written.access)),
 			Model:       get(p, scope.Text, written.model),
 			Effort:      get(p, scope.Text, written.effort),
-			Skills:      b.bindSkills(p, written.skills),
+			Skills:      scope.bindSkills(p, written.skills),
 			MCPScope:    sdk.MCPScope(get(p, scope.Text, written.mcpScope)),
 			MCPServers:  scope.mcpServers(p, written),
 			Env:         map[string]string{},
@@ -87,13 +107,9 @@ func (b *Binding) bindAgent(all *problems, stage *Stage) *Settings {
 		},
 		written: written,
 	}
-	if written.instructions.fixedAtLaunch() {
-		s.Instructions = get(p, scope.Text, written.instructions)
-	}
+	s.Instructions = get(p, scope.Text, scope.ifKnown(written.instructions))
 	for _, env := range written.env {
-		if env.fixedAtLaunch() {
-			maps.Copy(s.Env, get(p, scope.TextMap, env))
-		}
+		maps.Copy(s.Env, get(p, scope.TextMap, scope.ifKnown(env)))
 	}
 	if s.MCPScope == "" {
 		s.MCPScope = sdk.MachineScope
@@ -110,23 +126,23 @@ func (b *Binding) bindAgent(all *problems, stage *Stage) *Settings {
 	return s
 }
 
-func (b *Binding) bindPrice(p *problems, written *price) *Price {
+func (s *Scope) bindPrice(p *problems, written *price) *Price {
 	if written == nil {
 		return nil
 	}
-	input, output := get(p, b.launch.number, written.input), get(p, b.launch.number, written.output)
+	input, output := get(p, s.number, written.input), get(p, s.number, written.output)
 	// Without a price of its own, cached input is charged in full, which errs on the safe side.
-	cached := cmp.Or(get(p, b.launch.number, written.cachedInput), input)
+	cached := cmp.Or(get(p, s.number, written.cachedInput), input)
 	if input == nil || output == nil {
 		return nil
 	}
 	return &Price{Input: *input, CachedInput: *cached, Output: *output}
 }
 
-func (b *Binding) bindSkills(p *problems, e *Expr) []string {
-	skills := get(p, b.launch.Texts, e)
+func (s *Scope) bindSkills(p *problems, e *Expr) []string {
+	skills := get(p, s.Texts, e)
 	for i, skill := range skills {
-		skills[i] = sdk.Settings{WorkflowDir: b.Workflow.Dir()}.Path(skill)
+		skills[i] = sdk.Settings{WorkflowDir: s.binding.Workflow.Dir()}.Path(skill)
 		if _, err := os.Stat(filepath.Join(skills[i], "SKILL.md")); err != nil {
 			p.add(e.syntax.Range(), "Invalid skill", "A skill is a folder with a SKILL.md, and %s has none.", skills[i])
 		}
@@ -153,9 +169,12 @@ func (s *Scope) mcpServers(p *problems, written *settings) []sdk.MCPServer {
 	return servers
 }
 
-// Settings returns what the runtime of the scope's agent stage is to be given now.
-func (s *Scope) Settings() (sdk.Settings, error) {
-	bound := s.binding.Agents[s.Stage.Name]
+// Agent returns the settings of the scope's agent stage, and what its runtime is to be given now.
+func (s *Scope) Agent() (*Settings, sdk.Settings, error) {
+	bound := cmp.Or(s.binding.agents[s.variant(s.Stage)], s.binding.agents[s.Stage.Name])
+	if bound == nil {
+		return nil, sdk.Settings{}, fmt.Errorf("%q was not among the agents that were checked at launch", s.variant(s.Stage))
+	}
 	now, p := bound.Settings, &problems{}
 	now.Dir = s.Dir
 	if !bound.written.instructions.fixedAtLaunch() {
@@ -168,5 +187,5 @@ func (s *Scope) Settings() (sdk.Settings, error) {
 	}
 	now.MCPServers = s.mcpServers(p, bound.written)
 	now.Options = s.options(p, bound)
-	return now, s.binding.Workflow.source.errorOf(p.diags)
+	return bound, now, s.binding.Workflow.source.errorOf(p.diags)
 }

@@ -14,10 +14,13 @@ type Kind string
 
 // The kinds of stage.
 const (
-	CodeStage    Kind = "code"
-	AgentStage   Kind = "agent"
-	GateStage    Kind = "gate"
-	PreviewStage Kind = "preview"
+	CodeStage     Kind = "code"
+	AgentStage    Kind = "agent"
+	GateStage     Kind = "gate"
+	PreviewStage  Kind = "preview"
+	WorktreeStage Kind = "worktree"
+	SubflowStage  Kind = "subflow"
+	ParallelStage Kind = "parallel"
 )
 
 // The targets of an edge that are not stages.
@@ -43,13 +46,20 @@ type Stage struct {
 	Set          []Assignment
 	MoveTo       *Expr
 	On           []*Edge
-	Next         string // a stage or End
+	Next         string   // a stage or End
+	With         []string // services
+	ForEach      *Expr
+	MaxParallel  *Expr
 
-	Command *Command // of a code stage or a gate, if it runs a program
-	Agent   *Agent
-	Gate    *Gate
-	Preview *Preview
+	Command  *Command // of a code stage or a gate, if it runs a program
+	Agent    *Agent
+	Gate     *Gate
+	Preview  *Preview
+	Worktree *Worktree
+	Subflow  *Subflow
+	Branches []*Stage // of a parallel stage
 
+	outer  *Stage // the parallel stage that it is in
 	at     hcl.Range
 	nextAt *hcl.Range // nil if Next is the default
 }
@@ -113,6 +123,17 @@ type Preview struct {
 	options  map[string]*Expr
 }
 
+// A Worktree moves the run into a Git worktree of its own.
+type Worktree struct{ Branch, Base, Copy *Expr }
+
+// A Subflow runs another workflow.
+type Subflow struct {
+	source *Expr
+	input  *Expr
+	// inputs are the parts of input, if that is written out. Each may be fixed at launch although others are not.
+	inputs map[string]*Expr
+}
+
 // Edges returns the stage's on blocks, and its rejection if it is a gate.
 func (s *Stage) Edges() []*Edge {
 	if s.Gate == nil {
@@ -154,7 +175,7 @@ var (
 	}}
 )
 
-// ResultType is the type of stage.NAME.
+// ResultType is the type of stage.NAME, or with for_each, of each of its elements.
 func (s *Stage) ResultType() value.Type {
 	t := value.Type{Kind: value.Object}
 	add := func(of value.Type, names ...string) {
@@ -170,6 +191,16 @@ func (s *Stage) ResultType() value.Type {
 	if s.Gate != nil {
 		add(boolType, "accepted")
 		add(textType, "feedback")
+	}
+	switch s.Kind {
+	case ParallelStage:
+		return t
+	case SubflowStage:
+		add(anyType, "result")
+		return t
+	case WorktreeStage:
+		add(textType, "dir", "branch", "base")
+		return t
 	}
 	if s.Preview != nil {
 		add(listType, "images", "warnings")

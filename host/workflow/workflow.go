@@ -27,20 +27,22 @@ type Workflow struct {
 	Finally      *Stage // runs as the run ends; nil if there is none
 	ResumeChecks []ResumeCheck
 
-	Steps   []Step
-	Inputs  []*Input
-	Data    []*Data
-	Plugins map[string]Plugin
-	Stages  []*Stage // in the file's order, Finally among them
+	Steps    []Step
+	Inputs   []*Input
+	Data     []*Data
+	Plugins  map[string]Plugin
+	Services []*Service
+	Stages   []*Stage // in the file's order, Finally among them; not those inside a parallel block
 
+	every    []*Stage // with those inside a parallel block
 	stages   map[string]*Stage
 	locals   map[string]*Expr
 	profiles map[string]*settings
 	secrets  []*Expr // the arguments of every call of secret
 
-	source   source
-	snapshot *Snapshot
-	pinned   map[string]string // "${path.workflow}/NAME" as a program gets it, to its path in the snapshot
+	source  source
+	library *library
+	pinned  map[string]string // "${path.workflow}/NAME" as a program gets it, to its path in the snapshot
 	// unreadable are the missing files that constants name. They are reported with
 	// the prompts, after the input.
 	unreadable hcl.Diagnostics
@@ -65,6 +67,18 @@ func (w *Workflow) Input(name string) *Input {
 // Datum returns a data block by name, or nil.
 func (w *Workflow) Datum(name string) *Data {
 	return find(w.Data, func(d *Data) bool { return d.Name == name })
+}
+
+// Service returns a service by name, or nil.
+func (w *Workflow) Service(name string) *Service {
+	return find(w.Services, func(s *Service) bool { return s.Name == name })
+}
+
+// A Service is a program that runs while consecutive stages list it.
+type Service struct {
+	Name           string
+	Command        *Command
+	Ready, Timeout *Expr
 }
 
 // A Step groups stages for showing progress.

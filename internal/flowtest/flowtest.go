@@ -8,6 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -24,7 +27,7 @@ func Main(m *testing.M, others ...string) int {
 		return 1
 	}
 	defer os.RemoveAll(bin)
-	args := []string{"build", "-o", bin, module + "cmd/flow"}
+	args := []string{"build", "-race=" + strconv.FormatBool(underRace()), "-o", bin, module + "cmd/flow"}
 	for _, other := range others {
 		args = append(args, module+other)
 	}
@@ -35,6 +38,12 @@ func Main(m *testing.M, others ...string) int {
 		return 1
 	}
 	return m.Run()
+}
+
+// underRace says whether the test has the race detector. A flow that has it too fails its test on a race.
+func underRace() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Bin returns the folder that Main has built into.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
@@ -28,6 +29,8 @@ type Caller struct {
 	Pool     *proc.Pool
 	Redactor *redact.Redactor
 	Runtimes Runtimes
+	// Starting is held while a call takes its number and its share of the budget.
+	Starting *sync.Mutex
 }
 
 // A Question is one visit of an agent stage, with its expressions evaluated.
@@ -37,6 +40,9 @@ type Question struct {
 	Settings sdk.Settings
 	Env      []string // for the plugin's process
 	Fresh    bool
+
+	Conversation string // its name in the whole run
+	Concurrency  int    // how many calls can be under way with this one, itself included
 
 	Prompt   string
 	Context  []workflow.Section
@@ -88,7 +94,7 @@ func (t turn) continues() bool { return t.conversation.State != "" }
 func (c *Caller) nextTurn(q *Question) (t turn) {
 	c.Journal.View(func(s *state.State) {
 		t.visit = s.Stage(q.Path).Visit
-		held := s.Conversations[q.Agent.Conversation]
+		held := s.FrameOf(q.Path).Conversations[q.Conversation]
 		if held != nil && held.Runtime == q.Agent.Runtime && (!q.Fresh || t.visit.Calls > 0) {
 			t.conversation = *held
 		}
@@ -118,7 +124,7 @@ func workDir(q *Question, t turn) (string, error) {
 	}
 	if q.Settings.Access != sdk.Read {
 		return "", fmt.Errorf("the conversation %q began in %s, and the run has since moved to %s, where it cannot write; "+
-			"set fresh = true, or give the stage another conversation", q.Agent.Conversation, t.conversation.Dir, q.Settings.Dir)
+			"set fresh = true, or give the stage another conversation", q.Conversation, t.conversation.Dir, q.Settings.Dir)
 	}
 	return t.conversation.Dir, nil
 }

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"context"
 	"fmt"
+	"time"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/state"
@@ -11,12 +13,17 @@ import (
 // A BudgetError ends the run: no allow_failure can swallow it.
 type BudgetError struct {
 	MaxCostUSD, CostUSD float64
-	Unpriced            bool // the budget may not be spent, but nobody can tell
+	Unpriced            bool    // the budget may not be spent, but nobody can tell
+	ShareUSD            float64 // if set, only one branch's share is spent
 }
 
 func (e *BudgetError) Error() string {
 	if e.Unpriced {
 		return fmt.Sprintf("an earlier call ended without a cost, so the budget of $%v cannot be kept", e.MaxCostUSD)
+	}
+	if e.ShareUSD > 0 {
+		return fmt.Sprintf("this branch has spent its share, $%v, of the budget of $%v; a resume shares out what is left",
+			e.ShareUSD, e.MaxCostUSD)
 	}
 	return fmt.Sprintf("the budget of $%v is spent: the run has cost $%v", e.MaxCostUSD, e.CostUSD)
 }
@@ -34,11 +41,38 @@ func budgetLeft(s *state.State) (float64, *BudgetError) {
 	return left, nil
 }
 
-// spent returns a [*BudgetError] if the known cost has reached the budget.
-func (c *Caller) spent() (err error) {
-	c.Journal.View(func(s *state.State) {
+// awaitShare returns a call's limit. Some tools tell their cost only when they
+// end, so calls that run at once must not each be promised all that is left.
+func (c *Caller) awaitShare(ctx context.Context, concurrency int) (float64, error) {
+	for {
+		var left, reserved float64
+		var over *BudgetError
+		c.Journal.View(func(s *state.State) {
+			left, over = budgetLeft(s)
+			reserved = s.ReservedUSD()
+		})
+		if over != nil {
+			return 0, over
+		}
+		// A sliver would fail a call that could finish once the others have given back what they do not use.
+		if share, free := left/float64(concurrency), left-reserved; free >= share/2 {
+			return state.AddUSD(0, min(share, free)), nil
+		}
+		select {
+		case <-ctx.Done():
+			return 0, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// spent returns a [*BudgetError] if the known cost has reached the budget, or the call's share of it.
+func (l *listener) spent() (err error) {
+	l.Journal.View(func(s *state.State) {
 		if _, over := budgetLeft(s); over != nil && !over.Unpriced {
 			err = over
+		} else if share := l.record.LimitUSD; share > 0 && l.costUSD >= share {
+			err = &BudgetError{MaxCostUSD: s.Launch.Budget.MaxCostUSD, CostUSD: s.Ledger.CostUSD, ShareUSD: share}
 		}
 	})
 	return err

@@ -18,6 +18,7 @@ import (
 // call makes one call in a plugin process of its own, and returns how many processes it left.
 func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err error) {
 	runtime := c.Runtimes[q.Agent.Runtime]
+	health := runtime.health[q.Agent.ID()]
 	record, sent, err := c.prepare(q, t, runtime.Description.Capabilities)
 	if err != nil {
 		return 0, err
@@ -31,7 +32,7 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	l := newListener(c, q, record, abort)
-	if err := l.begin(cmp.Or(q.Settings.Model, runtime.health[q.Path].Model), t.afterLoss); err != nil {
+	if err := l.begin(ctx, cmp.Or(q.Settings.Model, health.Model), t.afterLoss); err != nil {
 		return 0, err
 	}
 	request := sdk.Request{
@@ -42,7 +43,7 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 		FilesDir:     c.Journal.FilesDir(),
 	}
 	request.Dir = record.Dir
-	if runtime.health[q.Path].Priced { // otherwise the tool would go by prices that it has guessed
+	if health.Priced { // otherwise the tool would go by prices that it has guessed
 		request.MaxCostUSD = record.LimitUSD
 	}
 	for _, image := range record.Images {
@@ -51,7 +52,7 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 	answer, callErr := plugin.Call(ctx, request, l.hear)
 	if _, overBudget := errors.AsType[*BudgetError](callErr); overBudget || callErr != nil && ctx.Err() == nil {
 		// A tool that stops at its limit has a word for that, but this is the cause.
-		callErr = cmp.Or(c.spent(), callErr)
+		callErr = cmp.Or(l.spent(), callErr)
 	}
 
 	end := &event.CallEnd{Call: record.Call}
@@ -73,17 +74,14 @@ func (c *Caller) prepare(q *Question, t turn, can sdk.Capabilities) (*event.Call
 	record := &event.CallRecord{
 		Stage:        q.Path,
 		Runtime:      q.Agent.Runtime,
-		Conversation: q.Agent.Conversation,
+		Conversation: q.Conversation,
 		New:          !t.continues(),
 		Started:      time.Now().UTC(),
 		Prompt:       c.Redactor.Text(q.Prompt),
 		Settings:     settingsRecord(q.Settings),
 	}
 	var over *BudgetError
-	c.Journal.View(func(s *state.State) {
-		record.Call = s.Ledger.Calls + 1
-		record.LimitUSD, over = budgetLeft(s)
-	})
+	c.Journal.View(func(s *state.State) { _, over = budgetLeft(s) })
 	if over != nil {
 		return nil, nil, over
 	}

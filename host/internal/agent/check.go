@@ -28,30 +28,27 @@ type Checker struct {
 
 // Check checks the runtimes that a workflow uses, side by side. The result also
 // holds those that failed, since their credentials must stay out of the error.
-func (c Checker) Check(ctx context.Context, binding *workflow.Binding, budgeted bool) (Runtimes, error) {
+func (c Checker) Check(ctx context.Context, plan *workflow.Plan, budgeted bool) (Runtimes, error) {
 	runtimes := Runtimes{}
-	for _, stage := range binding.Workflow.Stages {
-		if agent := binding.Agents[stage.Name]; agent != nil {
-			if runtimes[agent.Runtime] == nil {
-				runtimes[agent.Runtime] = &Runtime{}
-			}
-			runtimes[agent.Runtime].stages = append(runtimes[agent.Runtime].stages, stage.Name)
+	for _, agent := range plan.Agents {
+		if runtimes[agent.Runtime] == nil {
+			runtimes[agent.Runtime] = &Runtime{}
 		}
+		runtimes[agent.Runtime].agents = append(runtimes[agent.Runtime].agents, agent)
 	}
 	names := slices.Sorted(maps.Keys(runtimes))
 	errs := make([]error, len(names))
 	var checks sync.WaitGroup
 	for i, name := range names {
-		checks.Go(func() { errs[i] = c.check(ctx, name, runtimes[name], binding, budgeted) })
+		checks.Go(func() { errs[i] = c.check(ctx, name, runtimes[name], plan.Plugins[name], budgeted) })
 	}
 	checks.Wait()
 	return runtimes, errors.Join(errs...)
 }
 
-func (c Checker) check(ctx context.Context, name string, r *Runtime, binding *workflow.Binding, budgeted bool) error {
+func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted workflow.Plugin, budgeted bool) error {
 	ctx, cancel := catalog.WithCheckTimeout(ctx, name)
 	defer cancel()
-	wanted := binding.Workflow.Plugins[name]
 	query := catalog.Query{Name: name, Version: wanted.Version, Executable: c.Executable}
 	described, plugin, err := catalog.Open(ctx, c.Pool, query, catalog.Runtime)
 	if r.Described = described; err != nil {
@@ -61,14 +58,14 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, binding *wo
 	if err := r.Require(wanted.Version); err != nil {
 		return err
 	}
-	if err := binding.FitRuntime(r.Name, r.Description.Description); err != nil {
+	if err := (Runtimes{name: r}).Fit(r.agents); err != nil {
 		return err
 	}
-	if r.health, err = c.checkStages(ctx, plugin, r.stages, binding); err != nil {
+	if r.health, err = c.checkAgents(ctx, plugin, r.agents); err != nil {
 		return err
 	}
-	for _, stage := range r.stages {
-		health, agent := r.health[stage], binding.Agents[stage]
+	for _, agent := range r.agents {
+		health, stage := r.health[agent.ID()], agent.Stage.Name
 		if err := r.Verdict(health, wanted.ToolVersion); err != nil {
 			return err
 		}
@@ -84,16 +81,16 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, binding *wo
 	return nil
 }
 
-// checkStages asks once for each distinct set of settings, and returns the health by stage.
-func (c Checker) checkStages(
-	ctx context.Context, plugin *launch.Plugin, stages []string, binding *workflow.Binding,
+// checkAgents asks once for each distinct set of settings, and returns the health by their ID.
+func (c Checker) checkAgents(
+	ctx context.Context, plugin *launch.Plugin, agents []*workflow.Settings,
 ) (map[string]sdk.Health, error) {
 	checks := map[string]*sdk.Health{}
 	healthOf := map[string]*sdk.Health{}
 	var group errgroup.Group
 	group.SetLimit(4)
-	for _, stage := range stages {
-		settings := binding.Agents[stage].Settings
+	for _, agent := range agents {
+		settings := agent.Settings
 		settings.Dir = c.Dir
 		key, _ := json.Marshal(settings) // it holds only text and valid JSON
 		if checks[string(key)] == nil {
@@ -104,12 +101,12 @@ func (c Checker) checkStages(
 				return err
 			})
 		}
-		healthOf[stage] = checks[string(key)]
+		healthOf[agent.ID()] = checks[string(key)]
 	}
 	err := group.Wait()
 	health := map[string]sdk.Health{}
-	for stage, h := range healthOf {
-		health[stage] = *h
+	for id, h := range healthOf {
+		health[id] = *h
 	}
 	return health, err
 }

@@ -36,12 +36,18 @@ func newListener(c *Caller, q *Question, record *event.CallRecord, abort context
 	return l
 }
 
-func (l *listener) begin(model string, afterLoss bool) error {
+func (l *listener) begin(ctx context.Context, model string, afterLoss bool) (err error) {
+	l.Starting.Lock()
+	defer l.Starting.Unlock()
 	r := l.record
+	if r.LimitUSD, err = l.awaitShare(ctx, l.question.Concurrency); err != nil {
+		return err
+	}
+	l.Journal.View(func(s *state.State) { r.Call = s.Ledger.Calls + 1 })
 	if err := l.Journal.WriteCall(r); err != nil {
 		return err
 	}
-	err := l.Journal.Record(r.Stage, &event.CallStart{
+	err = l.Journal.Record(r.Stage, &event.CallStart{
 		Call: r.Call, Runtime: r.Runtime, Model: model, Conversation: r.Conversation, New: r.New, Dir: r.Dir,
 		LimitUSD: r.LimitUSD,
 	})

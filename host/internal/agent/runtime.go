@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -17,8 +18,8 @@ import (
 type Runtime struct {
 	catalog.Described
 
-	stages   []string              // that use it
-	health   map[string]sdk.Health // by stage
+	agents   []*workflow.Settings  // that use it
+	health   map[string]sdk.Health // by the ID of an agent's settings
 	warnings []string
 }
 
@@ -35,21 +36,35 @@ func (runtimes Runtimes) Records(redactor *redact.Redactor) []event.Plugin {
 			Version:     r.Description.Version,
 			Path:        r.Path,
 			Tool:        r.Description.Tool.Name,
-			ToolVersion: r.health[r.stages[0]].ToolVersion,
+			ToolVersion: r.health[r.agents[0].ID()].ToolVersion,
 			Warnings:    redactor.Texts(slices.Compact(slices.Sorted(slices.Values(r.warnings)))),
 		})
 	}
 	return records
 }
 
+// Fit does for a subflow's agents, now that it has all its input, what the checks before the run did.
+func (runtimes Runtimes) Fit(agents []*workflow.Settings) error {
+	for _, agent := range agents {
+		r := runtimes[agent.Runtime]
+		if r == nil {
+			return fmt.Errorf("the runtime %s was not among those that were checked at launch", agent.Runtime)
+		}
+		if err := agent.Fit(r.Description.Description); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Variables returns the names of the set variables that the runtimes read, and
 // the values of those that are credentials.
-func (runtimes Runtimes) Variables(binding *workflow.Binding) (names []string, credentials []redact.Secret) {
+func (runtimes Runtimes) Variables() (names []string, credentials []redact.Secret) {
 	for _, r := range runtimes {
-		for _, stage := range r.stages {
-			for _, variable := range slices.Concat(r.Description.Variables, r.health[stage].Variables) {
+		for _, agent := range r.agents {
+			for _, variable := range slices.Concat(r.Description.Variables, r.health[agent.ID()].Variables) {
 				// A stage may override the machine's value, and other stages still see that.
-				machine, own := os.Getenv(variable.Name), binding.Agents[stage].Env[variable.Name]
+				machine, own := os.Getenv(variable.Name), agent.Env[variable.Name]
 				if cmp.Or(own, machine) != "" {
 					names = append(names, variable.Name)
 				}

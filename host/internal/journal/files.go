@@ -2,10 +2,13 @@ package journal
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path"
+	"regexp"
+	"strings"
 
 	"github.com/flow/flow/host/event"
 )
@@ -17,10 +20,27 @@ type Log struct{ file *os.File }
 // number, so logs sort in order and no visit overwrites another's.
 func (j *Journal) CreateLog(stage string) (*Log, error) {
 	j.mu.Lock()
-	name := fmt.Sprintf("%06d-%s.log", j.state.Seq, stage)
+	name := fmt.Sprintf("%06d-%s.log", j.state.Seq, FileName(stage))
 	j.mu.Unlock()
 	file, err := os.OpenFile(j.Join(logsDir, name), os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
 	return &Log{file}, writeError(err)
+}
+
+var (
+	plainKey = regexp.MustCompile(`\[(?:(\d+)|"([a-z0-9_-]+)")\]`)
+	unusual  = regexp.MustCompile(`[^\pL\pN_-]+`)
+)
+
+// FileName makes of a stage's path a name that is fit for a file and for a Git branch, and is that path's alone.
+func FileName(stage string) string {
+	const longest = 80
+	dotted := plainKey.ReplaceAllString(stage, ".$1$2")
+	name := strings.Trim(unusual.ReplaceAllString(dotted, "."), ".")
+	if name == dotted && len(name) <= longest && !strings.HasSuffix(name, ".lock") {
+		return name
+	}
+	sum := sha256.Sum256([]byte(stage))
+	return fmt.Sprintf("%s-%x", strings.ToValidUTF8(name[:min(len(name), longest)], ""), sum[:4])
 }
 
 // Path is the log's absolute path.

@@ -36,6 +36,9 @@ func (f Folder) Join(names ...string) string {
 // FilesDir is run.files.
 func (f Folder) FilesDir() string { return f.Join(filesDir) }
 
+// WorktreesDir holds the run's Git worktrees.
+func (f Folder) WorktreesDir() string { return f.Join("worktrees") }
+
 // PreviewsDir is the root of the run's previews.
 func (f Folder) PreviewsDir() string { return f.Join("previews") }
 

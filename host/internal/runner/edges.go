@@ -50,11 +50,11 @@ func (v *visit) feedback(edge *workflow.Edge, text string) (_ *event.Feedback, e
 
 // take follows an edge, as far as its bound allows.
 func (v *visit) take(edge *workflow.Edge) error {
-	taken := &event.Edge{Name: edge.Name}
+	taken := &event.Edge{Name: state.Path(v.Subflow, edge.Name)}
 	v.end.Outcome, v.end.Edge, v.end.Next = edge.Outcome, taken, edge.To
-	if bound, bounded := v.Binding.Bounds[edge.Name]; bounded {
+	if bound, bounded := v.runner.binding.Bounds[edge.Name]; bounded {
 		var count state.Edge
-		v.Journal.View(func(s *state.State) { count = s.Edges[edge.Name] })
+		v.runner.view(func(f *state.Frame) { count = f.Edges[taken.Name] })
 		taken.Count, taken.Max = count.Streak+1, bound+count.Granted
 		if taken.Count > taken.Max {
 			taken.Count, taken.Exhausted, v.end.Next = count.Streak, true, edge.Exhausted
@@ -64,7 +64,7 @@ func (v *visit) take(edge *workflow.Edge) error {
 	switch {
 	case v.end.Next == "":
 		return v.failRun(fmt.Sprintf("stage %q has no correction left (%s: %d of %d)",
-			v.Path, edge.Name, taken.Count, taken.Max))
+			v.Path, taken.Name, taken.Count, taken.Max))
 	case v.end.Next == workflow.Fail && v.result.Rejected:
 		return v.failRun(fmt.Sprintf("gate %q rejected the work", v.Path))
 	case v.end.Next == workflow.Fail:
@@ -73,7 +73,7 @@ func (v *visit) take(edge *workflow.Edge) error {
 	return nil
 }
 
-// failRun makes the stage's end the run's, with the feedback as the reason.
+// failRun makes the stage's end its workflow's, with the feedback as the reason.
 func (v *visit) failRun(reason string) error {
 	if v.end.Feedback != nil {
 		feedback, err := v.Journal.Text(v.end.Feedback.Text)

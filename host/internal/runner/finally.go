@@ -8,46 +8,49 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 )
 
 func (r runner) closing() (closing *state.Closing) {
-	r.Journal.View(func(s *state.State) {
-		if s.Closing != nil {
-			closing = new(*s.Closing)
+	r.view(func(f *state.Frame) {
+		if f.Closing != nil {
+			closing = new(*f.Closing)
 		}
 	})
 	return closing
 }
 
-// end records how the run ends, with the finally stage in between if there is one.
-func (r runner) end(ctx context.Context, end *event.RunEnd) error {
-	if r.Binding.Workflow.Finally == nil {
-		return r.Journal.Record("", end)
-	}
-	if err := r.Journal.Record("", (*event.Closing)(end)); err != nil {
-		return err
-	}
-	return r.close(ctx)
-}
-
 // close runs the finally stage, unless that has ended already. It can turn success into failure, never the reverse.
-func (r runner) close(ctx context.Context) error {
-	finally := r.Binding.Workflow.Finally
-	if finally != nil && !r.closing().Done {
-		if ctx.Err() != nil {
-			// The stop that ended the run must not end its clean-up too. A kill still does.
-			ctx = context.WithoutCancel(ctx)
-		}
-		if err := r.visit(ctx, finally); errors.Is(err, journal.ErrWrite) {
-			return err
+func (r runner) close(ctx context.Context) (event.RunEnd, error) {
+	if finally := r.binding.Workflow.Finally; finally != nil && !r.closing().Done {
+		if err := r.clean(ctx); errors.Is(err, journal.ErrWrite) || errors.Is(err, stage.ErrWaiting) {
+			return event.RunEnd{}, err
 		}
 	}
 	closing := r.closing()
-	end := closing.End
+	end, reason := closing.End.RunEnd, closing.End.Error
 	if closing.Failure != "" {
-		reason := fmt.Sprintf("%s\nthe finally stage failed: %s", end.Error, closing.Failure)
-		end = event.RunEnd{Status: event.Failed, Error: strings.TrimSpace(reason)}
+		reason = strings.TrimSpace(fmt.Sprintf("%s\nthe finally stage failed: %s", reason, closing.Failure))
+	} else if end.Status == event.Succeeded {
+		return end, nil
 	}
-	return r.Journal.Record("", &end)
+	if closing.End.Halted {
+		return end, halt{errors.New(reason)}
+	}
+	return end, errors.New(reason)
+}
+
+func (r runner) clean(ctx context.Context) error {
+	defer r.services.Stop()
+	if ctx.Err() != nil {
+		// The stop that ended the run must not end its clean-up too. A kill still does.
+		ctx, r.interrupted = context.WithoutCancel(ctx), nil
+	}
+	var asking bool
+	r.Journal.View(func(s *state.State) { asking = s.Question != nil })
+	if r.cleaning = true; !asking { // a clean-up that waits for a person can be stopped too
+		r.unwinding = nil
+	}
+	return r.newVisit(r.binding.Workflow.Finally).run(ctx)
 }

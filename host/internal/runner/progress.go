@@ -6,7 +6,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/host/workflow/value"
@@ -14,24 +13,25 @@ import (
 
 // scope returns what expressions see now, in a stage or, for nil, outside any.
 func (r runner) scope(in *workflow.Stage) *workflow.Scope {
-	moment := workflow.Moment{Progress: progress{journal: r.Journal}, FilesDir: r.Journal.FilesDir(), Stage: in}
+	moment := workflow.Moment{Progress: progress{runner: r}, FilesDir: r.Journal.FilesDir(), Stage: in}
 	r.Journal.View(func(s *state.State) {
-		moment.RunID, moment.Dir, moment.CostUSD = s.Launch.ID, s.Dir, s.Ledger.CostUSD
+		frame := s.FrameAt(r.subflow)
+		moment.RunID, moment.Dir, moment.CostUSD = s.Launch.ID, frame.Dir, s.Ledger.CostUSD
 		moment.CopyDir = r.Journal.Join(s.Launch.Source.Dir)
-		if moment.Status = string(event.Running); s.Closing != nil {
-			moment.Status, moment.Error = string(s.Closing.End.Status), s.Closing.End.Error
+		if moment.Status = string(event.Running); frame.Closing != nil {
+			moment.Status, moment.Error = string(frame.Closing.End.Status), frame.Closing.End.Error
 		}
 		if in != nil {
-			moment.Visit = s.Stage(in.Name).Visits + 1
+			moment.Visit = s.Stage(state.Path(r.subflow, in.Name)).Visits + 1
 		}
 	})
-	return r.Binding.At(moment)
+	return r.binding.At(moment)
 }
 
 // progress reads a run's values from its journal. Expressions see only what is
 // stored, so they see the same after a resume.
 type progress struct {
-	journal *journal.Journal
+	runner
 
 	// ending is the record that a stage is about to write, which its own expressions already see.
 	stage  string
@@ -44,8 +44,12 @@ func (p progress) Data(name string) (cty.Value, error) {
 			return p.read(stored)
 		}
 	}
-	var stored event.Value
-	p.journal.View(func(s *state.State) { stored = s.Data[name] })
+	stored := event.Value{JSON: p.binding.Data[name]}
+	p.view(func(f *state.Frame) {
+		if set, known := f.Data[name]; known {
+			stored = set
+		}
+	})
 	return p.read(stored)
 }
 
@@ -54,7 +58,7 @@ func (p progress) Result(stage, field string) (cty.Value, error) {
 	if p.ending != nil && stage == p.stage {
 		result = p.ending.Result
 	} else {
-		p.journal.View(func(s *state.State) { result = s.Stage(stage).Result })
+		p.Journal.View(func(s *state.State) { result = s.Stage(state.Path(p.subflow, stage)).Result })
 	}
 	if result == nil {
 		return cty.NilVal, workflow.ErrNotRun
@@ -62,12 +66,32 @@ func (p progress) Result(stage, field string) (cty.Value, error) {
 	return p.read(result[field])
 }
 
+func (p progress) Items(stage string) (keys []string, results []workflow.Fields, err error) {
+	var items *state.Items
+	p.Journal.View(func(s *state.State) {
+		if path := state.Path(p.subflow, stage); p.ending != nil && stage == p.stage {
+			items = s.ItemsSoFar(path)
+		} else {
+			items = s.Stage(path).Items
+		}
+	})
+	if items == nil {
+		return nil, nil, workflow.ErrNotRun
+	}
+	for _, result := range items.Results {
+		results = append(results, func(field string) (cty.Value, error) { return p.read(result[field]) })
+	}
+	return items.Keys, results, nil
+}
+
+func (p progress) Port(service string) (int, error) { return p.services.Port(service) }
+
 func (p progress) Feedback() (string, error) {
 	var waiting []state.Feedback
-	p.journal.View(func(s *state.State) { waiting = s.Feedback })
+	p.view(func(f *state.Frame) { waiting = f.Feedback })
 	var texts []string
 	for _, feedback := range waiting {
-		text, err := p.journal.Text(feedback.Text)
+		text, err := p.Journal.Text(feedback.Text)
 		if err != nil {
 			return "", err
 		}
@@ -79,7 +103,7 @@ func (p progress) Feedback() (string, error) {
 }
 
 func (p progress) read(stored event.Value) (cty.Value, error) {
-	content, isJSON, err := p.journal.Read(stored)
+	content, isJSON, err := p.Journal.Read(stored)
 	switch {
 	case err != nil:
 		return cty.NilVal, err

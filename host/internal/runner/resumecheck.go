@@ -16,13 +16,19 @@ import (
 
 // CheckResume makes the workflow's resume checks, which see data as given. It writes nothing.
 func CheckResume(ctx context.Context, tools *stage.Tools, data map[string]event.Value, reloading bool) error {
-	v := &stage.Visit{Tools: tools, Scope: runner{tools}.scope(nil)}
-	v.Progress = progress{journal: tools.Journal, ending: &event.StageEnd{Set: data}}
-	tools.Journal.View(func(s *state.State) { v.Path = s.Position })
+	r := newRunner(ctx, tools)
+	scope := r.scope(nil)
+	scope.Progress = progress{runner: r, ending: &event.StageEnd{Set: data}}
 	if reloading {
-		v.CopyDir = "" // the files on disk are the ones that count now
+		scope.CopyDir = "" // the files on disk are the ones that count now
 	}
-	for _, check := range tools.Binding.Workflow.ResumeChecks {
+	return r.checkResume(ctx, scope)
+}
+
+func (r runner) checkResume(ctx context.Context, scope *workflow.Scope) error {
+	v := &stage.Visit{Tools: r.Tools, Scope: scope, Subflow: r.subflow}
+	r.view(func(f *state.Frame) { v.Path = state.Path(r.subflow, f.Position) })
+	for _, check := range r.binding.Workflow.ResumeChecks {
 		passed, output, err := decide(ctx, v, check)
 		if err != nil {
 			return fmt.Errorf("resume_check cannot decide: %w", err)

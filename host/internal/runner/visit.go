@@ -19,25 +19,36 @@ import (
 
 const defaultTimeout = time.Hour
 
-// A visit takes one stage from its start to the record of its end.
+// A visit takes one stage, or one branch, from its start to the record of its end.
 type visit struct {
 	runner runner
 	*stage.Visit
+	start  *event.StageStart
 	result *stage.Result
 	end    *event.StageEnd
 }
 
-// visit runs a stage and records how it ended. An error is why the run fails.
-func (r runner) visit(ctx context.Context, s *workflow.Stage) error {
-	v := &visit{
+func (r runner) newVisit(s *workflow.Stage) *visit {
+	scope := r.scope(s)
+	return &visit{
 		runner: r,
-		Visit:  &stage.Visit{Tools: r.Tools, Scope: r.scope(s), Path: s.Name},
+		Visit: &stage.Visit{
+			Tools: r.Tools, Scope: scope, Path: state.Path(r.subflow, s.Name), Subflow: r.subflow, Concurrency: r.concurrency,
+		},
+		start:  &event.StageStart{Kind: string(s.Kind), Visit: scope.Visit, Parent: r.subflow},
 		result: &stage.Result{Fields: map[string]event.Value{}},
 		end:    &event.StageEnd{Kind: string(s.Kind), Outcome: workflow.OK, Next: s.Next},
 	}
-	description, _ := v.Text(s.Description) // it was checked at launch, and is only for show
-	start := &event.StageStart{Kind: v.end.Kind, Visit: v.Scope.Visit, Description: r.Redactor.Text(description)}
-	if err := r.Journal.Record(v.Path, start); err != nil {
+}
+
+// hasItems is true of a for_each as a whole. Its timeout and allow_failure are each item's.
+func (v *visit) hasItems() bool { return v.Stage.ForEach != nil && v.Item == nil }
+
+// run runs the stage and records how it ended. An error is why its workflow fails.
+func (v *visit) run(ctx context.Context) error {
+	description, _ := v.Text(v.Stage.Description) // it was checked at launch, and is only for show
+	v.start.Description = v.Redactor.Text(description)
+	if err := v.Journal.Record(v.Path, v.start); err != nil {
 		return err
 	}
 
@@ -48,33 +59,50 @@ func (r runner) visit(ctx context.Context, s *workflow.Stage) error {
 	if err != nil && ctx.Err() != nil {
 		return v.interrupted(context.Cause(ctx), err)
 	}
-	if err == nil {
+	if err == nil && !v.start.Branch {
 		err = v.apply()
 	}
-	if err != nil {
+	if err != nil && !v.hasItems() {
 		err = v.allow(err)
 	}
-	if err == nil {
+	if err == nil && !v.start.Branch {
 		err = v.route()
 	}
-	if err != nil {
-		return v.fail(err, false, fmt.Errorf("stage %q failed: %w", v.Path, err))
+	if _, named := errors.AsType[*stageError](err); named {
+		return v.fail(err, false, err)
+	} else if err != nil {
+		return v.fail(err, false, &stageError{fmt.Errorf("stage %q failed: %w", v.Path, err)})
 	}
-	return r.Journal.Record(v.Path, v.end)
+	return v.Journal.Record(v.Path, v.end)
 }
 
-// work runs the stage within its timeout. From then on its expressions see its result.
-func (v *visit) work(ctx context.Context) (err error) {
+// A stageError names the stage where it arose, so the stages around that one add nothing to it.
+type stageError struct{ error }
+
+func (e *stageError) Unwrap() error { return e.error }
+
+// work runs the stage with its services and within its timeout. From then on its expressions see its result.
+func (v *visit) work(ctx context.Context) error {
 	defer func() {
 		v.end.Result, v.end.Ended = v.result.Fields, v.result.Ended
 		v.end.Result["ok"] = journal.Small(true)
-		v.Progress = progress{journal: v.Journal, stage: v.Stage.Name, ending: v.end}
+		v.Progress = progress{runner: v.runner, stage: v.Stage.Name, ending: v.end}
 		v.Journal.View(func(s *state.State) { v.CostUSD = s.Ledger.CostUSD })
 	}()
+	ctx, release, err := v.serve(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if v.hasItems() {
+		return v.runItems(ctx)
+	}
+
 	if v.Timeout, err = v.Duration(v.Stage.Timeout); err != nil {
 		return err
 	}
-	if v.Stage.Gate == nil || v.Stage.Gate.Ask == nil {
+	asks := v.Stage.Gate != nil && v.Stage.Gate.Ask != nil
+	if !asks && v.Stage.Kind != workflow.ParallelStage && v.Stage.Kind != workflow.SubflowStage {
 		v.Timeout = cmp.Or(v.Timeout, defaultTimeout)
 	}
 	if v.Timeout > 0 {
@@ -82,8 +110,15 @@ func (v *visit) work(ctx context.Context) (err error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, v.Timeout, v.TimedOut())
 		defer cancel()
 	}
-	v.result, err = v.Run(ctx)
-	return err
+	switch v.Stage.Kind {
+	case workflow.ParallelStage:
+		return v.runParallel(ctx)
+	case workflow.SubflowStage:
+		return v.runSubflow(ctx)
+	default:
+		v.result, err = v.Run(ctx)
+		return err
+	}
 }
 
 // apply completes a gate's verdict, and evaluates set and move_to.
@@ -92,6 +127,9 @@ func (v *visit) apply() error {
 		if err := v.judge(); err != nil {
 			return err
 		}
+	}
+	if v.end.MoveTo = v.result.MoveTo; v.end.MoveTo != "" {
+		v.Dir = v.end.MoveTo
 	}
 	set := map[string]event.Value{}
 	for _, assignment := range v.Stage.Set {
@@ -137,9 +175,8 @@ func (v *visit) judge() (err error) {
 
 // allow turns a failure into a result, if the stage allows failure and this one can be allowed.
 func (v *visit) allow(failure error) error {
-	_, overBudget := errors.AsType[*agent.BudgetError](failure)
 	allowed, err := v.Bool(v.Stage.AllowFailure)
-	if err != nil || !allowed || overBudget || errors.Is(failure, journal.ErrWrite) {
+	if err != nil || !allowed || v.runner.halts(failure) {
 		return failure
 	}
 	v.end.Set = nil
@@ -150,11 +187,14 @@ func (v *visit) allow(failure error) error {
 }
 
 func (v *visit) interrupted(cause, err error) error {
+	if _, named := errors.AsType[*stageError](err); named {
+		return v.fail(cause, true, err)
+	}
 	failure := fmt.Errorf("%w in stage %q", cause, v.Path)
 	if deaf, ok := errors.AsType[*launch.DeafError](err); ok {
 		failure = fmt.Errorf("%w\n%w", failure, deaf)
 	}
-	return v.fail(cause, true, failure)
+	return v.fail(cause, true, &stageError{failure})
 }
 
 // fail records a stage that has no outcome, and returns the run's failure.

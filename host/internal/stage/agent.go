@@ -14,7 +14,9 @@ func (v *Visit) agent(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	caller := agent.Caller{Journal: v.Journal, Pool: v.Pool, Redactor: v.Redactor, Runtimes: v.Runtimes}
+	caller := agent.Caller{
+		Journal: v.Journal, Pool: v.Pool, Redactor: v.Redactor, Runtimes: v.Runtimes, Starting: &v.starting,
+	}
 	reply, err := caller.Ask(ctx, question)
 	result.Ended = reply.Ended
 	result.Fields["text"] = reply.Text
@@ -26,9 +28,13 @@ func (v *Visit) agent(ctx context.Context, result *Result) error {
 
 func (v *Visit) question() (*agent.Question, error) {
 	written := v.Stage.Agent
-	q := &agent.Question{Path: v.Path, Agent: v.Binding.Agents[v.Stage.Name], Env: v.Environment(), Output: written.Output}
+	q := &agent.Question{Path: v.Path, Concurrency: v.Concurrency, Env: v.Environment(), Output: written.Output}
 	var errs [6]error
-	q.Settings, errs[0] = v.Settings()
+	if q.Agent, q.Settings, errs[0] = v.Agent(); q.Agent != nil && q.Agent.Conversation != "" {
+		q.Conversation = state.Path(v.Subflow, q.Agent.Conversation)
+	} else {
+		q.Conversation = v.Path
+	}
 	q.Fresh, errs[1] = v.Bool(written.Fresh)
 	q.Prompt, errs[2] = v.Prompt(written.Prompt)
 	q.Context, errs[3] = v.Sections(written.Context)
@@ -37,7 +43,7 @@ func (v *Visit) question() (*agent.Question, error) {
 		q.Feedback, errs[5] = v.Progress.Feedback()
 	}
 	v.Journal.View(func(s *state.State) {
-		for _, feedback := range s.Feedback {
+		for _, feedback := range s.FrameAt(v.Subflow).Feedback {
 			q.Images = append(q.Images, feedback.Images...)
 		}
 	})

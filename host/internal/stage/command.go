@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/host/workflow/value"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/shell"
@@ -24,14 +25,17 @@ type finished struct {
 
 // report gives the command, its exit code and at most this many lines of its output.
 func (f finished) report(lines int) string {
-	all := strings.Split(f.output, "\n")
-	end := strings.Join(all[max(0, len(all)-lines):], "\n")
-	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, end))
+	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, lastLines(f.output, lines)))
+}
+
+func lastLines(text string, count int) string {
+	lines := strings.Split(text, "\n")
+	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }
 
 // runCommand runs the stage's program and fills in its fields. An exit code is no error.
 func (v *Visit) runCommand(ctx context.Context, result *Result) (finished, error) {
-	command, shown, err := v.command()
+	command, shown, err := v.command(v.Stage.Command)
 	if err != nil {
 		return finished{}, err
 	}
@@ -58,9 +62,8 @@ func (v *Visit) runCommand(ctx context.Context, result *Result) (finished, error
 	return finished{shown: shown, code: exit.Code, output: end.String()}, cmp.Or(cmp.Or(errs[:]...), runErr)
 }
 
-// command evaluates the stage's program, and words it for messages.
-func (v *Visit) command() (command proc.Command, shown string, err error) {
-	written := v.Stage.Command
+// command evaluates a program, and words it for messages.
+func (v *Visit) command(written *workflow.Command) (command proc.Command, shown string, err error) {
 	args, argsErr := v.Texts(written.Run)
 	script, scriptErr := v.Text(written.Script)
 	env, envErr := v.TextMap(written.Env)
@@ -89,12 +92,12 @@ func (v *Visit) command() (command proc.Command, shown string, err error) {
 	if written.Script == nil {
 		return command, "`" + shorten(shell.Join(args...)) + "`", nil
 	}
-	command.Args, err = v.scriptArgs(script)
+	command.Args, err = v.scriptArgs(written.Script, script)
 	return command, showScript(script), err
 }
 
 // scriptArgs reads a #! line as the kernel would, so that the run's folder need not allow programs.
-func (v *Visit) scriptArgs(script string) ([]string, error) {
+func (v *Visit) scriptArgs(written *workflow.Expr, script string) ([]string, error) {
 	const longestArgument = 100 << 10
 	if unindented := strings.TrimLeft(script, " \t\r\n"); strings.HasPrefix(unindented, "#!") {
 		script = unindented
@@ -107,7 +110,7 @@ func (v *Visit) scriptArgs(script string) ([]string, error) {
 	if interpreter, ok := strings.CutPrefix(firstLine, "#!"); ok {
 		args = strings.Fields(interpreter)
 		if len(args) == 0 {
-			return nil, v.Invalid(v.Stage.Command.Script, errors.New("its #! line names no interpreter"))
+			return nil, v.Invalid(written, errors.New("its #! line names no interpreter"))
 		}
 	} else if len(script) <= longestArgument {
 		return append(args, "-c", "--", script, v.Path), nil

@@ -25,12 +25,12 @@ func (v *Visit) preview(ctx context.Context, result *Result) error {
 		Producer:   settings.Producer,
 		Recipe:     settings.Recipe,
 		Options:    settings.Options,
-		OptionsDir: v.Binding.Workflow.Dir(),
+		OptionsDir: settings.OptionsDir,
 		RootDir:    v.Journal.PreviewsDir(),
 		Command:    fmt.Sprintf("preview %q", v.Path),
 	}}
 	v.Journal.View(func(s *state.State) {
-		for call := s.Stage(v.Path).CallsBefore + 1; call <= s.Ledger.Calls; call++ {
+		for call := s.Stage(state.Path(v.Subflow, v.Stage.Name)).CallsBefore + 1; call <= s.Ledger.Calls; call++ {
 			push.AgentCalls = append(push.AgentCalls, call)
 		}
 		if push.AgentCalls != nil {

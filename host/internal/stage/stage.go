@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -25,7 +26,7 @@ import (
 
 // Tools are what a run lends its stages.
 type Tools struct {
-	Binding   *workflow.Binding
+	Binding   *workflow.Binding // of the run's own workflow
 	Journal   *journal.Journal
 	Pool      *proc.Pool
 	Redactor  *redact.Redactor
@@ -33,6 +34,8 @@ type Tools struct {
 	Publisher *publish.Publisher
 	Env       []string // flow's own
 	Ask       Asker    // nil if no person is at hand
+
+	starting sync.Mutex // see [agent.Caller]
 }
 
 // A Visit is one running of a stage.
@@ -40,7 +43,10 @@ type Visit struct {
 	*Tools
 	*workflow.Scope
 	Path    string
+	Subflow string        // the path of the one that the stage is written in, if any
 	Timeout time.Duration // zero is none
+	// Concurrency is how many stages can be at work with this one, itself included.
+	Concurrency int
 }
 
 // A Result is what a stage's work has come to. A stage that fails has one too.
@@ -48,6 +54,7 @@ type Result struct {
 	Fields map[string]event.Value
 	Log    string
 	Ended  int // processes that it left running
+	MoveTo string
 
 	Rejected bool
 	Feedback string // a gate's, unless the workflow words its own
@@ -70,6 +77,8 @@ func (v *Visit) Run(ctx context.Context) (*Result, error) {
 		return result, v.agent(ctx, result)
 	case workflow.PreviewStage:
 		return result, v.preview(ctx, result)
+	case workflow.WorktreeStage:
+		return result, v.worktree(ctx, result)
 	case workflow.GateStage:
 		return result, v.gate(ctx, result)
 	default:

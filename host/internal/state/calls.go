@@ -37,7 +37,16 @@ func (l *Ledger) charge(usage *event.Usage) {
 
 type call struct {
 	stage        string
-	conversation string
+	conversation *Conversation
+	unspent      float64 // of its limit
+}
+
+// ReservedUSD is what the calls that are under way may still spend.
+func (s *State) ReservedUSD() (reserved float64) {
+	for _, c := range s.calls {
+		reserved = AddUSD(reserved, max(0, c.unspent))
+	}
+	return reserved
 }
 
 const maxRefusals = 100
@@ -52,6 +61,9 @@ func (s *State) applyToCall(e event.Event) error {
 		return s.during(body.Call, func(visit *Visit, c *Conversation) {
 			s.Ledger.charge(body)
 			visit.charge(body)
+			if body.CostUSD != nil {
+				s.calls[body.Call].unspent -= *body.CostUSD
+			}
 			if body.State != "" {
 				c.State = body.State
 			}
@@ -77,7 +89,7 @@ func (s *State) during(number int, apply func(*Visit, *Conversation)) error {
 	if c == nil {
 		return fmt.Errorf("call %d is not under way", number)
 	}
-	apply(&s.stage(c.stage).Visit, s.Conversations[c.conversation])
+	apply(&s.stage(c.stage).Visit, c.conversation)
 	return nil
 }
 
@@ -85,10 +97,11 @@ func (s *State) startCall(path string, start *event.CallStart) {
 	s.Ledger.Calls++
 	s.LastCaller = path
 	s.stage(path).Visit.Calls++
-	s.calls[start.Call] = &call{stage: path, conversation: start.Conversation}
-	if start.New || s.Conversations[start.Conversation] == nil {
-		s.Conversations[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
+	held := s.FrameOf(path).Conversations
+	if start.New || held[start.Conversation] == nil {
+		held[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
 	}
+	s.calls[start.Call] = &call{stage: path, conversation: held[start.Conversation], unspent: start.LimitUSD}
 }
 
 func (s *State) endCall(visit *Visit, c *Conversation, end *event.CallEnd) {

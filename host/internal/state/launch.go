@@ -9,12 +9,12 @@ import (
 
 func (s *State) begin(at time.Time) {
 	*s = State{
-		Stages:        map[string]*Stage{},
-		Edges:         map[string]Edge{},
-		Conversations: map[string]*Conversation{},
-		started:       at,
-		updated:       at,
-		calls:         map[int]*call{},
+		Frame:    newFrame(),
+		Subflows: map[string]*Frame{},
+		Stages:   map[string]*Stage{},
+		started:  at,
+		updated:  at,
+		calls:    map[int]*call{},
 	}
 }
 
@@ -24,6 +24,7 @@ func (s *State) launch(launch *event.Launch) {
 	}
 	s.Launch, s.Data = launch, map[string]event.Value{}
 	maps.Copy(s.Data, launch.Data)
+	s.bounds = launch.Bounds
 	if launch.Resume != nil {
 		s.resume(launch.Resume)
 	}
@@ -39,16 +40,29 @@ func (s *State) resume(resume *event.Resume) {
 	if resume.Forgiven {
 		s.Ledger.Forgiven = s.Ledger.Unpriced
 	}
-	if resume.Granted != "" {
-		edge := s.Edges[resume.Granted]
-		edge.Granted++
-		s.Edges[resume.Granted] = edge
+	for _, stage := range s.Stages {
+		if stage.Visit.Calls > 0 {
+			stage.Visit.Resumed = resume.Note
+		}
 	}
-	if stage := s.Stages[s.Position]; stage != nil && (stage.Visit.Calls > 0 || s.Failure != "") {
+	s.resumeFrame("", &s.Frame, resume)
+	for path, frame := range s.Subflows {
+		s.resumeFrame(path, frame, resume)
+	}
+	s.End = nil
+}
+
+func (s *State) resumeFrame(path string, frame *Frame, resume *event.Resume) {
+	if resume.Granted != "" && frame.Exceeded != "" {
+		edge := frame.Edges[frame.Exceeded]
+		edge.Granted++
+		frame.Edges[frame.Exceeded] = edge
+	}
+	if stage := s.Stages[Path(path, frame.Position)]; stage != nil && frame.Failure != "" {
 		stage.Visit.Resumed = resume.Note
 	}
 	// A run that crashed after a stage had decided its end still comes to that end.
 	if s.End != nil {
-		s.End, s.Failure, s.Exceeded = nil, "", ""
+		frame.Closing, frame.Failure, frame.Exceeded = nil, "", ""
 	}
 }

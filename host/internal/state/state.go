@@ -5,8 +5,6 @@ package state
 
 import (
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/flow/flow/host/event"
@@ -14,71 +12,23 @@ import (
 
 // State is all that a run's events add up to. The zero State has seen none.
 type State struct {
-	Launch  *event.Launch // the latest
-	Closing *Closing      // nil until the finally stage is due
-	End     *event.RunEnd // nil while the run goes on
+	Launch *event.Launch // the latest
+	End    *event.RunEnd // nil while the run goes on
 
-	Position string // the stage that runs now or next, or "end"
-	Failure  string // why the run must fail, once a stage has decided that
-	Exceeded string
-	Dir      string
-	Data     map[string]event.Value
-	Feedback []Feedback
-	Question *event.Question // that waits for a person
+	Frame                      // the run's own workflow
+	Subflows map[string]*Frame // those that have begun and not ended, by their stage's path
+	Stages   map[string]*Stage // by path
 
-	Stages        map[string]*Stage        // by path
-	Edges         map[string]Edge          // by name
-	Conversations map[string]*Conversation // by name
-	Ledger        Ledger
-	Refusals      []event.Refusal
-	LastCaller    string // the stage that made the latest call
+	Question   *event.Question // that waits for a person
+	asker      string          // its gate
+	Ledger     Ledger
+	Refusals   []event.Refusal
+	LastCaller string // the stage that made the latest call
 
 	Seq              int64
 	started, updated time.Time
 	elapsed, paused  time.Duration
 	calls            map[int]*call // those that have not ended
-}
-
-// A Stage is what the run knows of one stage.
-type Stage struct {
-	Kind        string
-	Visits      int                    // that have ended
-	Result      map[string]event.Value // of the latest of those
-	CallsBefore int                    // how many calls the run had made by then
-	Visit       Visit                  // the one that has not
-}
-
-// A Visit is a stage's work so far.
-type Visit struct {
-	Resumed string // the note for an agent whose work a resume takes up
-
-	Ledger
-	Answer *event.Answer // the latest
-	Unfit  int           // how many answers did not fit the output type
-
-	Verdict *event.Verdict
-	Waited  time.Duration // for the verdict
-}
-
-// Closing is the end of a run that has a finally stage.
-type Closing struct {
-	End     event.RunEnd
-	Done    bool   // the finally stage has ended
-	Failure string // and why it failed
-}
-
-// An Edge counts how often an edge was taken.
-type Edge struct {
-	Total     int
-	Exhausted int
-	Streak    int // what counts against the bound: a gate's starts afresh
-	Granted   int // by resumes, on top of the bound
-}
-
-// Feedback waits for the next agent stage.
-type Feedback struct {
-	Edge string
-	event.Feedback
 }
 
 // Apply folds the next event in. An error means that the event cannot follow those before it.
@@ -96,7 +46,7 @@ func (s *State) Apply(e event.Event) error {
 		s.elapsed += gap
 	}
 	if s.Question != nil {
-		s.stage(s.Position).Visit.Waited += gap
+		s.stage(s.asker).Visit.Waited += gap
 	}
 
 	var err error
@@ -104,12 +54,17 @@ func (s *State) Apply(e event.Event) error {
 	case *event.Launch:
 		s.launch(body)
 	case *event.Closing:
-		s.Closing, s.Question = &Closing{End: event.RunEnd(*body)}, nil
+		err = s.close(e.Stage, body)
 	case *event.RunEnd:
 		s.End, s.Closing, s.Question = body, nil, nil
 	case *event.StageStart:
+		err = s.startStage(e.Stage, body)
+	case *event.FanOut:
+		s.stage(e.Stage).Visit.FanOut = body
+	case *event.SubflowStart:
+		s.startSubflow(e.Stage, body)
 	case *event.Question:
-		s.Question, s.stage(e.Stage).Visit.Waited = body, 0
+		s.Question, s.asker, s.stage(e.Stage).Visit.Waited = body, e.Stage, 0
 	case *event.Verdict:
 		s.Question, s.stage(e.Stage).Visit.Verdict = nil, body
 	case *event.StageEnd:
@@ -121,81 +76,4 @@ func (s *State) Apply(e event.Event) error {
 	}
 	s.Seq, s.updated = e.Seq, e.Time
 	return err
-}
-
-// Stage returns what is known of a stage, which may be nothing.
-func (s *State) Stage(path string) Stage {
-	if stage := s.Stages[path]; stage != nil {
-		return *stage
-	}
-	return Stage{}
-}
-
-func (s *State) stage(path string) *Stage {
-	if s.Stages[path] == nil {
-		s.Stages[path] = &Stage{}
-	}
-	return s.Stages[path]
-}
-
-func (s *State) endStage(path string, end *event.StageEnd) {
-	stage := s.stage(path)
-	*stage = Stage{Kind: end.Kind, Visits: stage.Visits + 1, Result: end.Result, CallsBefore: s.Ledger.Calls}
-	maps.Copy(s.Data, end.Set)
-	if s.Closing != nil {
-		s.Closing.Done = true
-		return
-	}
-	if end.MoveTo != "" {
-		s.Dir = end.MoveTo
-	}
-	if end.Next == "" {
-		s.Failure = end.Error
-		if end.Edge != nil && end.Edge.Exhausted {
-			s.Exceeded = end.Edge.Name
-		}
-		return
-	}
-
-	s.Position = end.Next
-	s.count(path, end)
-	if end.Kind == "agent" {
-		s.Feedback = nil
-	}
-	if end.Edge != nil && end.Feedback != nil {
-		// An edge's newer word replaces its older one.
-		s.Feedback = slices.DeleteFunc(slices.Clone(s.Feedback), func(f Feedback) bool { return f.Edge == end.Edge.Name })
-		s.Feedback = append(s.Feedback, Feedback{end.Edge.Name, *end.Feedback})
-	}
-}
-
-func (s *State) count(path string, end *event.StageEnd) {
-	if asked := end.Edge; asked != nil {
-		edge := s.Edges[asked.Name]
-		if asked.Exhausted {
-			edge.Exhausted++
-		} else {
-			edge.Total++
-			edge.Streak++
-		}
-		s.Edges[asked.Name] = edge
-	}
-	sentBack := end.Outcome == "rejected" && end.Edge != nil && !end.Edge.Exhausted
-	if rejection := path + ".rejected"; end.Kind == "gate" && !sentBack {
-		edge := s.Edges[rejection]
-		edge.Streak, edge.Granted = 0, 0
-		s.Edges[rejection] = edge
-	}
-}
-
-func (s *State) failStage(path string, fail *event.StageFail) {
-	s.Question = nil
-	if s.Closing != nil {
-		s.Closing.Done, s.Closing.Failure = true, fail.Error
-	}
-	if !fail.Interrupted {
-		// The answers that led to this failure would only lead to it again.
-		visit := &s.stage(path).Visit
-		visit.Answer, visit.Unfit, visit.Verdict = nil, 0, nil
-	}
 }

@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/flow/flow/host/event"
 )
@@ -27,19 +29,22 @@ func (s *State) Summary() event.Summary {
 		PausedMS:      s.paused.Milliseconds(),
 		Question:      s.Question,
 		Corrections:   map[string]event.Correction{},
-		Exceeded:      s.Exceeded,
 		Refusals:      append([]event.Refusal{}, s.Refusals...),
 	}
 	maps.Copy(summary.Labels, s.Launch.Labels)
 	if s.Position != "end" {
 		summary.Stage = s.Position
 	}
-	for name, bound := range s.Launch.Bounds {
-		edge := s.Edges[name]
-		summary.Corrections[name] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}
+	for _, path := range append([]string{""}, slices.Sorted(maps.Keys(s.Subflows))...) {
+		frame := s.FrameAt(path)
+		summary.Exceeded = cmp.Or(summary.Exceeded, frame.Exceeded)
+		for name, bound := range frame.bounds {
+			edge := frame.Edges[Path(path, name)]
+			summary.Corrections[Path(path, name)] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}
+		}
 	}
 	if s.Question != nil {
-		summary.Status = event.Waiting
+		summary.Status, summary.Stage = event.Waiting, s.asker
 	}
 	if end := s.End; end != nil {
 		summary.Status, summary.Error, summary.Result, summary.Present = end.Status, end.Error, end.Result, end.Present

@@ -15,10 +15,13 @@ import (
 	"github.com/flow/flow/host/event"
 )
 
+// CanAsk says whether there is a terminal to ask on.
+func (p *Progress) CanAsk() bool { return isTerminal(p.out.File) }
+
 // Ask puts a question to the person at the terminal. It returns nil if there is
 // none, or they put it off.
 func (p *Progress) Ask(ctx context.Context, question host.Question) *event.Verdict {
-	if !isTerminal(p.out.File) || !inForeground(os.Stdin) {
+	if !inForeground(os.Stdin) {
 		return nil
 	}
 	// What was typed before the question is no answer to it.

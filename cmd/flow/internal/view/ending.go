@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 )
 
 // A Report is a run's summary, with the commands that go on from there.
 type Report struct {
 	event.Summary
-	Next []string `json:"next"`
+	Next   []string     `json:"next"`
+	Stages []*host.Node `json:"stages,omitzero"` // only for JSON
 }
 
 // Ending closes a run's progress with its summary on stderr, and prints its result on stdout.

@@ -120,12 +120,21 @@ func (s *story) now(at time.Time, spinner string, width int) []line {
 		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
 	}
 	var lines []line
-	if stage := s.current; stage.path != "" {
-		facts := dotted(clock(at.Sub(stage.started)), stage.correction, stage.runtime)
-		lines = append(lines, line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}})
-		if doing := cmp.Or(stage.doing, stage.description); doing != "" {
-			lines = append(lines, line{{detailIndent + doing, faint}})
+	for stage := range s.top.below {
+		var done string
+		if stage.total > 0 {
+			done = fmt.Sprintf("%d of %d done", stage.done, stage.total)
 		}
+		facts := dotted(clock(at.Sub(stage.started)), done, stage.correction, stage.runtime)
+		title := line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}}
+		lines = append(lines, stage.indent(title))
+		if doing := cmp.Or(stage.doing, stage.description); doing != "" && len(stage.inner) == 0 {
+			lines = append(lines, stage.indent(line{{detailIndent + doing, faint}}))
+		}
+	}
+	// Lines that scroll off the screen cannot be redrawn.
+	if most := 16; len(lines) > most {
+		lines = append(lines[:most-1], line{{"  … " + plural(len(lines)-most+1, "more line"), faint}})
 	}
 	var cost, step string
 	if budget := s.launch.Budget; budget != nil {

@@ -18,24 +18,13 @@ type story struct {
 	// fullText, if set, reads feedback from the run's folder, to be told at length.
 	fullText func(event.Value) (string, error)
 
-	launch     *event.Launch
-	launched   time.Time
-	costUSD    float64
-	step       int         // from 1; 0 before the first
-	correction string      // the one that the next stage works on
-	current    activeStage // without a path between stages
-}
-
-type activeStage struct {
-	path        string
-	description string
-	correction  string
-	runtime     string
-	doing       string
-	started     time.Time
-	costUSD     float64
-	calls       []int
-	waiting     bool
+	launch   *event.Launch
+	launched time.Time
+	costUSD  float64
+	step     int                     // from 1; 0 before the first
+	top      activeStage             // stands for the run
+	active   map[string]*activeStage // by path
+	current  *activeStage            // the one that the event in hand is about
 }
 
 const detailIndent = "    "
@@ -45,7 +34,27 @@ func (s *story) tell(e event.Event, width int) []line {
 	case *event.Launch:
 		return s.tellLaunch(e, body, width)
 	case *event.StageStart:
+		s.current = s.open(e, body)
+	default:
+		s.current = s.active[e.Stage]
+	}
+	stage := s.current
+	if stage == nil {
+		return nil
+	}
+	lines := s.place(stage, s.tellStage(e, max(width-stage.depth*line{guide}.width(), 20)))
+	if stage.waiting {
+		return append(lines, s.top.flush()...) // what led to a question belongs above it
+	}
+	return lines
+}
+
+func (s *story) tellStage(e event.Event, width int) []line {
+	switch body := e.Body.(type) {
+	case *event.StageStart:
 		return s.tellStart(e, body)
+	case *event.FanOut:
+		s.current.total = body.Count
 	case *event.StageEnd:
 		return s.tellEnd(e, body, width)
 	case *event.StageFail:
@@ -60,7 +69,9 @@ func (s *story) tell(e event.Event, width int) []line {
 	case *event.Usage:
 		if body.CostUSD != nil {
 			s.costUSD += *body.CostUSD
-			s.current.costUSD += *body.CostUSD
+			for stage := s.current; stage != nil; stage = stage.outer {
+				stage.costUSD += *body.CostUSD
+			}
 		}
 	case *event.Activity:
 		return s.tellActivity(body, width)
@@ -117,22 +128,7 @@ func resumeLines(resume *event.Resume, width int) (lines []line) {
 	return lines
 }
 
-// unfinished tells of the stage, if any, that has not ended in a run with this status.
-func (s *story) unfinished(status event.Status, width int) []line {
-	stage := s.current
-	if s.current = (activeStage{}); stage.path == "" {
-		return nil
-	}
-	if stage.waiting {
-		status = event.Waiting
-	}
-	mark := statusMark(status)
-	return []line{{{"  " + mark.text, mark.style}, name(stage.path, width, plain), {"  " + string(status), mark.style}}}
-}
-
 func (s *story) tellStart(e event.Event, start *event.StageStart) (lines []line) {
-	s.current = activeStage{path: e.Stage, description: start.Description, correction: s.correction, started: e.Time}
-	s.correction = ""
 	holdsStage := func(step event.Step) bool { return slices.Contains(step.Stages, e.Stage) }
 	if step := 1 + slices.IndexFunc(s.launch.Steps, holdsStage); step != s.step && step > 0 {
 		s.step = step
@@ -169,8 +165,11 @@ func (s *story) tellActivity(a *event.Activity, width int) []line {
 // close returns the line of a stage that is over.
 func (s *story) close(e event.Event, mark span, verdict string, ended, width int) line {
 	stage := s.current
-	s.current = activeStage{}
-	var cost, leftovers string
+	s.shut(stage)
+	var cost, leftovers, items string
+	if stage.total > 0 {
+		items = plural(stage.total, "item")
+	}
 	if stage.costUSD > 0 {
 		cost = dollars(stage.costUSD)
 	}
@@ -186,7 +185,7 @@ func (s *story) close(e event.Event, mark span, verdict string, ended, width int
 	} else if s.fullText != nil && n > 1 {
 		runtime += fmt.Sprintf(", calls %d-%d", stage.calls[0], stage.calls[n-1])
 	}
-	facts := dotted(duration(e.Time.Sub(stage.started)), cost, runtime, leftovers)
+	facts := dotted(duration(e.Time.Sub(stage.started)), items, cost, runtime, leftovers)
 	return line{mark, name(e.Stage, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
@@ -209,7 +208,7 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 	}
 	failure, failed := end.Result["error"]
 	switch {
-	case end.Next == "":
+	case end.Error != "":
 		return []line{s.close(e, span{"  ✗ ", red}, verdict, end.Ended, width)} // the run's ending gives the reason
 	case failed:
 		mark, verdict = span{"  ! ", yellow}, dotted("failed, allowed", verdict)
@@ -234,8 +233,8 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 		if edge.Exhausted {
 			route += ", no correction left"
 		} else if edge.Max > 0 {
-			s.correction = fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
-			route += ", " + s.correction
+			s.current.outer.nextCorrection = fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
+			route += ", " + s.current.outer.nextCorrection
 		}
 		lines = append(lines, wrap(route, detailIndent, mark.style, width)...)
 	}

@@ -1,0 +1,33 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flow/flow/host/internal/stage"
+	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/host/workflow"
+)
+
+// neededServices are those of a stage and of its branches.
+func neededServices(w *workflow.Workflow, s *workflow.Stage) (services []*workflow.Service) {
+	for _, user := range append([]*workflow.Stage{s}, s.Branches...) {
+		for _, name := range user.With {
+			if service := w.Service(name); !slices.Contains(services, service) {
+				services = append(services, service)
+			}
+		}
+	}
+	return services
+}
+
+// serve has the stage's services ready, and returns a context that ends if one of them does.
+func (v *visit) serve(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	var decided bool
+	v.Journal.View(func(s *state.State) { decided = s.Stage(v.Path).Visit.Verdict != nil })
+	if v.start.Branch || decided || v.runner.unwinding != nil {
+		return ctx, func() {}, nil
+	}
+	outside := &stage.Visit{Tools: v.Tools, Scope: v.runner.scope(nil), Subflow: v.Subflow}
+	return v.runner.services.Keep(ctx, outside, neededServices(v.runner.binding.Workflow, v.Stage))
+}

@@ -1,0 +1,94 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/host/internal/stage"
+	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/host/workflow"
+)
+
+// runSubflow runs another workflow in a frame of its own, from its start or from where it stopped.
+func (v *visit) runSubflow(ctx context.Context) (err error) {
+	inner := v.runner
+	inner.subflow, inner.services, inner.concurrency = v.Path, &stage.Services{}, v.Concurrency
+	var start *event.SubflowStart
+	var resumed bool // rather than answered or stopped
+	v.Journal.View(func(s *state.State) {
+		if frame := s.Subflows[v.Path]; frame != nil {
+			start, resumed = frame.Start, s.Launch.Resume != nil && s.Launch.Resume.Note != ""
+		}
+	})
+	if start == nil {
+		inner.binding, err = v.startSubflow()
+	} else if inner.binding, err = v.rejoinSubflow(start); err != nil {
+		err = halt{err} // the work that is done in it must not be given up
+	}
+	if err != nil {
+		return err
+	}
+	if err := v.Runtimes.Fit(inner.binding.Agents()); err != nil {
+		return err
+	}
+	if resumed {
+		if err := inner.checkResume(ctx, inner.scope(nil)); err != nil {
+			return halt{err}
+		}
+	}
+	end, err := inner.run(ctx)
+	if err == nil {
+		v.result.Fields["result"] = end.Result
+	}
+	return err
+}
+
+func (v *visit) startSubflow() (*workflow.Binding, error) {
+	input, err := v.SubflowInput()
+	if err != nil {
+		return nil, err
+	}
+	binding, err := v.Enter(input, false)
+	if err != nil {
+		return nil, err
+	}
+	w := binding.Workflow
+	start := &event.SubflowStart{Workflow: w.Name, First: w.First().Name, Bounds: binding.Bounds}
+	encoded, err := json.Marshal(input)
+	if err != nil {
+		return nil, err
+	}
+	if start.Input, start.Redacted, err = v.runner.keep(encoded); err != nil {
+		return nil, err
+	}
+	return binding, v.Journal.Record(v.Path, start)
+}
+
+func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, error) {
+	encoded, err := v.runner.recall(start.Input, start.Redacted)
+	if err != nil {
+		return nil, fmt.Errorf("its input: %w", err)
+	}
+	var input map[string]json.RawMessage
+	if err := json.Unmarshal(encoded, &input); err != nil {
+		return nil, err
+	}
+	return v.Enter(input, true)
+}
+
+// keep stores JSON without its secrets, and names them, so that recall can put them back.
+func (r runner) keep(data json.RawMessage) (stored event.Value, redacted []string, err error) {
+	stored, err = r.Journal.StoreJSON(r.Redactor.JSON(data))
+	return stored, r.Redactor.NamesIn(data), err
+}
+
+func (r runner) recall(stored event.Value, redacted []string) (json.RawMessage, error) {
+	content, _, err := r.Journal.Read(stored)
+	if err != nil {
+		return nil, err
+	}
+	return redact.RestoreJSON(content, redacted)
+}

@@ -1,0 +1,134 @@
+package state
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A Frame is one workflow under way: the run's own, or a subflow.
+type Frame struct {
+	Start   *event.SubflowStart // nil in the run's own
+	Closing *Closing            // nil until the finally stage is due
+
+	Position string // the name of the stage that runs now or next, or "end"
+	Failure  string // why the workflow must fail, once a stage has decided that
+	Exceeded string
+	Dir      string
+	Data     map[string]event.Value // in a subflow, only what has been set
+	Feedback []Feedback
+
+	Edges         map[string]Edge          // by their stage's path and their outcome
+	Conversations map[string]*Conversation // by name
+
+	bounds map[string]int
+	stages []string // the paths of those that are written in a subflow, which end with it
+}
+
+// Closing is the end of a workflow that has a finally stage.
+type Closing struct {
+	End     event.Closing
+	Done    bool   // the finally stage has ended
+	Failure string // and why it failed
+}
+
+// An Edge counts how often an edge was taken.
+type Edge struct {
+	Total     int
+	Exhausted int
+	Streak    int // what counts against the bound: a gate's starts afresh
+	Granted   int // by resumes, on top of the bound
+}
+
+// Feedback waits for the next agent stage.
+type Feedback struct {
+	Edge string
+	event.Feedback
+}
+
+// Path returns what a name in a subflow is called in the whole run. The run's own workflow is the subflow "".
+func Path(subflow, name string) string {
+	if subflow == "" {
+		return name
+	}
+	return subflow + "." + name
+}
+
+func newFrame() Frame {
+	return Frame{Data: map[string]event.Value{}, Edges: map[string]Edge{}, Conversations: map[string]*Conversation{}}
+}
+
+// FrameAt returns the frame of the subflow with this path, or nil.
+func (s *State) FrameAt(subflow string) *Frame {
+	if subflow == "" {
+		return &s.Frame
+	}
+	return s.Subflows[subflow]
+}
+
+// FrameOf returns the frame of the workflow in which a stage is written.
+func (s *State) FrameOf(stage string) *Frame { return s.FrameAt(s.Stage(stage).subflow) }
+
+func (s *State) startSubflow(path string, start *event.SubflowStart) {
+	caller, frame := s.FrameOf(path), newFrame()
+	frame.Start, frame.Position, frame.bounds = start, start.First, start.Bounds
+	frame.Dir, frame.Feedback = caller.Dir, caller.Feedback
+	s.Subflows[path] = &frame
+}
+
+func (s *State) close(subflow string, closing *event.Closing) error {
+	frame := s.FrameAt(subflow)
+	if frame == nil {
+		return fmt.Errorf("the subflow %q is not under way", subflow)
+	}
+	frame.Closing, s.Question = &Closing{End: *closing}, nil
+	return nil
+}
+
+// advance takes the frame past a stage that has ended, and leaves this feedback waiting.
+func (f *Frame) advance(path string, end *event.StageEnd, waiting []Feedback) {
+	maps.Copy(f.Data, end.Set)
+	if f.Closing != nil {
+		f.Closing.Done = true
+		return
+	}
+	if end.MoveTo != "" {
+		f.Dir = end.MoveTo
+	}
+	if end.Next == "" {
+		f.Failure = end.Error
+		if end.Edge != nil && end.Edge.Exhausted {
+			f.Exceeded = end.Edge.Name
+		}
+		return
+	}
+
+	f.Position, f.Feedback = end.Next, waiting
+	f.count(path, end)
+	if end.Edge != nil && end.Feedback != nil {
+		// An edge's newer word replaces its older one.
+		f.Feedback = slices.DeleteFunc(slices.Clone(waiting), func(old Feedback) bool { return old.Edge == end.Edge.Name })
+		f.Feedback = append(f.Feedback, Feedback{end.Edge.Name, *end.Feedback})
+	}
+}
+
+func (f *Frame) count(path string, end *event.StageEnd) {
+	if asked := end.Edge; asked != nil {
+		edge := f.Edges[asked.Name]
+		if asked.Exhausted {
+			edge.Exhausted++
+		} else {
+			edge.Total++
+			edge.Streak++
+		}
+		f.Edges[asked.Name] = edge
+	}
+	sentBack := end.Outcome == "rejected" && end.Edge != nil && !end.Edge.Exhausted
+	if rejection := path + ".rejected"; end.Kind == "gate" && !sentBack {
+		edge := f.Edges[rejection]
+		edge.Streak, edge.Granted = 0, 0
+		f.Edges[rejection] = edge
+	}
+}

@@ -1,0 +1,181 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A Stage is what the run knows of one stage, or of one item of a for_each.
+type Stage struct {
+	Kind        string
+	Visits      int                    // that have ended
+	Result      map[string]event.Value // of the latest of those
+	Items       *Items                 // likewise, with for_each
+	CallsBefore int                    // how many calls the run had made by then
+	Visit       Visit                  // the one that has not
+	// Done is a branch that has ended in the present visit of its outer stage.
+	Done bool
+
+	subflow string
+	start   *event.StageStart // the latest
+}
+
+// Items are the results of a for_each, in its order.
+type Items struct {
+	Keys    []string // nil for a list
+	Results []map[string]event.Value
+}
+
+// A Visit is a stage's work so far.
+type Visit struct {
+	Resumed string // the note for an agent whose work a resume takes up
+
+	Ledger
+	Answer *event.Answer // the latest
+	Unfit  int           // how many answers did not fit the output type
+
+	Verdict *event.Verdict
+	Waited  time.Duration // for the verdict
+
+	FanOut   *event.FanOut
+	branches []string // the paths of those that have started
+	started  bool
+	heard    bool // an agent in the stage has had the feedback
+}
+
+// InRoot is true of a stage that is written in the run's own workflow, and is not an item.
+func (s Stage) InRoot() bool { return s.subflow == "" && (s.start == nil || s.start.Item == nil) }
+
+func (s Stage) isBranch() bool { return s.start != nil && s.start.Branch }
+
+// Stage returns what is known of a stage, which may be nothing.
+func (s *State) Stage(path string) Stage {
+	if stage := s.Stages[path]; stage != nil {
+		return *stage
+	}
+	return Stage{}
+}
+
+func (s *State) stage(path string) *Stage {
+	if s.Stages[path] == nil {
+		s.Stages[path] = &Stage{}
+	}
+	return s.Stages[path]
+}
+
+// ItemsSoFar returns the results of a for_each in its present visit, or nil for any other stage.
+func (s *State) ItemsSoFar(path string) *Items {
+	visit := s.Stage(path).Visit
+	if visit.FanOut == nil {
+		return nil
+	}
+	items := &Items{Results: make([]map[string]event.Value, visit.FanOut.Count)}
+	if visit.FanOut.Map {
+		items.Keys = make([]string, visit.FanOut.Count)
+	}
+	for _, path := range visit.branches {
+		if branch := s.Stage(path); branch.Done && branch.start.Item != nil {
+			item := branch.start.Item
+			if items.Results[item.Index] = branch.Result; item.Key != nil && items.Keys != nil {
+				items.Keys[item.Index] = *item.Key
+			}
+		}
+	}
+	return items
+}
+
+// HasOpenSubflow says whether a subflow has begun and not ended in a stage or its branches.
+func (s *State) HasOpenSubflow(path string) bool {
+	return s.Subflows[path] != nil || slices.ContainsFunc(s.Stage(path).Visit.branches, s.HasOpenSubflow)
+}
+
+func (s *State) startStage(path string, start *event.StageStart) error {
+	outer, subflow := s.Stages[start.Parent], start.Parent
+	if start.Branch && outer != nil {
+		subflow = outer.subflow
+	}
+	if s.FrameAt(subflow) == nil || start.Parent == path || (start.Branch || start.Item != nil) && outer == nil {
+		return fmt.Errorf("%q is in %q, which is not under way", path, start.Parent)
+	}
+	if item := start.Item; item != nil {
+		if fanOut := outer.Visit.FanOut; fanOut == nil || item.Index < 0 || item.Index >= fanOut.Count {
+			return fmt.Errorf("%q has no item %d", start.Parent, item.Index)
+		}
+	}
+	stage := s.stage(path)
+	if frame := s.Subflows[subflow]; frame != nil && stage.start == nil {
+		frame.stages = append(frame.stages, path)
+	}
+	if start.Branch && !stage.Visit.started {
+		outer.Visit.branches = append(outer.Visit.branches, path)
+	}
+	stage.subflow, stage.start, stage.Visit.started = subflow, start, true
+	return nil
+}
+
+func (s *State) endStage(path string, end *event.StageEnd) {
+	stage, frame, items := s.stage(path), s.FrameOf(path), s.ItemsSoFar(path)
+	heard, waiting := stage.Visit.heard || end.Kind == "agent" && items == nil, frame.Feedback
+	if inner := s.Subflows[path]; inner != nil {
+		waiting = inner.Feedback
+	} else if heard {
+		waiting = nil
+	}
+	s.release(path)
+	stage.Kind, stage.Result, stage.Items = end.Kind, end.Result, items
+	stage.Visits, stage.CallsBefore, stage.Visit = stage.Visits+1, s.Ledger.Calls, Visit{}
+	if heard && stage.start != nil && stage.start.Parent != "" {
+		s.stage(stage.start.Parent).Visit.heard = true
+	}
+	if stage.Done = stage.isBranch(); !stage.Done {
+		frame.advance(path, end, waiting)
+	}
+}
+
+// release forgets all that was under way in a stage, so that it is new in the next visit.
+func (s *State) release(path string) {
+	if frame := s.Subflows[path]; frame != nil {
+		for _, inner := range frame.stages {
+			s.release(inner)
+			delete(s.Stages, inner)
+		}
+		delete(s.Subflows, path)
+	}
+	for _, inner := range s.Stage(path).Visit.branches {
+		s.release(inner)
+		if branch := s.Stages[inner]; branch == nil || branch.start.Item != nil {
+			delete(s.Stages, inner)
+		} else if branch.Done {
+			branch.Done = false
+		} else { // it failed or never ended, so its last result is stale
+			branch.Result, branch.Items, branch.Visit = nil, nil, Visit{}
+		}
+	}
+}
+
+func (s *State) failStage(path string, fail *event.StageFail) {
+	s.Question = nil
+	stage := s.stage(path)
+	if closing := s.FrameOf(path).Closing; closing != nil && !stage.isBranch() {
+		closing.Done, closing.Failure = true, fail.Error
+		s.release(path) // a finally stage starts afresh each time
+		stage.Visit = Visit{}
+	}
+	if !fail.Interrupted {
+		// The answers that led to this failure would only lead to it again.
+		stage.Visit.Answer, stage.Visit.Unfit, stage.Visit.Verdict = nil, 0, nil
+	}
+	// With no work to lose, a resume evaluates the collection again, so that a person can correct it.
+	if stage.Visit.FanOut != nil && !slices.ContainsFunc(stage.Visit.branches, s.hasWork) {
+		s.release(path)
+		stage.Visit.FanOut, stage.Visit.branches = nil, nil
+	}
+}
+
+func (s *State) hasWork(branch string) bool {
+	stage := s.Stage(branch)
+	return stage.Done || stage.Visit.Calls > 0 || s.Subflows[branch] != nil
+}

@@ -1,0 +1,80 @@
+// Package worktree makes and removes a run's Git worktrees. Beside each lies a
+// record that is written before Git is asked for anything, so that a stage knows
+// its own worktree, or its own half-made one, from anybody else's.
+package worktree
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const recordSuffix = ".json"
+
+// A Worktree is the record of one.
+type Worktree struct {
+	Owner     string `json:"stage"`
+	GitDir    string `json:"git_dir"` // the repository's
+	Branch    string `json:"branch"`
+	Generated bool   `json:"generated"` // flow chose the branch's name
+	Base      string `json:"base"`      // a commit
+	Subdir    string `json:"subdir"`    // where in the repository the run was
+	Ready     bool   `json:"ready"`
+
+	dir string
+}
+
+// WorkDir is the place in the worktree that matches where the run was.
+func (w *Worktree) WorkDir() string { return filepath.Join(w.dir, w.Subdir) }
+
+func (w *Worktree) ref() string { return "refs/heads/" + w.Branch }
+
+func read(dir string) (*Worktree, error) {
+	content, err := os.ReadFile(recordOf(dir))
+	if err != nil {
+		return nil, err
+	}
+	w := &Worktree{dir: dir}
+	if err := json.Unmarshal(content, w); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", recordOf(dir), err)
+	}
+	return w, nil
+}
+
+// recordOf starts with a dot, as no worktree's name does.
+func recordOf(dir string) string {
+	return filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+recordSuffix)
+}
+
+func (w *Worktree) write() error {
+	content, err := json.Marshal(w)
+	if err != nil {
+		return err
+	}
+	partial := recordOf(w.dir) + ".partial"
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return os.Rename(partial, recordOf(w.dir))
+}
+
+// ownRepository drops the variables that a Git hook has, which would turn a command on the user's checkout.
+func ownRepository(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
+	})
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
