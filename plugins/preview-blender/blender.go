@@ -88,7 +88,9 @@ func (p *Producer) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, erro
 	result, err := p.worker.render(ctx, request{
 		Project: job.Project, OutDir: job.OutDir, Shots: recipe.shots, Options: options, HasGL: p.worker.hasGL,
 	})
-	if err != nil {
+	if failure, ok := errors.AsType[*projectError](err); ok {
+		return sdk.Rendering{Dependencies: failure.dependencies}, err
+	} else if err != nil {
 		return sdk.Rendering{}, err
 	}
 	return report(job, recipe, result)

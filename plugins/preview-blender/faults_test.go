@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -157,4 +158,17 @@ func TestAnotherPythonOnPathIsIgnored(t *testing.T) {
 	}
 	path := filepath.Join(prefix, "bin") + ":" + os.Getenv("PATH")
 	renderIn(t, "PATH", path, scene(t, "models/cube.glb"), "draft").wantColor("red", "hero")
+}
+
+func TestAFailureNamesTheFileThatWouldCureIt(t *testing.T) {
+	project := filepath.Join(copyOf(t, "textured"), "lost.gltf")
+	must(os.WriteFile(project, []byte(`{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
+		"meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+		"accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+		"bufferViews": [{"buffer": 0, "byteLength": 36}], "buffers": [{"uri": "lost.bin", "byteLength": 36}]}`), 0o644))
+	rendering, err := shared.Render(t.Context(), newJob(t, project, "draft", small))
+	wantError(t, err, "lost.gltf")
+	if want := filepath.Join(filepath.Dir(project), "lost.bin"); !slices.Contains(rendering.Dependencies, want) {
+		t.Errorf("the dependencies are %q, without %s", rendering.Dependencies, want)
+	}
 }

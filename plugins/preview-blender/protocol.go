@@ -11,9 +11,18 @@ import (
 
 // A reply holds one of those answers, or the error that ends the request.
 type reply struct {
-	Value json.RawMessage `json:"value"`
-	Error string          `json:"error"`
+	Value        json.RawMessage `json:"value"`
+	Error        string          `json:"error"`
+	Dependencies []string        `json:"dependencies"` // beside an error
 }
+
+// A projectError is one that the worker has reported, with the files in which the cure may lie.
+type projectError struct {
+	text         string
+	dependencies []string
+}
+
+func (e *projectError) Error() string { return e.text }
 
 type greeting struct {
 	Version string  `json:"version"`

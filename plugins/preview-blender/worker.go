@@ -166,7 +166,7 @@ func (w *worker) receive(ctx context.Context, value any) error {
 	case err != nil:
 		return w.crashed()
 	case r.Error != "":
-		return errors.New(r.Error)
+		return &projectError{r.Error, r.Dependencies}
 	}
 	return json.Unmarshal(r.Value, value)
 }

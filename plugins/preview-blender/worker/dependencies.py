@@ -64,6 +64,16 @@ def find(project: Path) -> Dependencies:
     return found
 
 
+def after_failure(project: Path) -> list[str]:
+    """Returns the files that a glTF project names. Other formats open without theirs, and only warn."""
+    if project.suffix.lower() not in (".gltf", ".glb"):
+        return []
+    try:
+        return sorted({os.path.normpath(path) for _, path in gltf_files(project)})
+    except Exception:  # the project itself is broken, and that error is the one to report
+        return []
+
+
 def path_of(block: bpy.types.ID) -> Path:
     return Path(os.path.normpath(bpy.path.abspath(block.filepath, library=block.library)))
 

@@ -11,6 +11,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import dependencies
 import engines
 import header
 import loading
@@ -50,7 +51,7 @@ def serve(requests: TextIO, replies: TextIO) -> None:
             send(replies, value={})
             send(replies, value=preview.make(request, caveats))
         except Exception as error:
-            send(replies, error=explain(error))
+            send(replies, error=explain(error), dependencies=dependencies.after_failure(project))
 
 
 if __name__ == "__main__":
