@@ -131,7 +131,7 @@ func (m Manager) Remove(ctx context.Context, plugin string) ([]string, error) {
 		return nil, fmt.Errorf("%q has no version after the @; give one, or leave the @ out to remove every version", plugin)
 	}
 	if slices.Contains(m.Bundled, name) && !catalog.IsInstalled(name) {
-		return nil, fmt.Errorf("plugin %s is bundled with flow, so it cannot be removed; to replace it, install another", name)
+		return nil, fmt.Errorf("plugin %s is bundled with flow, and cannot be removed; to replace it, install another", name)
 	}
 	return catalog.Remove(ctx, name, version)
 }

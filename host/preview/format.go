@@ -30,7 +30,7 @@ const (
 	LiveDir        = "live"
 )
 
-// MonitorLock, in a session of flow's, is locked for as long as the session's monitor lives.
+// MonitorLock is a file in a session of flow's, which is locked for as long as its monitor lives.
 const MonitorLock = "monitor.lock"
 
 // The kinds and statuses of a bundle, and the statuses of a session.

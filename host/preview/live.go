@@ -66,7 +66,7 @@ func withoutPoller(head json.RawMessage) (json.RawMessage, error) {
 	return json.Marshal(fields)
 }
 
-// RawHead is session.json with the fields that [Session] does not have. Only an abandoned session's poller is corrected.
+// RawHead is session.json with the fields that [Session] does not have. An abandoned session's poller is corrected.
 func (l *Live) RawHead() json.RawMessage { return l.rawHead }
 
 // Trajectory reads the session's trajectory. The error is [fs.ErrNotExist] if it has none.
