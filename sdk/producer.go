@@ -16,6 +16,7 @@ type Producer interface {
 
 	// Render writes a recipe's artifacts into Job.OutDir, and changes nothing else,
 	// least of all the project. An error names the cause, and the remedy if there is one.
+	// With an error, return the Dependencies found so far: a live session tries again when one changes.
 	Render(ctx context.Context, job Job) (Rendering, error)
 }
 

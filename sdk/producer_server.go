@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -33,17 +34,21 @@ func (s *producerServer) Render(ctx context.Context, job *proto.Job) (*proto.Ren
 		Recipe:   job.GetRecipe(),
 		OutDir:   string(job.GetOutDir()),
 	})
+	var dependencies [][]byte
+	for _, path := range r.Dependencies {
+		dependencies = append(dependencies, []byte(path))
+	}
 	if err != nil {
-		return nil, shortError(err)
+		// A gRPC error has no room for the dependencies.
+		failure := cmp.Or(shortError(err).Error(), "its plugin gave no reason")
+		return &proto.Rendering{Error: failure, Dependencies: dependencies}, nil
 	}
 	rendering := &proto.Rendering{
-		Headline:    validText(r.Headline),
-		Facts:       r.Facts,
-		Warnings:    validTexts(r.Warnings),
-		NextActions: validTexts(r.NextActions),
-	}
-	for _, path := range r.Dependencies {
-		rendering.Dependencies = append(rendering.Dependencies, []byte(path))
+		Dependencies: dependencies,
+		Headline:     validText(r.Headline),
+		Facts:        r.Facts,
+		Warnings:     validTexts(r.Warnings),
+		NextActions:  validTexts(r.NextActions),
 	}
 	for _, a := range r.Artifacts {
 		rendering.Artifacts = append(rendering.Artifacts, &proto.Artifact{

@@ -45,6 +45,8 @@ func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error)
 		return sdk.Rendering{}, errors.New(status.Convert(err).Message())
 	case err != nil:
 		return sdk.Rendering{}, p.explain(ctx, err)
+	case r.GetError() != "":
+		return sdk.Rendering{Dependencies: decodePaths(r.GetDependencies())}, errors.New(r.GetError())
 	}
 	rendering := sdk.Rendering{
 		Dependencies: decodePaths(r.GetDependencies()),

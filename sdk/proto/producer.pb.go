@@ -244,8 +244,10 @@ type Rendering struct {
 	// A JSON object of strings, numbers and bools.
 	Facts []byte `protobuf:"bytes,4,opt,name=facts,proto3" json:"facts,omitempty"`
 	// Ways in which the picture is not the project as it is. Any makes the bundle partial.
-	Warnings      []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	NextActions   []string `protobuf:"bytes,6,rep,name=next_actions,json=nextActions,proto3" json:"next_actions,omitempty"`
+	Warnings    []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	NextActions []string `protobuf:"bytes,6,rep,name=next_actions,json=nextActions,proto3" json:"next_actions,omitempty"`
+	// Why the project cannot be rendered. Beside it only dependencies count: a change to one is worth another try.
+	Error         string `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -320,6 +322,13 @@ func (x *Rendering) GetNextActions() []string {
 		return x.NextActions
 	}
 	return nil
+}
+
+func (x *Rendering) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
 }
 
 type Artifact struct {
@@ -447,14 +456,15 @@ const file_producer_proto_rawDesc = "" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x16\n" +
 	"\x06recipe\x18\x03 \x01(\tR\x06recipe\x12\x17\n" +
-	"\aout_dir\x18\x04 \x01(\fR\x06outDir\"\xd8\x01\n" +
+	"\aout_dir\x18\x04 \x01(\fR\x06outDir\"\xee\x01\n" +
 	"\tRendering\x126\n" +
 	"\tartifacts\x18\x01 \x03(\v2\x18.flow.plugin.v1.ArtifactR\tartifacts\x12\"\n" +
 	"\fdependencies\x18\x02 \x03(\fR\fdependencies\x12\x1a\n" +
 	"\bheadline\x18\x03 \x01(\tR\bheadline\x12\x14\n" +
 	"\x05facts\x18\x04 \x01(\fR\x05facts\x12\x1a\n" +
 	"\bwarnings\x18\x05 \x03(\tR\bwarnings\x12!\n" +
-	"\fnext_actions\x18\x06 \x03(\tR\vnextActions\"\xe8\x01\n" +
+	"\fnext_actions\x18\x06 \x03(\tR\vnextActions\x12\x14\n" +
+	"\x05error\x18\a \x01(\tR\x05error\"\xe8\x01\n" +
 	"\bArtifact\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +

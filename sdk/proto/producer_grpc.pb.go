@@ -32,7 +32,7 @@ const (
 // One process serves a whole run or live session, one render at a time.
 type ProducerClient interface {
 	Recipes(ctx context.Context, in *RecipesRequest, opts ...grpc.CallOption) (*RecipesResponse, error)
-	// A project that cannot be rendered is a gRPC error, whose message names the cause.
+	// A project that cannot be rendered is a gRPC error, whose message names the cause, or else Rendering.error.
 	Render(ctx context.Context, in *Job, opts ...grpc.CallOption) (*Rendering, error)
 }
 
@@ -71,7 +71,7 @@ func (c *producerClient) Render(ctx context.Context, in *Job, opts ...grpc.CallO
 // One process serves a whole run or live session, one render at a time.
 type ProducerServer interface {
 	Recipes(context.Context, *RecipesRequest) (*RecipesResponse, error)
-	// A project that cannot be rendered is a gRPC error, whose message names the cause.
+	// A project that cannot be rendered is a gRPC error, whose message names the cause, or else Rendering.error.
 	Render(context.Context, *Job) (*Rendering, error)
 	mustEmbedUnimplementedProducerServer()
 }
