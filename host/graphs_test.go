@@ -90,7 +90,8 @@ func drawSubflow(t *rapid.T, dir string, depth int) string {
 		}
 	}
 	return fmt.Sprintf("source = %q\n%s\n", file.Name(), rapid.SampledFrom([]string{
-		"", "allow_failure = true", "for_each = range(2)\nmax_parallel = 1", "for_each = { a = 1, b = 2 }\nallow_failure = true",
+		"", "allow_failure = true", "for_each = range(2)\nmax_parallel = 1",
+		"for_each = { a = 1, b = 2 }\nallow_failure = true",
 	}).Draw(t, "branches"))
 }
 

@@ -43,13 +43,14 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 		if err == nil && !options.DryRun {
 			err = remove(run)
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			removed = append(removed, run)
-		} else if errors.Is(err, worktree.ErrUnsaved) {
+		case errors.Is(err, worktree.ErrUnsaved):
 			if options.OnKept != nil {
 				options.OnKept(run, err)
 			}
-		} else if !errors.Is(err, errInUse) && !errors.Is(err, journal.ErrLocked) {
+		case !errors.Is(err, errInUse) && !errors.Is(err, journal.ErrLocked):
 			errs = append(errs, fmt.Errorf("cannot remove run %s: %w", run.ID, err))
 		}
 	}

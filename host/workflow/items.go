@@ -23,7 +23,8 @@ type Item struct {
 	key, value cty.Value
 }
 
-// Collection evaluates a for_each to a JSON list or object. As in Terraform, a set of strings is a map of each to itself.
+// Collection evaluates a for_each to a JSON list or object.
+// As in Terraform, a set of strings is a map of each to itself.
 func (s *Scope) Collection(e *Expr) (json.RawMessage, error) {
 	return evaluateAs(s, e, func(v cty.Value) (json.RawMessage, error) {
 		if v.Type().IsSetType() && v.Type().ElementType() == cty.String {

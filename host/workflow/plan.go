@@ -60,11 +60,12 @@ func (b *Binding) bindVariants(p *problems, stage *Stage) {
 		}
 	}
 	for _, scope := range scopes {
-		if stage.Agent != nil {
+		switch {
+		case stage.Agent != nil:
 			scope.bindAgent(p, stage)
-		} else if stage.Preview != nil && b.Plan != nil {
+		case stage.Preview != nil && b.Plan != nil:
 			scope.planPreview(p, stage)
-		} else if stage.Subflow != nil {
+		case stage.Subflow != nil:
 			scope.bindSubflow(p, stage)
 		}
 		if p.diags.HasErrors() {

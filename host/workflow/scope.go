@@ -244,7 +244,9 @@ func (s *Scope) result(stage *Stage, field []string) (v cty.Value, err error) {
 	if stage.ForEach != nil {
 		v, err = s.results(stage)
 	} else {
-		v, err = readField(stage, field[0], func(name string) (cty.Value, error) { return s.Progress.Result(stage.Name, name) })
+		v, err = readField(stage, field[0], func(name string) (cty.Value, error) {
+			return s.Progress.Result(stage.Name, name)
+		})
 	}
 	if errors.Is(err, ErrNotRun) {
 		return cty.NilVal, fmt.Errorf("the stage %q %w; if that can happen, read it inside try", stage.Name, ErrNotRun)

@@ -65,7 +65,8 @@ func (v *visit) items() ([]workflow.Item, error) {
 	}
 	for _, item := range items {
 		if name, found := v.Redactor.Find(item.Suffix); found && isMap {
-			return nil, v.Invalid(v.Stage.ForEach, fmt.Errorf("a key holds the value of %s, and keys are shown; use a list", name))
+			return nil, v.Invalid(v.Stage.ForEach,
+				fmt.Errorf("a key holds the value of %s, and keys are shown; use a list", name))
 		}
 	}
 	fanOut = &event.FanOut{Count: len(items), Map: isMap}

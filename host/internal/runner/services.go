@@ -23,9 +23,9 @@ func neededServices(w *workflow.Workflow, s *workflow.Stage) (services []*workfl
 
 // serve has the stage's services ready, and returns a context that ends if one of them does.
 func (v *visit) serve(ctx context.Context) (context.Context, context.CancelFunc, error) {
-	var decided bool
-	v.Journal.View(func(s *state.State) { decided = s.Stage(v.Path).Visit.Verdict != nil })
-	if v.start.Branch || decided || v.runner.unwinding != nil {
+	works := !v.start.Branch && v.runner.unwinding == nil // a branch has the services of its outer stage
+	v.Journal.View(func(s *state.State) { works = works && s.Stage(v.Path).Visit.Verdict == nil })
+	if !works {
 		return ctx, func() {}, nil
 	}
 	outside := &stage.Visit{Tools: v.Tools, Scope: v.runner.scope(nil), Subflow: v.Subflow}

@@ -134,7 +134,8 @@ func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
 		return fmt.Errorf("the branch %q belongs to the stage %q; give each its own, or leave branch out",
 			w.Branch, earlier.Owner)
 	case missing == nil && (err != nil || !earlier.Ready && tip != earlier.Base):
-		return fmt.Errorf("the branch %q exists already, and this stage did not make it; name another, or delete it", w.Branch)
+		return fmt.Errorf("the branch %q exists already, and this stage did not make it; name another, or delete it",
+			w.Branch)
 	case err == nil:
 		if err := os.RemoveAll(w.dir); err != nil {
 			return err
