@@ -50,6 +50,9 @@ func run(args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	err := root.Execute()
+	if err == nil {
+		err = a.helpErr
+	}
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
@@ -66,6 +69,7 @@ func run(args []string) int {
 type app struct {
 	out     *view.Output
 	runsDir string
+	helpErr error // cobra gives a help function no way to fail
 }
 
 func (a *app) root() *cobra.Command {
@@ -86,9 +90,14 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.runsDir, "runs-dir", "", "keep runs in `DIR` (default $FLOW_RUNS_DIR, or ~/.local/state/flow/runs)")
 	root.AddCommand(
 		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
+		a.validateCommand(),
+		a.graphCommand(),
 		a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(),
+		a.initCommand(), a.fmtCommand(),
 		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),
+		a.testCommand(),
 	)
+	a.addCompletions(root)
 	return root
 }
 

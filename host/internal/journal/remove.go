@@ -46,20 +46,20 @@ func (f Folder) Remove(allow func() error) error {
 	if err := os.Rename(string(f), trash); err != nil {
 		return err
 	}
-	return removeAll(trash)
+	return RemoveAll(trash)
 }
 
 // EmptyTrash finishes the removals in a directory that were cut short.
 func EmptyTrash(dir string) (err error) {
 	names, _ := fs.Glob(os.DirFS(dir), trashPrefix+"*")
 	for _, name := range names {
-		err = errors.Join(err, removeAll(filepath.Join(dir, name)))
+		err = errors.Join(err, RemoveAll(filepath.Join(dir, name)))
 	}
 	return err
 }
 
-// removeAll also takes the read-only folders that stages leave, such as a Go module cache.
-func removeAll(dir string) error {
+// RemoveAll also takes the read-only folders that stages leave, such as a Go module cache.
+func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

@@ -1,15 +1,22 @@
 package runner
 
 import (
+	"context"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/host/workflow/value"
 )
+
+// End returns what expressions see of a run that has ended.
+func End(tools *stage.Tools) *workflow.Scope {
+	return newRunner(context.Background(), tools).scope(nil)
+}
 
 // scope returns what expressions see now, in a stage or, for nil, outside any.
 func (r runner) scope(in *workflow.Stage) *workflow.Scope {

@@ -73,7 +73,14 @@ func (v *visit) run(ctx context.Context) error {
 	} else if err != nil {
 		return v.fail(err, false, &stageError{fmt.Errorf("stage %q failed: %w", v.Path, err)})
 	}
+	v.took(v.end)
 	return v.Journal.Record(v.Path, v.end)
+}
+
+func (v *visit) took(end *event.StageEnd) {
+	if v.Rehearsal != nil {
+		v.Rehearsal.Took(v.runner.binding.Workflow, v.Stage, end)
+	}
 }
 
 // A stageError names the stage where it arose, so the stages around that one add nothing to it.
@@ -89,6 +96,13 @@ func (v *visit) work(ctx context.Context) error {
 		v.Progress = progress{runner: v.runner, stage: v.Stage.Name, ending: v.end}
 		v.Journal.View(func(s *state.State) { v.CostUSD = s.Ledger.CostUSD })
 	}()
+	if v.Rehearsal != nil && !v.hasItems() {
+		if fields, err := v.Rehearsal.Mock(v.Path, v.Stage); err != nil {
+			return halt{err}
+		} else if fields != nil {
+			return v.Pretend(fields, v.result)
+		}
+	}
 	ctx, release, err := v.serve(ctx)
 	if err != nil {
 		return err
@@ -199,6 +213,7 @@ func (v *visit) interrupted(cause, err error) error {
 
 // fail records a stage that has no outcome, and returns the run's failure.
 func (v *visit) fail(cause error, interrupted bool, failure error) error {
+	v.took(nil)
 	fail := &event.StageFail{
 		Error:       v.runner.message(cause),
 		Kind:        string(agent.FailureKind(cause)),

@@ -32,8 +32,9 @@ type Tools struct {
 	Redactor  *redact.Redactor
 	Runtimes  agent.Runtimes
 	Publisher *publish.Publisher
-	Env       []string // flow's own
-	Ask       Asker    // nil if no person is at hand
+	Env       []string  // flow's own
+	Ask       Asker     // nil if no person is at hand
+	Rehearsal Rehearsal // nil outside a test
 
 	starting sync.Mutex // see [agent.Caller]
 }

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/workflow"
+)
+
+func (a *app) testCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run workflows' tests, with their agents mocked",
+		Long: "Run the *.test.hcl files that are named, or in the named folders (default the current one).\n\n" +
+			"Exit codes: 0 all passed, 1 some failed, 2 refused (nothing was run).",
+		Example: "  flow test\n  flow test fix.test.hcl --run corrected --junit report.xml",
+	}
+	pattern := cmd.Flags().String("run", "", "run only the tests whose name matches `REGEXP`")
+	junit := cmd.Flags().String("junit", "", "also write a JUnit report to `FILE`")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		tests, err := loadTests(args, *pattern)
+		if err != nil {
+			return err
+		}
+		var tester host.Tester
+		if tester.Executable, err = executable(); err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		var report view.TestReport
+		for _, test := range tests {
+			if report.Add(tester.Run(ctx, test)); ctx.Err() != nil {
+				a.out.Problem(context.Cause(ctx))
+				return exitCode(exitFailed)
+			}
+			a.out.TestResult(report.Tests[len(report.Tests)-1])
+		}
+		report.Untaken = tester.Coverage.Untaken()
+		if err = a.out.TestReport(report); *junit != "" {
+			err = errors.Join(err, report.WriteJUnit(*junit))
+		}
+		if err != nil {
+			a.out.Problem(err)
+		}
+		if err != nil || report.Failed > 0 {
+			return exitCode(exitFailed)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// loadTests refuses to find none, since that would pass.
+func loadTests(paths []string, pattern string) (tests []*workflow.Test, err error) {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("--run takes a regular expression: %w", err)
+	}
+	files, err := testFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("there is no *%s file there; flow init writes an example", workflow.TestSuffix)
+	}
+	for _, file := range files {
+		more, loadErr := workflow.LoadTests(file)
+		tests, err = append(tests, more...), errors.Join(err, loadErr)
+	}
+	tests = slices.DeleteFunc(tests, func(t *workflow.Test) bool { return !wanted.MatchString(t.Name) })
+	if err == nil && len(tests) == 0 {
+		err = fmt.Errorf("no test's name matches %q", pattern)
+	}
+	return tests, err
+}
+
+func testFiles(paths []string) (files []string, err error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	for _, root := range paths {
+		if info, err := os.Stat(root); err != nil {
+			return nil, err
+		} else if !info.IsDir() {
+			// Whoever names a workflow means its tests.
+			files = append(files, strings.TrimSuffix(strings.TrimSuffix(root, ".hcl"), ".test")+workflow.TestSuffix)
+			continue
+		}
+		err = errors.Join(err, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() && path != "." && (entry.Name()[0] == '.' || entry.Name() == "node_modules") {
+				return fs.SkipDir
+			}
+			if strings.HasSuffix(path, workflow.TestSuffix) {
+				files = append(files, filepath.Join(root, path))
+			}
+			return err
+		}))
+	}
+	return files, err
+}

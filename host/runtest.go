@@ -1,0 +1,140 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/runner"
+	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/tail"
+)
+
+// A Tester runs workflows' tests. It starts no plugin, so a test spends nothing.
+type Tester struct {
+	Executable string // as in [Options]
+	Coverage   Coverage
+}
+
+// A TestResult is how one test went.
+type TestResult struct {
+	File      string   `json:"file"`
+	Name      string   `json:"name"`
+	Passed    bool     `json:"passed"`
+	Failure   string   `json:"failure,omitempty"`
+	Route     []string `json:"route"` // each stage's path as it ended, with its outcome unless that is ok
+	ElapsedMS int64    `json:"elapsed_ms"`
+}
+
+// Run runs a test on the real engine, in a Git repository that it then removes.
+func (t *Tester) Run(ctx context.Context, test *workflow.Test) TestResult {
+	started := time.Now()
+	result := TestResult{File: test.File, Name: test.Name, Route: []string{}}
+	err := t.run(ctx, test, func(e event.Event) {
+		switch body := e.Body.(type) {
+		case *event.StageEnd:
+			result.Route = append(result.Route, strings.TrimSuffix(e.Stage+" "+body.Outcome, " "+workflow.OK))
+		case *event.StageFail:
+			result.Route = append(result.Route, e.Stage+" failed")
+		}
+	})
+	if result.Passed = err == nil; err != nil {
+		result.Failure = err.Error()
+	}
+	result.ElapsedMS = time.Since(started).Milliseconds()
+	return result
+}
+
+func (t *Tester) run(ctx context.Context, test *workflow.Test, onEvent func(event.Event)) (err error) {
+	root, err := os.MkdirTemp("", "flow-test-")
+	if err != nil {
+		return err
+	}
+	defer journal.RemoveAll(root) //nolint:errcheck // what is left is in the temporary folder
+	folder, dir := journal.Folder(filepath.Join(root, "test")), filepath.Join(root, "repo")
+	l, err := newLauncher(folder, Options{Executable: t.Executable, OnEvent: onEvent})
+	if err != nil {
+		return err
+	}
+	defer l.abandonOn(&err)
+	if err := l.bind(test.Workflow, test.Input); err != nil {
+		return err
+	}
+	t.Coverage.add(l.Binding.Workflows())
+	r := &rehearsal{test: test, coverage: &t.Coverage, visits: map[string]int{}}
+	l.Rehearsal, l.Env = r, testEnvironment(l.Env)
+	if err := cmp.Or(test.CheckMocks(l.Binding), l.makeRepository(ctx, dir, test.Files)); err != nil {
+		return err
+	}
+	if l.Journal, err = journal.Create(folder); err != nil {
+		return err
+	}
+	if err := l.launchNew(folder.ID(), dir); err != nil {
+		l.Journal.Discard()
+		return err
+	}
+	summary, err := l.run(ctx, runner.Run).Wait()
+	if err := cmp.Or(err, context.Cause(ctx), errors.Join(r.faults...)); err != nil {
+		return err
+	}
+	return judge(test, runner.End(&l.Tools), summary)
+}
+
+func judge(test *workflow.Test, end *workflow.Scope, summary event.Summary) error {
+	var failure error
+	if summary.Status != event.Succeeded {
+		if failure = fmt.Errorf("the run failed: %s", summary.Error); !test.ReadsStatus() {
+			return failure
+		}
+	}
+	encoded, err := json.Marshal(summary)
+	if err != nil {
+		return err
+	}
+	if err := test.Assert(end, encoded); err != nil {
+		return errors.Join(err, failure)
+	}
+	return nil
+}
+
+// testEnvironment keeps the user's Git settings, and any repository that they are in, away from a test.
+func testEnvironment(env []string) []string {
+	env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
+	return append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=flow test", "GIT_AUTHOR_EMAIL=test@flow.invalid",
+		"GIT_COMMITTER_NAME=flow test", "GIT_COMMITTER_EMAIL=test@flow.invalid")
+}
+
+func (l *launcher) makeRepository(ctx context.Context, dir string, files map[string]string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	for name, text := range files {
+		path, mode := filepath.Join(dir, name), os.FileMode(0o644)
+		if strings.HasPrefix(text, "#!") {
+			mode = 0o755
+		}
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), mode)); err != nil {
+			return err
+		}
+	}
+	const script = "git init -q -b main && git add --all && git commit -q --allow-empty -m 'The test'"
+	output := &tail.Buffer{Size: 2 << 10}
+	exit, err := l.Pool.Run(ctx, proc.Command{
+		Args: []string{"sh", "-c", script}, Env: l.Env, Dir: dir, Stdout: output, Stderr: output,
+	})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("cannot make the test's repository, which needs Git: %s", output)
+	}
+	return err
+}
