@@ -21,7 +21,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a workflow",
-		Long: "Run a workflow. Progress goes to stderr, and the result to stdout.\n\n" +
+		Long: "Run a workflow. Progress goes to stderr, and the result to stdout.\n" +
+			"With FILE, --help lists that workflow's inputs.\n\n" +
 			"Exit codes: 0 succeeded, 1 failed, 2 refused (nothing was started), 3 waiting for a person,\n" +
 			"128+n interrupted by signal n.",
 		Example: `  flow run fix.hcl --input task="The parser drops the last line"` + "\n" +
@@ -33,6 +34,10 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringArrayVar(&inputFiles, "input-file", nil, "read inputs from a JSON or HCL `FILE`; --input overrides it")
 	flags.StringVar(&dir, "dir", "", "work in `DIR` (default the current directory)")
 	launch := addLaunchFlags(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("input", completeInput) // these fail only for a flag that does not exist
+	_ = cmd.MarkFlagFilename("input-file", "json", "hcl")
+	_ = cmd.MarkFlagDirname("dir")
+	cmd.SetHelpFunc(a.runHelp)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		w, err := host.Load(args[0])
@@ -51,6 +56,19 @@ func (a *app) runCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// runHelp adds the inputs of the workflow, if one is named.
+func (a *app) runHelp(cmd *cobra.Command, args []string) {
+	if cmd.Flags().NArg() == 0 {
+		cmd.Root().HelpFunc()(cmd, args)
+		return
+	}
+	w, err := host.Load(cmd.Flags().Arg(0))
+	if err == nil {
+		err = a.out.Inputs(w, cmd.UsageString())
+	}
+	a.helpErr = err
 }
 
 func readInputs(files, pairs []string) (map[string]workflow.Given, error) {

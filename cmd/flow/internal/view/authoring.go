@@ -1,0 +1,85 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/flow/flow/host/workflow"
+)
+
+// Formatted lists the files that flow fmt changed, or would change, and says why it passed over others.
+func (o *Output) Formatted(changed []string, problems []error) error {
+	texts := []string{}
+	for _, problem := range problems {
+		o.Problem(problem)
+		texts = append(texts, problem.Error())
+	}
+	if o.JSON {
+		return Document(o, struct {
+			Changed []string `json:"changed"`
+			Errors  []string `json:"errors"`
+		}{append([]string{}, changed...), texts})
+	}
+	var lines []line
+	for _, path := range changed {
+		lines = append(lines, line{{path, plain}})
+	}
+	return o.stdout.print(lines...)
+}
+
+// Initialised names the files that flow init wrote, and offers commands.
+func (o *Output) Initialised(files, next []string) error {
+	if o.JSON {
+		return Document(o, struct {
+			Files []string `json:"files"`
+			Next  []string `json:"next"`
+		}{files, next})
+	}
+	o.Note("wrote "+strings.Join(files, " and "), next...)
+	return nil
+}
+
+// Inputs describes a workflow's inputs, and ends with the usage of the command that takes them.
+func (o *Output) Inputs(w *workflow.Workflow, usage string) error {
+	type input struct {
+		Name        string `json:"name"`
+		Type        string `json:"type"`
+		Required    bool   `json:"required"`
+		Default     string `json:"default,omitempty"` // as HCL
+		Description string `json:"description,omitempty"`
+	}
+	inputs := []input{}
+	for _, in := range w.Inputs {
+		inputs = append(inputs, input{in.Name, in.Type.String(), in.Default == nil, w.Written(in.Default), in.Description})
+	}
+	if o.JSON {
+		return Document(o, struct {
+			Workflow    string  `json:"workflow"`
+			Description string  `json:"description,omitempty"`
+			Inputs      []input `json:"inputs"`
+		}{w.Name, w.Description, inputs})
+	}
+
+	heading := "Inputs:"
+	if len(inputs) == 0 {
+		heading = "It takes no inputs."
+	}
+	lines := []line{{{w.Name, bold}}}
+	if w.Description != "" {
+		lines = append(lines, wrap(w.Description, "  ", plain, o.stdout.width())...)
+	}
+	lines = append(lines, nil, line{{heading, plain}})
+	for _, in := range inputs {
+		need := "required"
+		if !in.Required {
+			need = "default " + oneLine(in.Default)
+		}
+		lines = append(lines, line{{"  --input " + in.Name + "=VALUE", bold}, {"  " + dotted(in.Type, need), faint}})
+		if in.Description != "" {
+			lines = append(lines, wrap(in.Description, "      ", plain, o.stdout.width())...)
+		}
+	}
+	return o.stdout.print(append(lines, nil, line{{strings.TrimSpace(usage), plain}})...)
+}
+
+// Offer is a word and its description, as a shell's completion takes them.
+func Offer(word, description string) string { return oneLine(word) + "\t" + oneLine(description) }

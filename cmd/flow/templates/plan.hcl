@@ -1,0 +1,46 @@
+# An agent plans a task, and changes nothing until you approve. Then your tests check its work.
+
+workflow "plan" {
+  description  = "Plan a task, ask a person, and carry the plan out."
+  max_cost_usd = 5
+  present      = stage.implement.text
+}
+
+input "task" {
+  description = "What to do."
+}
+
+input "check" {
+  description = "A shell command that exits 0 when the work is right, such as: make test"
+}
+
+input "runtime" {
+  description = "The agent to use; flow doctor says which are ready."
+  default     = "claude"
+}
+
+agent "plan" {
+  runtime = input.runtime
+  access  = "read"
+  prompt  = "Write a short plan for this task: the files to change, and how to test the change."
+  context = { task = input.task }
+}
+
+gate "person" {
+  ask     = "Carry out this plan?\n\n${stage.plan.text}"
+  back_to = "plan"
+  max     = 3
+}
+
+agent "implement" {
+  runtime = input.runtime
+  access  = "write"
+  prompt  = "Carry out this plan. Then say in a few lines what you changed."
+  context = { task = input.task, plan = stage.plan.text, check = input.check }
+}
+
+gate "tests" {
+  run     = ["sh", "-c", input.check]
+  back_to = "implement" # with the failing output, in the same conversation
+  max     = 3
+}
