@@ -1,0 +1,43 @@
+package workflow
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// Source returns the expression that names the subflow's file.
+func (s *Subflow) Source() *Expr { return s.source }
+
+// SourceText shows one of the workflow's expressions without any input. Text or a
+// number that follows from literals and locals alone is given as its value, and
+// anything else as it is written.
+func (w *Workflow) SourceText(e *Expr) string {
+	if v, err := convert.Convert(w.literalValue(e, map[string]cty.Value{}), cty.String); err == nil {
+		if text, ok := asText(v); ok {
+			return text
+		}
+	}
+	return string(e.syntax.Range().SliceBytes(w.source.text))
+}
+
+// literalValue is unknown if the expression needs more than literals and locals. It calls no
+// function, so it reads no file and no variable. The locals that it works out are kept in seen.
+func (w *Workflow) literalValue(e *Expr, seen map[string]cty.Value) cty.Value {
+	locals := map[string]cty.Value{}
+	for _, ref := range e.refs {
+		name, _ := keyAt(ref, 1)
+		if ref.RootName() != "local" || w.locals[name] == nil {
+			return cty.DynamicVal
+		}
+		if _, done := seen[name]; !done {
+			seen[name] = w.literalValue(w.locals[name], seen)
+		}
+		locals[name] = seen[name]
+	}
+	v, diags := e.syntax.Value(&hcl.EvalContext{Variables: map[string]cty.Value{"local": cty.ObjectVal(locals)}})
+	if diags.HasErrors() {
+		return cty.DynamicVal
+	}
+	return v
+}
