@@ -47,9 +47,11 @@ type Visit struct {
 }
 
 // InRoot is true of a stage that is written in the run's own workflow, and is not an item.
-func (s Stage) InRoot() bool { return s.subflow == "" && (s.start == nil || s.start.Item == nil) }
+func (s Stage) InRoot() bool { return s.subflow == "" && !s.isItem() }
 
 func (s Stage) isBranch() bool { return s.start != nil && s.start.Branch }
+
+func (s Stage) isItem() bool { return s.start != nil && s.start.Item != nil }
 
 // Stage returns what is known of a stage, which may be nothing.
 func (s *State) Stage(path string) Stage {
@@ -77,7 +79,8 @@ func (s *State) ItemsSoFar(path string) *Items {
 		items.Keys = make([]string, visit.FanOut.Count)
 	}
 	for _, path := range visit.branches {
-		if branch := s.Stage(path); branch.Done && branch.start.Item != nil {
+		branch := s.Stage(path)
+		if branch.Done && branch.isItem() && branch.start.Item.Index < len(items.Results) {
 			item := branch.start.Item
 			if items.Results[item.Index] = branch.Result; item.Key != nil && items.Keys != nil {
 				items.Keys[item.Index] = *item.Key
@@ -92,12 +95,29 @@ func (s *State) HasOpenSubflow(path string) bool {
 	return s.Subflows[path] != nil || slices.ContainsFunc(s.Stage(path).Visit.branches, s.HasOpenSubflow)
 }
 
+// maxItems is more than the largest value can hold.
+const maxItems = 1 << 24
+
+func (s *State) fanOut(path string, fanOut *event.FanOut) error {
+	if fanOut.Count < 0 || fanOut.Count > maxItems {
+		return fmt.Errorf("%q cannot have %d items", path, fanOut.Count)
+	}
+	s.stage(path).Visit.FanOut = fanOut
+	return nil
+}
+
+// holds says whether inner is the stage outer, or a branch of it at any depth.
+func (s *State) holds(outer, inner string) bool {
+	return outer == inner ||
+		slices.ContainsFunc(s.Stage(outer).Visit.branches, func(branch string) bool { return s.holds(branch, inner) })
+}
+
 func (s *State) startStage(path string, start *event.StageStart) error {
 	outer, subflow := s.Stages[start.Parent], start.Parent
 	if start.Branch && outer != nil {
 		subflow = outer.subflow
 	}
-	if s.FrameAt(subflow) == nil || start.Parent == path || (start.Branch || start.Item != nil) && outer == nil {
+	if s.FrameAt(subflow) == nil || s.holds(path, start.Parent) || (start.Branch || start.Item != nil) && outer == nil {
 		return fmt.Errorf("%q is in %q, which is not under way", path, start.Parent)
 	}
 	if item := start.Item; item != nil {
@@ -138,15 +158,15 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 // release forgets all that was under way in a stage, so that it is new in the next visit.
 func (s *State) release(path string) {
 	if frame := s.Subflows[path]; frame != nil {
+		delete(s.Subflows, path)
 		for _, inner := range frame.stages {
 			s.release(inner)
 			delete(s.Stages, inner)
 		}
-		delete(s.Subflows, path)
 	}
 	for _, inner := range s.Stage(path).Visit.branches {
 		s.release(inner)
-		if branch := s.Stages[inner]; branch == nil || branch.start.Item != nil {
+		if branch := s.Stages[inner]; branch == nil || branch.isItem() {
 			delete(s.Stages, inner)
 		} else if branch.Done {
 			branch.Done = false

@@ -5,6 +5,7 @@ package state
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/flow/flow/host/event"
@@ -39,6 +40,9 @@ func (s *State) Apply(e event.Event) error {
 	if s.Launch == nil {
 		s.begin(e.Time)
 	}
+	if _, start := e.Body.(*event.StageStart); !start && s.FrameOf(e.Stage) == nil {
+		return fmt.Errorf("%q is in a subflow that is not under way", e.Stage)
+	}
 	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
 	if _, launch := e.Body.(*event.Launch); launch || s.Question != nil {
 		s.paused += gap
@@ -60,7 +64,7 @@ func (s *State) Apply(e event.Event) error {
 	case *event.StageStart:
 		err = s.startStage(e.Stage, body)
 	case *event.FanOut:
-		s.stage(e.Stage).Visit.FanOut = body
+		err = s.fanOut(e.Stage, body)
 	case *event.SubflowStart:
 		s.startSubflow(e.Stage, body)
 	case *event.Question:
