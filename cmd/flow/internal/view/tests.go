@@ -57,7 +57,8 @@ func (o *Output) TestReport(report TestReport) error {
 			lines = append(lines, wrap("edges: "+strings.Join(untaken.Edges, ", "), "  ", plain, o.stdout.width())...)
 		}
 	}
-	return o.stdout.print(append(lines, line{{fmt.Sprintf("%d passed, %d failed", report.Passed, report.Failed), bold}})...)
+	totals := fmt.Sprintf("%d passed, %d failed", report.Passed, report.Failed)
+	return o.stdout.print(append(lines, line{{totals, bold}})...)
 }
 
 type junitSuite struct {
@@ -78,7 +79,8 @@ type junitCase struct {
 func (r *TestReport) WriteJUnit(path string) error {
 	suite := junitSuite{Name: "flow test", Tests: len(r.Tests), Failures: r.Failed}
 	for _, result := range r.Tests {
-		suite.Cases = append(suite.Cases, junitCase{result.Name, result.File, float64(result.ElapsedMS) / 1e3, result.Failure})
+		seconds := float64(result.ElapsedMS) / 1e3
+		suite.Cases = append(suite.Cases, junitCase{result.Name, result.File, seconds, result.Failure})
 	}
 	content, err := xml.MarshalIndent(struct {
 		XMLName xml.Name   `xml:"testsuites"`
