@@ -14,7 +14,7 @@ import (
 
 // check finds the mistakes that show only once the whole file is decoded.
 func (d *decoder) check() {
-	d.checkGraph()
+	targetsKnown := d.checkGraph()
 	sound := map[*Expr]bool{}
 	for _, e := range d.exprs {
 		before := len(d.diags)
@@ -31,15 +31,19 @@ func (d *decoder) check() {
 			d.pinPrograms(e)
 		}
 		// A constant that is wrong is wrong in every run.
-		if sound[e] && d.isConstant(e.syntax) && len(d.w.unreadable) == 0 {
-			_, diags := d.constants.check(e)
-			d.diags = append(d.diags, diags...)
+		if e.constant = sound[e] && d.isConstant(e.syntax); e.constant && len(d.w.unreadable) == 0 {
+			if _, diags := d.constants.check(e); diags.HasErrors() {
+				d.diags, e.inferred = append(d.diags, diags...), &anyType // its type would only repeat that
+			}
 		}
 		if sound[e] {
 			d.checkShell(e)
 		}
 	}
 	d.checkAgents()
+	if targetsKnown {
+		d.checkPaths()
+	}
 }
 
 // checkLocals refuses a cycle, and notes which locals are constants.

@@ -8,12 +8,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-func (d *decoder) checkGraph() {
+func (d *decoder) checkGraph() (targetsKnown bool) {
 	// With a wrong target, reachability and cycles would only add confusion.
-	if d.checkEdges() && d.w.First() != nil {
-		d.checkReachable()
-		d.checkBounded()
+	if !d.checkEdges() || d.w.First() == nil {
+		return false
 	}
+	d.checkReachable()
+	d.checkBounded()
+	return true
 }
 
 func (d *decoder) checkEdges() (targetsKnown bool) {

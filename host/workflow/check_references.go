@@ -107,7 +107,7 @@ func (w *Workflow) typeOf(root, name string) (value.Type, bool) {
 
 func (d *decoder) checkReferences(e *Expr) {
 	for _, ref := range e.refs {
-		root := ref.RootName()
+		root, before := ref.RootName(), len(d.diags)
 		name, named := keyAt(ref, 1)
 		switch earliest, known := roots[root]; {
 		case !known:
@@ -132,6 +132,9 @@ func (d *decoder) checkReferences(e *Expr) {
 				d.fail(ref[:2].SourceRange(), "Unknown "+root, "There is no %s.%s.%s", root, name,
 					suggest.Hint(name, d.w.names(root)))
 			}
+		}
+		if len(d.diags) > before {
+			d.misread[ref.SourceRange()] = true
 		}
 	}
 }
@@ -182,8 +185,8 @@ func (d *decoder) rootHint(ref hcl.Traversal) string {
 	return suggest.Hint(word, slices.Collect(maps.Keys(roots)))
 }
 
-// checkFields follows a reference from one of its steps down through a type.
-func (d *decoder) checkFields(ref hcl.Traversal, step int, t value.Type) {
+// checkFields follows a reference from one of its steps down through a type, and returns the type at its end.
+func (d *decoder) checkFields(ref hcl.Traversal, step int, t value.Type) value.Type {
 	for ; step < len(ref) && t.Kind != value.Any; step++ {
 		name, named := keyAt(ref, step)
 		_, dotted := ref[step].(hcl.TraverseAttr)
@@ -191,15 +194,16 @@ func (d *decoder) checkFields(ref hcl.Traversal, step int, t value.Type) {
 		switch field, found := t.Field(name); {
 		case found:
 			t = field.Type
-		case t.Kind == value.Map, t.Kind == value.List && !dotted:
+		case t.Kind == value.Map, t.Kind == someCollection, t.Kind == value.List && !dotted:
 			t = *t.Element
 		case t.Kind == value.Object && named:
 			d.fail(ref[step].SourceRange(), "Unknown field", "%s has no field %q.%s", holder, name,
 				suggest.Hint(name, t.FieldNames()))
-			return
+			return anyType
 		default:
 			d.fail(ref[step].SourceRange(), "Unknown field", "%s has the type %s, which has no such part.", holder, t)
-			return
+			return anyType
 		}
 	}
+	return t
 }

@@ -23,6 +23,8 @@ type decoder struct {
 	perItem  bool             // what is being decoded can read each
 	circular bool             // the locals are, so nothing can be evaluated
 
+	misread map[hcl.Range]bool // the references that have been refused
+
 	constants      *Scope // evaluates constants
 	constantLocals map[string]bool
 	pathLocals     map[string]bool // the constant locals whose text holds path.workflow
@@ -33,12 +35,14 @@ func newDecoder(w *Workflow, files *fileReader) *decoder {
 	w.stages = map[string]*Stage{}
 	w.locals = map[string]*Expr{}
 	w.profiles = map[string]*settings{}
+	w.subflows = map[*Stage]*Workflow{}
 	w.pinned = map[string]string{}
 	return &decoder{
 		w:              w,
 		files:          files,
 		owners:         map[*Expr]*Stage{},
 		constants:      newBinding(w, w.library, files).launch,
+		misread:        map[hcl.Range]bool{},
 		constantLocals: map[string]bool{},
 		pathLocals:     map[string]bool{},
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/flow/flow/host/workflow/value"
 )
 
+var errRunIsText = errors.New(`expected a list of words, such as ["go", "test"]; shell text goes in script`)
+
 // check evaluates an expression and holds the value to its attribute's rule.
 func (s *Scope) check(e *Expr) (cty.Value, hcl.Diagnostics) {
 	if e == nil {
@@ -47,7 +49,7 @@ func (e *Expr) fit(v cty.Value) (cty.Value, error) {
 	fitted, err := e.want.Fit(v, value.AsAssignment)
 	switch {
 	case err != nil && e.name == "run" && v.Type() == cty.String:
-		return cty.NilVal, errors.New(`expected a list of words, such as ["go", "test"]; shell text goes in script`)
+		return cty.NilVal, errRunIsText
 	case err != nil && e.want.IsText() && v.CanIterateElements():
 		return cty.NilVal, fmt.Errorf("%w; join or jsonencode makes text of it", err)
 	case err != nil:

@@ -18,6 +18,9 @@ type Expr struct {
 	refs   []hcl.Traversal
 	// perItem is set if it is evaluated for each item of a for_each, and can read each.
 	perItem bool
+	// These two are set by the checks.
+	constant bool
+	inferred *value.Type
 	rule
 }
 

@@ -84,8 +84,10 @@ func (d *decoder) loadSubflows(callers []string) {
 			continue
 		}
 		if source, constant := d.constantText(stage.Subflow.source.syntax); constant {
-			_, diags := d.w.library.subflow(source, stage.Subflow.source.syntax.Range(), callers)
-			d.diags = append(d.diags, diags...)
+			inner, diags := d.w.library.subflow(source, stage.Subflow.source.syntax.Range(), callers)
+			if d.diags = append(d.diags, diags...); inner != nil {
+				d.w.subflows[stage] = inner
+			}
 		}
 	}
 }

@@ -51,6 +51,7 @@ func (l *library) load(name, path string, callers []string) (*Workflow, error) {
 		d.decodeFile(body)
 		d.check()
 		d.loadSubflows(append(slices.Clip(callers), path))
+		d.checkTypes()
 	}
 	if d.diags.HasErrors() {
 		return nil, src.errorOf(d.diags)

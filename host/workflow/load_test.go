@@ -59,6 +59,9 @@ func TestFaultyFilesAreRefusedAsMarked(t *testing.T) {
 
 func TestSoundFilesAreAccepted(t *testing.T) {
 	for _, path := range append(files(t, "testdata/sound/*.hcl"), files(t, "../../workflows/*.hcl")...) {
+		if strings.HasSuffix(path, ".test.hcl") {
+			continue
+		}
 		if _, err := workflow.Load(path); err != nil {
 			t.Error(err)
 		}

@@ -40,6 +40,9 @@ type Workflow struct {
 	profiles map[string]*settings
 	secrets  []*Expr // the arguments of every call of secret
 
+	subflows   map[*Stage]*Workflow // those that constants name
+	resultType value.Type
+
 	source  source
 	library *library
 	pinned  map[string]string // "${path.workflow}/NAME" as a program gets it, to its path in the snapshot

@@ -1,0 +1,15 @@
+workflow "field_splat" {}
+code "review" {
+  run = ["review"]
+  output = object({
+    verdict  = enum("approve", "revise")
+    passed   = bool
+    score    = number
+    findings = list(object({ file = string, level = enum("low", "high") }))
+    by_file  = map(object({ lines = number }))
+  })
+}
+code "say" {
+  run   = ["cat"]
+  stdin = join(",", stage.review.output.findings[*].flie) # error: stage.review.output.findings[*] has no field "flie"
+}

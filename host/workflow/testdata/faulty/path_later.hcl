@@ -1,0 +1,5 @@
+workflow "path_later" {}
+code "a" {
+  run = ["echo", stage.b.stdout] # error: can reach "a" before "b"
+}
+code "b" {}

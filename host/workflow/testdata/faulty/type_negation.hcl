@@ -1,0 +1,14 @@
+workflow "type_negation" {}
+code "review" {
+  run = ["review"]
+  output = object({
+    verdict  = enum("approve", "revise")
+    passed   = bool
+    score    = number
+    findings = list(object({ file = string, level = enum("low", "high") }))
+    by_file  = map(object({ lines = number }))
+  })
+}
+gate "judge" {
+  accept = !stage.review.output.findings # error: Expected a bool, got a list
+}
