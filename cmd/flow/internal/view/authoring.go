@@ -78,7 +78,10 @@ func (o *Output) Inputs(w *workflow.Workflow, usage string) error {
 			lines = append(lines, wrap(in.Description, "      ", plain, o.stdout.width())...)
 		}
 	}
-	return o.stdout.print(append(lines, nil, line{{strings.TrimSpace(usage), plain}})...)
+	for text := range strings.SplitSeq("\n"+strings.TrimSpace(usage), "\n") {
+		lines = append(lines, line{{text, plain}})
+	}
+	return o.stdout.print(lines...)
 }
 
 // Offer is a word and its description, as a shell's completion takes them.
