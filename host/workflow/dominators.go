@@ -1,5 +1,7 @@
 package workflow
 
+import "slices"
+
 // dominators answers, in constant time, whether every path from a graph's node 0 to one node goes through another.
 type dominators struct {
 	// A node's subtree of the dominator tree is the places from first to first+size. An unreachable node has size 0.
@@ -17,9 +19,9 @@ func newDominators(successors [][]int) dominators {
 	order, parents, predecessors := searchDepthFirst(successors)
 	immediate := immediateDominators(parents, predecessors)
 	t := dominators{first: make([]int, len(successors)), size: make([]int, len(successors))}
-	for i := len(order) - 1; i >= 0; i-- {
-		if t.size[order[i]]++; i > 0 {
-			t.size[order[immediate[i]]] += t.size[order[i]]
+	for i, node := range slices.Backward(order) {
+		if t.size[node]++; i > 0 {
+			t.size[order[immediate[i]]] += t.size[node]
 		}
 	}
 	used := make([]int, len(order)) // by a node's children so far
