@@ -25,9 +25,11 @@ type FanOut struct {
 	Map        bool     `json:"map,omitempty"`
 	Collection Value    `json:"collection"`
 	Redacted   []string `json:"redacted,omitempty"` // as in [Launch]
+	// Kept, after a person has changed the collection, has the new index of each item that is still in it, by path.
+	Kept map[string]int `json:"kept,omitempty"`
 }
 
-// SubflowStart is to a subflow what [Launch] is to a run.
+// SubflowStart is to a subflow what [Launch] is to a run. Another for a subflow that is under way changes its input.
 type SubflowStart struct {
 	Workflow string         `json:"workflow"`
 	Input    Value          `json:"input"`

@@ -2,8 +2,10 @@ package workflow
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
@@ -23,11 +25,17 @@ type Item struct {
 	key, value cty.Value
 }
 
+// Digest tells the item's value from any other.
+func (i Item) Digest() string {
+	encoded, _ := value.ToJSON(i.value) // it came from JSON
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+}
+
 // Collection evaluates a for_each to a JSON list or object.
 // As in Terraform, a set of strings is a map of each to itself.
 func (s *Scope) Collection(e *Expr) (json.RawMessage, error) {
 	return evaluateAs(s, e, func(v cty.Value) (json.RawMessage, error) {
-		if v.Type().IsSetType() && v.Type().ElementType() == cty.String {
+		if v.Type().IsSetType() && (v.Type().ElementType() == cty.String || v.LengthInt() == 0) {
 			entries := map[string]cty.Value{}
 			for _, element := range v.AsValueSlice() {
 				if element.IsNull() {

@@ -109,17 +109,15 @@ func (s *Scope) SubflowInput() (map[string]json.RawMessage, error) {
 	return s.inputs(s.Stage.Subflow.input)
 }
 
-// Enter binds the workflow of the scope's subflow stage. An input that it does not have is left out if lenient.
-func (s *Scope) Enter(input map[string]json.RawMessage, lenient bool) (*Binding, error) {
+// Enter binds the workflow of the scope's subflow stage.
+func (s *Scope) Enter(input map[string]json.RawMessage) (*Binding, error) {
 	b := s.binding
 	w := b.library.subflows[cmp.Or(b.sources[s.variant(s.Stage)], b.sources[s.Stage.Name])]
 	if w == nil {
 		return nil, fmt.Errorf("the source of %q was not among those that were checked at launch", s.variant(s.Stage))
 	}
-	given := givenOf(input)
-	maps.DeleteFunc(given, func(name string, _ Given) bool { return lenient && w.Input(name) == nil })
 	inner := b.nested(w)
-	return inner, b.Workflow.source.errorOf(blameCaller(inner.settle(given), s.Stage))
+	return inner, b.Workflow.source.errorOf(blameCaller(inner.settle(givenOf(input)), s.Stage))
 }
 
 // Agents returns the settings of the binding's own agent stages.

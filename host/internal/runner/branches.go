@@ -43,39 +43,6 @@ func (v *visit) runItems(ctx context.Context) error {
 	return v.runBranches(ctx, branches)
 }
 
-// items returns those that are on record, or else evaluates and records them.
-func (v *visit) items() ([]workflow.Item, error) {
-	var fanOut *event.FanOut
-	if v.Journal.View(func(s *state.State) { fanOut = s.Stage(v.Path).Visit.FanOut }); fanOut != nil {
-		collection, err := v.runner.recall(fanOut.Collection, fanOut.Redacted)
-		if err != nil {
-			return nil, fmt.Errorf("its for_each: %w", err)
-		}
-		items, _, err := workflow.ItemsOf(collection)
-		return items, err
-	}
-
-	collection, err := v.Collection(v.Stage.ForEach)
-	if err != nil {
-		return nil, err
-	}
-	items, isMap, err := workflow.ItemsOf(collection)
-	if err != nil {
-		return nil, v.Invalid(v.Stage.ForEach, err)
-	}
-	for _, item := range items {
-		if name, found := v.Redactor.Find(item.Suffix); found && isMap {
-			return nil, v.Invalid(v.Stage.ForEach,
-				fmt.Errorf("a key holds the value of %s, and keys are shown; use a list", name))
-		}
-	}
-	fanOut = &event.FanOut{Count: len(items), Map: isMap}
-	if fanOut.Collection, fanOut.Redacted, err = v.runner.keep(collection); err != nil {
-		return nil, err
-	}
-	return items, v.Journal.Record(v.Path, fanOut)
-}
-
 // runBranches starts those that are not done, in order. After a failure the running ones finish, and no more start.
 func (v *visit) runBranches(ctx context.Context, branches []branch) error {
 	width, err := v.Width(v.Stage)
@@ -140,6 +107,9 @@ func (v *visit) newBranch(b branch, concurrency int) *visit {
 	inner.start.Parent, inner.start.Branch = v.Path, true
 	if b.item != nil {
 		inner.Item, inner.start.Item = b.item, &event.Item{Index: b.index, Key: b.item.Key}
+		if b.item.Key == nil {
+			inner.Items += "-" + b.item.Digest()[:8]
+		}
 	}
 	return inner
 }

@@ -22,6 +22,7 @@ type runner struct {
 	*stage.Tools
 	binding     *workflow.Binding
 	subflow     string // its path; empty for the run's own
+	items       string // see [stage.Visit]
 	services    *stage.Services
 	concurrency int // how many stages can be at work at once, counting the branches around it
 
@@ -99,11 +100,7 @@ func (r runner) loop(ctx context.Context) error {
 		case stop != nil:
 			return stoppedBefore(path, stop)
 		}
-		next := r.binding.Workflow.Stage(position)
-		if next == nil {
-			return halt{fmt.Errorf("the run goes on at the stage %q, which is gone; put it back, and reload", path)}
-		}
-		if err := r.newVisit(next).run(ctx); err != nil {
+		if err := r.newVisit(r.binding.Workflow.Stage(position)).run(ctx); err != nil {
 			return err
 		}
 	}

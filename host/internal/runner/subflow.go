@@ -16,19 +16,23 @@ import (
 func (v *visit) runSubflow(ctx context.Context) (err error) {
 	inner := v.runner
 	inner.subflow, inner.services, inner.concurrency = v.Path, &stage.Services{}, v.Concurrency
-	var start *event.SubflowStart
-	var resumed bool // rather than answered or stopped
+	inner.items = v.Items
+	var open *state.Frame
+	var changed, resumed bool // rather than answered or stopped
 	v.Journal.View(func(s *state.State) {
 		if frame := s.Subflows[v.Path]; frame != nil {
-			start, resumed = frame.Start, s.Launch.Resume != nil && s.Launch.Resume.Note != ""
+			open, changed = new(*frame), s.Stage(v.Path).Visit.Changed
+			resumed = s.Launch.Resume != nil && s.Launch.Resume.Note != ""
 		}
 	})
-	if start == nil {
-		inner.binding, err = v.startSubflow()
-	} else if inner.binding, err = v.rejoinSubflow(start); err != nil {
-		err = halt{err} // the work that is done in it must not be given up
+	if open == nil || changed {
+		inner.binding, err = v.startSubflow(open)
+	} else {
+		inner.binding, err = v.rejoinSubflow(open.Start)
 	}
-	if err != nil {
+	if err != nil && open != nil {
+		return halt{err} // the work that is done in it must not be given up
+	} else if err != nil {
 		return err
 	}
 	if err := v.Runtimes.Fit(inner.binding.Agents()); err != nil {
@@ -46,16 +50,24 @@ func (v *visit) runSubflow(ctx context.Context) (err error) {
 	return err
 }
 
-func (v *visit) startSubflow() (*workflow.Binding, error) {
+// startSubflow evaluates and records the input, for a new frame or for one that is open.
+func (v *visit) startSubflow(open *state.Frame) (*workflow.Binding, error) {
 	input, err := v.SubflowInput()
 	if err != nil {
 		return nil, err
 	}
-	binding, err := v.Enter(input, false)
+	binding, err := v.Enter(input)
 	if err != nil {
 		return nil, err
 	}
 	w := binding.Workflow
+	if open != nil && w.Name != open.Start.Workflow {
+		return nil, fmt.Errorf("it has begun the workflow %q, and its source is now %q; put that back, and reload",
+			open.Start.Workflow, w.Name)
+	}
+	if open != nil && open.Position != workflow.End && w.Stage(open.Position) == nil {
+		return nil, fmt.Errorf("it goes on at the stage %q, which is gone; put that back, and reload", open.Position)
+	}
 	start := &event.SubflowStart{Workflow: w.Name, First: w.First().Name, Bounds: binding.Bounds}
 	encoded, err := json.Marshal(input)
 	if err != nil {
@@ -76,7 +88,7 @@ func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, err
 	if err := json.Unmarshal(encoded, &input); err != nil {
 		return nil, err
 	}
-	return v.Enter(input, true)
+	return v.Enter(input)
 }
 
 // keep stores JSON without its secrets, and names them, so that recall can put them back.

@@ -33,7 +33,8 @@ func (r runner) newVisit(s *workflow.Stage) *visit {
 	return &visit{
 		runner: r,
 		Visit: &stage.Visit{
-			Tools: r.Tools, Scope: scope, Path: state.Path(r.subflow, s.Name), Subflow: r.subflow, Concurrency: r.concurrency,
+			Tools: r.Tools, Scope: scope, Path: state.Path(r.subflow, s.Name), Subflow: r.subflow,
+			Concurrency: r.concurrency, Items: r.items,
 		},
 		start:  &event.StageStart{Kind: string(s.Kind), Visit: scope.Visit, Parent: r.subflow},
 		result: &stage.Result{Fields: map[string]event.Value{}},
@@ -191,6 +192,9 @@ func (v *visit) interrupted(cause, err error) error {
 		return v.fail(cause, true, err)
 	}
 	failure := fmt.Errorf("%w in stage %q", cause, v.Path)
+	if !v.runner.halts(cause) {
+		failure = fmt.Errorf("stage %q was cut short by a stage around it: %w", v.Path, cause)
+	}
 	if deaf, ok := errors.AsType[*launch.DeafError](err); ok {
 		failure = fmt.Errorf("%w\n%w", failure, deaf)
 	}

@@ -32,8 +32,8 @@ func (v *Visit) question() (*agent.Question, error) {
 	var errs [6]error
 	if q.Agent, q.Settings, errs[0] = v.Agent(); q.Agent != nil && q.Agent.Conversation != "" {
 		q.Conversation = state.Path(v.Subflow, q.Agent.Conversation)
-	} else {
-		q.Conversation = v.Path
+	} else if q.Conversation = v.Path; v.Item != nil {
+		q.Conversation += v.Items
 	}
 	q.Fresh, errs[1] = v.Bool(written.Fresh)
 	q.Prompt, errs[2] = v.Prompt(written.Prompt)

@@ -47,6 +47,9 @@ type Visit struct {
 	Timeout time.Duration // zero is none
 	// Concurrency is how many stages can be at work with this one, itself included.
 	Concurrency int
+	// Items has a short digest of each item of a list that the stage is in. Unlike
+	// a map's key, an index can stand for another item in the next visit.
+	Items string
 }
 
 // A Result is what a stage's work has come to. A stage that fails has one too.

@@ -11,7 +11,7 @@ import (
 
 func (v *Visit) worktree(ctx context.Context, result *Result) error {
 	written := v.Stage.Worktree
-	request := worktree.Request{Owner: v.Path, From: v.Dir, Root: v.Journal.WorktreesDir()}
+	request := worktree.Request{Owner: v.Path, Items: v.Items, From: v.Dir, Root: v.Journal.WorktreesDir()}
 	var errs [3]error
 	request.Branch, errs[0] = v.Text(written.Branch)
 	request.Base, errs[1] = v.Text(written.Base)

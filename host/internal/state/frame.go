@@ -72,6 +72,11 @@ func (s *State) FrameAt(subflow string) *Frame {
 func (s *State) FrameOf(stage string) *Frame { return s.FrameAt(s.Stage(stage).subflow) }
 
 func (s *State) startSubflow(path string, start *event.SubflowStart) {
+	s.stage(path).Visit.Changed = false
+	if frame := s.Subflows[path]; frame != nil {
+		frame.Start, frame.bounds = start, start.Bounds
+		return
+	}
 	caller, frame := s.FrameOf(path), newFrame()
 	frame.Start, frame.Position, frame.bounds = start, start.First, start.Bounds
 	frame.Dir, frame.Feedback = caller.Dir, caller.Feedback

@@ -41,6 +41,7 @@ func (s *State) resume(resume *event.Resume) {
 		s.Ledger.Forgiven = s.Ledger.Unpriced
 	}
 	for _, stage := range s.Stages {
+		stage.Visit.Changed = stage.Visit.Changed || resume.Reloaded || len(resume.Data) > 0
 		if stage.Visit.Calls > 0 {
 			stage.Visit.Resumed = resume.Note
 		}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -40,10 +41,13 @@ type Visit struct {
 	Verdict *event.Verdict
 	Waited  time.Duration // for the verdict
 
+	// Changed says that a person has changed the data or the files since the collection or the input was fixed.
+	Changed  bool
 	FanOut   *event.FanOut
 	branches []string // the paths of those that have started
 	started  bool
 	heard    bool // an agent in the stage has had the feedback
+	failure  string
 }
 
 // InRoot is true of a stage that is written in the run's own workflow, and is not an item.
@@ -116,6 +120,29 @@ func (s *State) startStage(path string, start *event.StageStart) error {
 	return nil
 }
 
+// fanOut fixes a collection, and forgets the items of an earlier one that are not in it.
+func (s *State) fanOut(path string, fanOut *event.FanOut) error {
+	visit := &s.stage(path).Visit
+	var kept []string
+	for _, inner := range visit.branches {
+		index, stays := fanOut.Kept[inner]
+		branch := s.stage(inner)
+		if !stays || !branch.isBranch() || branch.start.Item == nil {
+			s.release(inner)
+			delete(s.Stages, inner)
+			continue
+		}
+		if index < 0 || index >= fanOut.Count {
+			return fmt.Errorf("%q has no item %d", path, index)
+		}
+		branch.start = new(*branch.start)
+		branch.start.Item = &event.Item{Index: index, Key: branch.start.Item.Key}
+		kept = append(kept, inner)
+	}
+	visit.FanOut, visit.branches, visit.Changed = fanOut, kept, false
+	return nil
+}
+
 func (s *State) endStage(path string, end *event.StageEnd) {
 	stage, frame, items := s.stage(path), s.FrameOf(path), s.ItemsSoFar(path)
 	heard, waiting := stage.Visit.heard || end.Kind == "agent" && items == nil, frame.Feedback
@@ -150,8 +177,10 @@ func (s *State) release(path string) {
 			delete(s.Stages, inner)
 		} else if branch.Done {
 			branch.Done = false
-		} else { // it failed or never ended, so its last result is stale
-			branch.Result, branch.Items, branch.Visit = nil, nil, Visit{}
+		} else { // it has failed, and its outer stage has allowed that
+			failure, _ := json.Marshal(branch.Visit.failure)
+			branch.Result = map[string]event.Value{"ok": {JSON: []byte("false")}, "error": {JSON: failure}}
+			branch.Items, branch.Visit = nil, Visit{}
 		}
 	}
 }
@@ -159,6 +188,7 @@ func (s *State) release(path string) {
 func (s *State) failStage(path string, fail *event.StageFail) {
 	s.Question = nil
 	stage := s.stage(path)
+	stage.Visit.failure = fail.Error
 	if closing := s.FrameOf(path).Closing; closing != nil && !stage.isBranch() {
 		closing.Done, closing.Failure = true, fail.Error
 		s.release(path) // a finally stage starts afresh each time

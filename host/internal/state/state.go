@@ -60,7 +60,7 @@ func (s *State) Apply(e event.Event) error {
 	case *event.StageStart:
 		err = s.startStage(e.Stage, body)
 	case *event.FanOut:
-		s.stage(e.Stage).Visit.FanOut = body
+		err = s.fanOut(e.Stage, body)
 	case *event.SubflowStart:
 		s.startSubflow(e.Stage, body)
 	case *event.Question:

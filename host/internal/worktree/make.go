@@ -18,6 +18,7 @@ import (
 // A Request is what a worktree stage asks for.
 type Request struct {
 	Owner      string // the stage's path
+	Items      string // tells apart the items that have had that path; fit to end a name
 	From       string // a directory in the repository
 	Root, Name string // of the worktree's own directory
 
@@ -40,6 +41,9 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		w, err = m.plan(ctx, r, dir)
+	case err == nil && r.Generated && w.Items != r.Items && r.Items != "":
+		r.Name, r.Branch = r.Name+r.Items, r.Branch+r.Items
+		return m.Make(ctx, r)
 	case err == nil && w.Ready && w.Owner == r.Owner && exists(dir):
 		return w, nil
 	}
@@ -70,7 +74,7 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 }
 
 func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, err error) {
-	w = &Worktree{Owner: r.Owner, Branch: r.Branch, Generated: r.Generated, dir: dir}
+	w = &Worktree{Owner: r.Owner, Items: r.Items, Branch: r.Branch, Generated: r.Generated, dir: dir}
 	if w.GitDir, err = m.git(ctx, r.From, "rev-parse", "--path-format=absolute", "--git-common-dir"); err != nil {
 		return nil, fmt.Errorf("a worktree needs a Git repository at %s; start the run in one: %w", r.From, err)
 	}

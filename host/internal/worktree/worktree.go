@@ -17,6 +17,7 @@ const recordSuffix = ".json"
 // A Worktree is the record of one.
 type Worktree struct {
 	Owner     string `json:"stage"`
+	Items     string `json:"items,omitempty"`
 	GitDir    string `json:"git_dir"` // the repository's
 	Branch    string `json:"branch"`
 	Generated bool   `json:"generated"` // flow chose the branch's name

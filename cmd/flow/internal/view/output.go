@@ -51,6 +51,13 @@ func (s *stream) width() int {
 	return 80
 }
 
+func (s *stream) height() int {
+	if _, rows, err := term.GetSize(int(s.Fd())); err == nil && rows > 0 {
+		return rows
+	}
+	return 24
+}
+
 // print writes whole lines.
 func (s *stream) print(lines ...line) error {
 	var text strings.Builder

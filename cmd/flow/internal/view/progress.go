@@ -98,7 +98,7 @@ func (p *Progress) draw(lasting []line) {
 	// A run that is over within one frame needs no animation.
 	if p.frame > 0 && !p.closed && !p.asking {
 		spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-		now := p.story.now(time.Now(), string(spinner[p.frame%len(spinner)]), width)
+		now := p.story.now(time.Now(), string(spinner[p.frame%len(spinner)]), width, p.out.height())
 		if p.stopping {
 			now = append(now, stoppingLine)
 		}
@@ -115,7 +115,7 @@ func (p *Progress) draw(lasting []line) {
 }
 
 // now returns the lines that say what is going on.
-func (s *story) now(at time.Time, spinner string, width int) []line {
+func (s *story) now(at time.Time, spinner string, width, height int) []line {
 	if s.launch == nil {
 		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
 	}
@@ -132,8 +132,8 @@ func (s *story) now(at time.Time, spinner string, width int) []line {
 			lines = append(lines, stage.indent(line{{detailIndent + doing, faint}}))
 		}
 	}
-	// Lines that scroll off the screen cannot be redrawn.
-	if most := 16; len(lines) > most {
+	// Lines that scroll off the screen cannot be redrawn, and the footer takes a few.
+	if most := min(16, max(2, height-4)); len(lines) > most {
 		lines = append(lines[:most-1], line{{"  … " + plural(len(lines)-most+1, "more line"), faint}})
 	}
 	var cost, step string
