@@ -32,7 +32,8 @@ func Load(path string) (*Workflow, error) {
 	return newLibrary(newSnapshot(absolute, file), true).load(path, absolute, nil)
 }
 
-// Restore is [Load] from a run's copy. It reads no file.
+// Restore is [Load] from a run's copy. It reads no file. It leaves out the checks that
+// only foresee a failure, so that a flow whose checks are stricter still resumes the run.
 func Restore(snapshot *Snapshot) (*Workflow, error) {
 	return newLibrary(snapshot, false).load(snapshot.Path, snapshot.Path, nil)
 }
@@ -51,7 +52,9 @@ func (l *library) load(name, path string, callers []string) (*Workflow, error) {
 		d.decodeFile(body)
 		d.check()
 		d.loadSubflows(append(slices.Clip(callers), path))
-		d.checkTypes()
+		if l.recording {
+			d.checkTypes()
+		}
 	}
 	if d.diags.HasErrors() {
 		return nil, src.errorOf(d.diags)
