@@ -34,8 +34,8 @@ func (a *app) completeRun(_ *cobra.Command, args []string, begun string) ([]stri
 	}
 	runs, _, _ := history.List(scope) // a shell has no place for a complaint
 	var offers []string
-	if len(runs) > 0 && strings.HasPrefix("last", begun) {
-		offers = append(offers, view.Offer("last", "this directory's newest run"))
+	if word := "last"; len(runs) > 0 && strings.HasPrefix(word, begun) {
+		offers = append(offers, view.Offer(word, "this directory's newest run"))
 	}
 	for _, run := range runs {
 		if strings.HasPrefix(run.ID, begun) {

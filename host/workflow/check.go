@@ -41,7 +41,7 @@ func (d *decoder) check() {
 		}
 	}
 	d.checkAgents()
-	if targetsKnown && d.w.library.recording { // see [Restore]
+	if targetsKnown && !d.w.library.restored {
 		d.checkPaths()
 	}
 }

@@ -31,7 +31,7 @@ subflow "s" {
 }`))
 
 	f.Fuzz(func(t *testing.T, text []byte) {
-		w, err := workflow.Restore(&workflow.Snapshot{Path: "/fuzz/main.hcl", Files: map[string]workflow.File{
+		w, err := workflow.LoadSnapshot(&workflow.Snapshot{Path: "/fuzz/main.hcl", Files: map[string]workflow.File{
 			"/fuzz/main.hcl":  {Data: text},
 			"/fuzz/child.hcl": {Data: []byte("workflow \"child\" {}\ninput \"task\" {}\ncode \"c\" {}\n")},
 			"/fuzz/prompt.md": {Data: []byte("Try ${n} times.")},

@@ -19,15 +19,16 @@ type library struct {
 	recording bool                 // a file that the snapshot lacks is read into it
 	subflows  map[string]*Workflow // by path
 	failures  map[string]error
+	restored  bool // see [Restore]
 }
 
 func newLibrary(snapshot *Snapshot, recording bool) *library {
-	return &library{snapshot, recording, map[string]*Workflow{}, map[string]error{}}
+	return &library{snapshot, recording, map[string]*Workflow{}, map[string]error{}, false}
 }
 
 // clone returns a library that can take the subflows that inputs name.
 func (l *library) clone() *library {
-	return &library{l.snapshot.clone(), true, maps.Clone(l.subflows), map[string]error{}}
+	return &library{l.snapshot.clone(), true, maps.Clone(l.subflows), map[string]error{}, l.restored}
 }
 
 // subflow loads the workflow that a stage's source names. The last of the callers is the one with that stage.

@@ -35,7 +35,9 @@ func Load(path string) (*Workflow, error) {
 // Restore is [Load] from a run's copy. It reads no file. It leaves out the checks that
 // only foresee a failure, so that a flow whose checks are stricter still resumes the run.
 func Restore(snapshot *Snapshot) (*Workflow, error) {
-	return newLibrary(snapshot, false).load(snapshot.Path, snapshot.Path, nil)
+	l := newLibrary(snapshot, false)
+	l.restored = true
+	return l.load(snapshot.Path, snapshot.Path, nil)
 }
 
 // load checks a file that is in the snapshot. Its callers are the workflows that lead to it.
@@ -52,7 +54,7 @@ func (l *library) load(name, path string, callers []string) (*Workflow, error) {
 		d.decodeFile(body)
 		d.check()
 		d.loadSubflows(append(slices.Clip(callers), path))
-		if l.recording {
+		if !l.restored {
 			d.checkTypes()
 		}
 	}

@@ -99,17 +99,6 @@ func (s *State) HasOpenSubflow(path string) bool {
 	return s.Subflows[path] != nil || slices.ContainsFunc(s.Stage(path).Visit.branches, s.HasOpenSubflow)
 }
 
-// maxItems is more than the largest value can hold.
-const maxItems = 1 << 24
-
-func (s *State) fanOut(path string, fanOut *event.FanOut) error {
-	if fanOut.Count < 0 || fanOut.Count > maxItems {
-		return fmt.Errorf("%q cannot have %d items", path, fanOut.Count)
-	}
-	s.stage(path).Visit.FanOut = fanOut
-	return nil
-}
-
 // holds says whether inner is the stage outer, or a branch of it at any depth.
 func (s *State) holds(outer, inner string) bool {
 	return outer == inner ||
@@ -142,12 +131,16 @@ func (s *State) startStage(path string, start *event.StageStart) error {
 
 // fanOut fixes a collection, and forgets the items of an earlier one that are not in it.
 func (s *State) fanOut(path string, fanOut *event.FanOut) error {
+	const maxItems = 1 << 24 // more than the largest value can hold
+	if fanOut.Count < 0 || fanOut.Count > maxItems {
+		return fmt.Errorf("%q cannot have %d items", path, fanOut.Count)
+	}
 	visit := &s.stage(path).Visit
 	var kept []string
 	for _, inner := range visit.branches {
 		index, stays := fanOut.Kept[inner]
 		branch := s.stage(inner)
-		if !stays || !branch.isBranch() || branch.start.Item == nil {
+		if !stays || !branch.isItem() {
 			s.release(inner)
 			delete(s.Stages, inner)
 			continue
