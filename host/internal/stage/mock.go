@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"math"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
@@ -40,7 +40,7 @@ func (v *Visit) Pretend(fields map[string]json.RawMessage, result *Result) error
 			return err
 		}
 	}
-	report := strings.TrimSpace(fmt.Sprintf("exit code %d from its mock\n%s%s", given.ExitCode, given.Stdout, given.Stderr))
+	report := finished{shown: "its mock", code: given.ExitCode, output: given.Stdout + given.Stderr}.report(math.MaxInt)
 	switch {
 	case given.Error != nil:
 		return errors.New(*given.Error)
