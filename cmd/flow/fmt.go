@@ -3,10 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +21,7 @@ func (a *app) fmtCommand() *cobra.Command {
 	}
 	check := cmd.Flags().Bool("check", false, "only list the files that would change, and exit 1 if there are any")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		paths, err := filesToFormat(args)
+		paths, err := findFiles(args, "*.hcl file", isOwnFile)
 		if err != nil {
 			return err
 		}
@@ -53,46 +51,10 @@ func (a *app) fmtCommand() *cobra.Command {
 	return cmd
 }
 
-// filesToFormat leaves out what is hidden, vendored or linked inside a directory, which may be someone else's.
-func filesToFormat(args []string) (paths []string, err error) {
-	if len(args) == 0 {
-		args = []string{"."}
-	}
-	for _, arg := range args {
-		switch info, err := os.Stat(arg); {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("there is no file or directory %s", arg)
-		case err != nil:
-			return nil, err
-		case info.Mode().IsRegular():
-			paths = append(paths, arg)
-			continue
-		case !info.IsDir():
-			return nil, fmt.Errorf("%s is neither a file nor a directory", arg)
-		}
-		root := arg + string(filepath.Separator) // so that a link to a directory is followed
-		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || path == root {
-				return err
-			}
-			name := entry.Name()
-			foreign := strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor"
-			if foreign && entry.IsDir() {
-				return fs.SkipDir
-			}
-			if !foreign && entry.Type().IsRegular() && filepath.Ext(name) == ".hcl" {
-				paths = append(paths, path)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("there is no *.hcl file in %s", strings.Join(args, " or "))
-	}
-	return paths, nil
+// isOwnFile is false of a link, whose target may be someone else's.
+func isOwnFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // replaceFile changes a file's content all at once. It keeps the mode, and writes through a link.

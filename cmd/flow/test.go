@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,14 +69,14 @@ func loadTests(paths []string, pattern string) (tests []*workflow.Test, err erro
 	if err != nil {
 		return nil, fmt.Errorf("--run takes a regular expression: %w", err)
 	}
-	files, err := testFiles(paths)
+	files, err := findFiles(paths, "*"+workflow.TestSuffix+" file", isTestFile)
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("there is no *%s file there; flow init writes an example", workflow.TestSuffix)
-	}
 	for _, file := range files {
+		if !isTestFile(file) { // whoever names a workflow means its tests
+			file = strings.TrimSuffix(file, ".hcl") + workflow.TestSuffix
+		}
 		more, loadErr := workflow.LoadTests(file)
 		tests, err = append(tests, more...), errors.Join(err, loadErr)
 	}
@@ -89,27 +87,4 @@ func loadTests(paths []string, pattern string) (tests []*workflow.Test, err erro
 	return tests, err
 }
 
-func testFiles(paths []string) (files []string, err error) {
-	if len(paths) == 0 {
-		paths = []string{"."}
-	}
-	for _, root := range paths {
-		if info, err := os.Stat(root); err != nil {
-			return nil, err
-		} else if !info.IsDir() {
-			// Whoever names a workflow means its tests.
-			files = append(files, strings.TrimSuffix(strings.TrimSuffix(root, ".hcl"), ".test")+workflow.TestSuffix)
-			continue
-		}
-		err = errors.Join(err, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && path != "." && (entry.Name()[0] == '.' || entry.Name() == "node_modules") {
-				return fs.SkipDir
-			}
-			if strings.HasSuffix(path, workflow.TestSuffix) {
-				files = append(files, filepath.Join(root, path))
-			}
-			return err
-		}))
-	}
-	return files, err
-}
+func isTestFile(path string) bool { return strings.HasSuffix(path, workflow.TestSuffix) }
