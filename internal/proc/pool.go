@@ -70,9 +70,11 @@ func (p *Pool) Kill() {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	var ending sync.WaitGroup
 	for _, k := range p.idle {
-		k.discard()
+		ending.Go(k.discard)
 	}
+	ending.Wait()
 	p.idle = nil
 }
 
