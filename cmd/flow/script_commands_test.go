@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -193,16 +194,32 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func cmdAsked(ts *testscript.TestScript, _ bool, args []string) {
-	requests := sessionOf(ts).model.Requests()
 	if len(args) == 0 {
-		fmt.Fprintln(ts.Stdout(), len(requests))
+		fmt.Fprintln(ts.Stdout(), len(sessionOf(ts).model.Requests()))
 		return
 	}
-	n, err := strconv.Atoi(args[0])
+	fmt.Fprintln(ts.Stdout(), nthRequest(ts, args[0]).Text)
+}
+
+func nthRequest(ts *testscript.TestScript, number string) standin.Request {
+	requests := sessionOf(ts).model.Requests()
+	n, err := strconv.Atoi(number)
 	if err != nil || n > len(requests) {
 		ts.Fatalf("the model got %d requests", len(requests))
 	}
-	fmt.Fprintln(ts.Stdout(), requests[n-1].Text)
+	return requests[n-1]
+}
+
+// cmdPictures reads the image blocks of Anthropic's API, so base64 that arrives as text does not count.
+func cmdPictures(ts *testscript.TestScript, _ bool, args []string) {
+	blocks := regexp.MustCompile(`"data":"([A-Za-z0-9+/=]+)"`).FindAllStringSubmatch(nthRequest(ts, args[0]).Body, -1)
+	ts.Check(os.MkdirAll(ts.MkAbs(args[1]), 0o755))
+	for i, block := range blocks {
+		picture, err := base64.StdEncoding.DecodeString(block[1])
+		ts.Check(err)
+		ts.Check(os.WriteFile(ts.MkAbs(fmt.Sprintf("%s/%d.png", args[1], i+1)), picture, 0o644))
+	}
+	fmt.Fprintln(ts.Stdout(), len(blocks))
 }
 
 func cmdServe(ts *testscript.TestScript, _ bool, args []string) {

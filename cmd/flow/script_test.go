@@ -77,6 +77,7 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	zip ARCHIVE NAME=FILE...    write a .zip
 //	usego                       let the scenario run go, with this machine's caches and no network
 //	asked [N]                   print the model's Nth request, or how many there were
+//	pictures N DIR              write the pictures in that request to DIR/1.png and so on, and print how many
 func runScripts(t *testing.T, dir string, runtimes ...string) {
 	var runtime string // $RUNTIME, for the scenarios that have one
 	for _, runtime = range runtimes {
@@ -119,7 +120,7 @@ func runScripts(t *testing.T, dir string, runtimes ...string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "start": cmdStart, "signal": cmdSignal, "finish": cmdFinish, "await": cmdAwait,
 			"findrun": cmdFindRun, "json": cmdJSON, "nowhere": cmdNowhere, "model": cmdModel, "asked": cmdAsked,
-			"zip":   cmdZip,
+			"zip": cmdZip, "pictures": cmdPictures,
 			"serve": cmdServe, "usego": cmdUseGo, "keep": cmdKeep, "colour": cmdColour,
 		},
 	})

@@ -1,0 +1,191 @@
+workflow "blender-scene" {
+  description = "Build a Blender scene from a script, and revise it until a critic approves its pictures."
+  # Codex reports no cost, so a budget would need a price block.
+  max_cost_usd = input.runtime == "codex" ? null : 10
+
+  result = {
+    summary = stage.write.output.summary
+    script  = input.script
+    blend   = stage.save.stdout
+    images  = concat(stage.shot.images, stage.views.images)
+    facts   = stage.shot.facts
+  }
+  present = <<-TEXT
+    ${stage.write.output.summary}
+
+    Script:   ${input.script}
+    Scene:    ${stage.save.stdout}
+    Picture:  ${stage.shot.images[0]}
+    Pictures: flow previews open ${stage.shot.bundle_dir}
+  TEXT
+
+  step "Build" { stages = ["version", "write", "build"] }
+  step "Render" { stages = ["shot", "views"] }
+  step "Review" { stages = ["critic", "approved"] }
+  step "Save" { stages = ["save"] }
+}
+
+input "task" {
+  description = "The scene: what is in it, its style, and how it is seen."
+
+  validation {
+    condition     = trimspace(input.task) != ""
+    error_message = "Describe the scene."
+  }
+}
+
+input "script" {
+  description = "The Python file that builds the scene. It is made if need be, and the .blend is saved beside it."
+  default     = "scene.py"
+
+  validation {
+    condition     = endswith(input.script, ".py")
+    error_message = "Name a .py file."
+  }
+}
+
+input "references" {
+  description = "Paths of pictures that the scene should resemble."
+  type        = list(string)
+  default     = []
+}
+
+input "revisions" {
+  description = "How often the critic may send the scene back."
+  type        = number
+  default     = 4
+
+  validation {
+    condition     = input.revisions >= 1 && input.revisions == floor(input.revisions)
+    error_message = "Give a whole number, 1 or more."
+  }
+}
+
+input "samples" {
+  description = "The samples of the lit picture, 1 to 256. More are slower and cleaner."
+  type        = number
+  default     = 16
+}
+
+input "runtime" {
+  description = "The coding agent."
+  default     = "claude"
+}
+
+input "model" {
+  description = "The agent's model, which must be able to see pictures. Default: the agent's own."
+  default     = null
+}
+
+profile "agent" {
+  runtime = input.runtime
+  model   = input.model
+}
+
+code "version" {
+  description = "Ask which Blender this is, since its Python API varies"
+  run         = ["blender", "--version"]
+}
+
+agent "write" {
+  description = "Write the script"
+  profile     = "agent"
+  access      = "write"
+  prompt      = file("blender-scene.d/write.md")
+  context = {
+    task       = input.task
+    script     = input.script
+    blender    = try(regex("Blender \\d.*", stage.version.stdout), stage.version.stdout)
+    references = input.references
+  }
+  attach = self.visit == 1 ? input.references : []
+  output = object({ summary = string, possible = bool })
+
+  on "impossible" {
+    when     = !self.output.possible
+    to       = "fail"
+    feedback = self.output.summary
+  }
+}
+
+# Drafts are built in the run's folder, where they can replace no file of yours.
+gate "build" {
+  description = "Run the script in Blender"
+  env = {
+    RUNNER = "${path.workflow}/blender-scene.d/build.py"
+    SCRIPT = input.script
+    DRAFT  = "${run.files}/draft.blend"
+  }
+  script  = <<-SH
+    rm -f "$DRAFT"
+    blender=$(command -v blender)
+    # A distribution's Blender adopts the first Python on PATH, and needs the distribution's own.
+    PATH=/usr/bin:$PATH "$blender" --background --factory-startup -noaudio \
+      --python-exit-code 1 --python "$RUNNER" -- "$SCRIPT" "$DRAFT"
+    test -s "$DRAFT" || { echo "Blender ended before the scene was saved." >&2; exit 1; }
+  SH
+  back_to = "write"
+  max     = 3
+}
+
+preview "shot" {
+  description = "Render from the scene's camera"
+  producer    = "blender"
+  project     = "${run.files}/draft.blend"
+  recipe      = "quick"
+  options { samples = input.samples }
+}
+
+# One camera hides what floats, sinks or overlaps.
+preview "views" {
+  description = "Render from four sides"
+  producer    = "blender"
+  project     = "${run.files}/draft.blend"
+  recipe      = "quad"
+}
+
+agent "critic" {
+  description = "Judge the pictures"
+  profile     = "agent"
+  access      = "read"
+  fresh       = true
+  prompt      = file("blender-scene.d/critic.md")
+  context = {
+    task             = input.task
+    facts            = stage.shot.facts
+    warnings         = stage.shot.warnings
+    references       = input.references
+    earlier_findings = try(stage.critic.output.findings, [])
+  }
+  attach = concat(stage.shot.images, stage.views.images, input.references)
+  output = object({ seen = string, findings = list(string) })
+}
+
+# Once the revisions are spent the run fails with this feedback, and each `flow resume` grants one more.
+gate "approved" {
+  accept   = stage.critic.output.findings == []
+  feedback = <<-TEXT
+    The scene is not approved. The critic saw: ${stage.critic.output.seen}
+
+    ${join("\n", formatlist("- %s", concat(stage.critic.output.findings, stage.shot.warnings)))}
+
+    Script:   ${input.script}
+    Draft:    ${run.files}/draft.blend
+    Pictures: ${stage.shot.bundle_dir}
+  TEXT
+  attach   = concat(stage.shot.images, stage.views.images)
+  back_to  = "write"
+  max      = input.revisions
+}
+
+code "save" {
+  description = "Copy the scene beside its script, under a new name if that one is taken"
+  env         = { DRAFT = "${run.files}/draft.blend", NAME = trimsuffix(input.script, ".py") }
+  script      = <<-SH
+    blend=$NAME.blend
+    if [ -e "$blend" ] && ! cmp -s -- "$DRAFT" "$blend"; then blend=$NAME-$FLOW_RUN_ID.blend; fi
+    cp -- "$DRAFT" "$blend.$FLOW_RUN_ID"
+    mv -- "$blend.$FLOW_RUN_ID" "$blend"
+    printf %s "$blend"
+  SH
+}
