@@ -32,7 +32,10 @@ def main() -> None:
     run(script)
     if not bpy.context.scene.objects:
         raise RuntimeError(f"{script.name} left the scene empty: link its objects to a collection of the scene")
-    # The file is moved later, and must not lose its textures then.
+    # Pixels that the script painted exist only in memory, and the file must keep its textures when it is moved.
+    for image in bpy.data.images:
+        if image.is_dirty:
+            image.pack()
     bpy.ops.file.pack_all()
     bpy.ops.wm.save_as_mainfile(filepath=str(blend), relative_remap=False)
 
