@@ -1,26 +1,12 @@
-test "the judge picks among those that passed, and is corrected if it does not" {
+test "each agent makes one attempt" {
   workflow = "best-of-three.hcl"
-  input    = { task = "Do nothing.", check = "true" }
+  input    = { task = "Greet.", check = "true" }
 
-  mock "attempts.work" { text = "Done." }
-  mock "attempts[\"codex\"].work" { error = "rate limit" }
-  mock "judge" { output = { winner = "codex", reason = "A guess." } }
-  mock "judge" { output = { winner = "pi", reason = "It is the simplest." } }
+  mock "contest.attempts.work" { text = "Done." }
+  mock "contest.attempts[2].staged" { stdout = "+hello" }
 
   assert {
-    condition     = run.result.branch == stage.attempts["pi"].result.branch && run.result.failed == ["codex"]
-    error_message = "The winner's branch should be the result."
-  }
-}
-
-test "the run fails if no attempt passes" {
-  workflow = "best-of-three.hcl"
-  input    = { task = "Do the impossible.", check = "false" }
-
-  mock "attempts.work" { text = "Done." }
-
-  assert {
-    condition     = run.status == "failed" && strcontains(run.error, "no correction left")
-    error_message = "The run should fail, and say why."
+    condition     = run.result.failed == ["claude", "codex"]
+    error_message = "Only Pi has changed anything."
   }
 }

@@ -1,15 +1,19 @@
+# Mends a bug in your checkout, test first, and leaves the change uncommitted.
+
 workflow "fix" {
-  description  = "Fix a bug, prove it with the tests, and have a second agent review it."
-  max_cost_usd = 5
+  description = "Reproduce a bug with a failing test, mend it, and have a second agent review it."
+  # Codex reports no cost, so a budget would need a price block.
+  max_cost_usd = input.runtime == "codex" ? null : 5
   result       = { summary = stage.implement.output.summary }
   present      = stage.implement.output.summary
 
-  step "Fix" { stages = ["before", "implement", "change", "changed", "tests"] }
+  step "Reproduce" { stages = ["baseline", "before", "reproduce", "red", "reproduced"] }
+  step "Mend" { stages = ["implement", "change", "tests"] }
   step "Review" { stages = ["review", "approved"] }
 }
 
 input "task" {
-  description = "The bug: what happens, and what should."
+  description = "The bug, or the missing behaviour: what happens, and what should."
 
   validation {
     condition     = trimspace(input.task) != ""
@@ -23,37 +27,91 @@ input "check" {
 }
 
 input "runtime" {
-  description = "The coding agent."
+  description = "The coding agent; flow doctor says which are ready."
   default     = "claude"
 }
 
+input "model" {
+  description = "Its model. Default: the agent's own setting."
+  default     = null
+}
+
 locals {
-  # Prints the id of a Git tree that holds the directory as it is, new files
-  # too. It works on a copy of the index, so nothing is staged.
-  snapshot = <<-SH
-    index=$(git rev-parse --git-path index)
-    export GIT_INDEX_FILE="$FLOW_RUN_FILES/index"
-    if [ -f "$index" ]; then cp -p "$index" "$GIT_INDEX_FILE"; fi
-    git add --all
-    git write-tree
-  SH
+  changes = file("fix.d/changes.sh")
+}
+
+# The check's output while the bug was there.
+data "failure" { type = string }
+
+profile "agent" {
+  runtime = input.runtime
+  model   = input.model
+  access  = "write"
+}
+
+code "baseline" {
+  description   = "Run the tests before any change"
+  run           = ["sh", "-c", input.check]
+  allow_failure = true
+
+  on "cannot_run" {
+    when     = contains([126, 127], self.exit_code)
+    to       = "fail"
+    feedback = "The shell cannot run the check; start again with another in the input check.\n${self.error}"
+  }
 }
 
 code "before" {
   description = "Note what the work looks like now"
-  script      = local.snapshot
+  script      = local.changes
+  env         = { SAVE = "before" }
+
+  on "failing_already" {
+    when = !stage.baseline.ok
+    to   = "reproduced"
+  }
+}
+
+agent "reproduce" {
+  profile      = "agent"
+  conversation = "work"
+  prompt       = file("fix.d/reproduce.md")
+  context      = { Bug = input.task, "Test command" = input.check }
+  output       = object({ summary = string, possible = bool })
+
+  on "impossible" {
+    when     = !self.output.possible
+    to       = "fail"
+    feedback = self.output.summary
+  }
+}
+
+code "red" {
+  description   = "See the new test fail"
+  run           = ["sh", "-c", input.check]
+  allow_failure = true
+
+  on "passes" {
+    when     = self.ok
+    to       = "reproduce"
+    max      = 2
+    feedback = "The test command passes, so no test that it runs shows the bug. If you have mended the bug, undo that."
+  }
+}
+
+code "reproduced" {
+  description = "Note the test"
+  script      = local.changes
+  env         = { SAVE = "reproduced", SINCE = "before" }
+  set         = { failure = try(stage.red.error, stage.baseline.error) }
 }
 
 agent "implement" {
-  runtime = input.runtime
-  access  = "write"
-  prompt  = <<-TEXT
-    Fix the bug below. First add a test that fails because of it, then make the
-    smallest change that mends its cause. Do not weaken other tests, and do not commit.
-    If the bug does not exist or cannot be fixed here, say why and set possible to false.
-  TEXT
-  context = { bug = input.task, test_command = input.check }
-  output  = object({ summary = string, possible = bool })
+  profile      = "agent"
+  conversation = "work"
+  prompt       = file("fix.d/mend.md")
+  context      = { Bug = input.task, "Test command" = input.check, Failure = data.failure }
+  output       = object({ summary = string, possible = bool })
 
   on "impossible" {
     when     = !self.output.possible
@@ -63,18 +121,15 @@ agent "implement" {
 }
 
 code "change" {
-  env    = { BEFORE = trimspace(stage.before.stdout) }
-  script = <<-SH
-    after=$(${local.snapshot})
-    git diff --no-color --no-ext-diff "$BEFORE" "$after"
-  SH
-}
+  script = local.changes
+  env    = { SAVE = "mended", SINCE = "reproduced" }
 
-gate "changed" {
-  accept   = stage.change.stdout != ""
-  feedback = "No file has changed, so the bug is still there."
-  back_to  = "implement"
-  max      = 1
+  on "none" {
+    when     = self.stdout == ""
+    to       = "implement"
+    max      = 1
+    feedback = "No file has changed, so the bug is still there."
+  }
 }
 
 gate "tests" {
@@ -84,16 +139,18 @@ gate "tests" {
 }
 
 agent "review" {
-  runtime = input.runtime
+  profile = "agent"
   access  = "read"
   fresh   = true
-  prompt  = <<-TEXT
-    Review this change against the bug. The tests pass. Ask for a revision only if the
-    cause is not mended, no test would catch the bug again, or something else breaks.
-    Give each finding with its file and what to do about it.
-  TEXT
-  context = { bug = input.task, summary = stage.implement.output.summary, diff = stage.change.stdout }
-  output  = object({ findings = list(string), verdict = enum("approve", "revise") })
+  prompt  = file("fix.d/review.md")
+  context = {
+    Bug           = input.task
+    "Test diff"   = stage.reproduced.stdout
+    "Its failure" = data.failure
+    "Fix diff"    = stage.change.stdout
+    Summary       = stage.implement.output.summary
+  }
+  output = object({ findings = list(string), verdict = enum("approve", "revise") })
 }
 
 gate "approved" {

@@ -1,7 +1,7 @@
 # A tour of flow that needs no account. An agent writes a greeting, a gate
 # checks it and sends it back, and the agent mends it.
 #
-# The "agent" is a stand-in: tour/stand-in.sh, a script that makes the same
+# The "agent" is a stand-in: tour.d/stand-in.sh, a script that makes the same
 # mistake every time. Everything else is real. With Claude Code signed in, put
 # runtime = "claude" and access = "write" in the profile, and drop its options.
 
@@ -31,7 +31,7 @@ profile "stand_in" {
   runtime = "command"
   access  = "full"
   options {
-    run = ["sh", "${path.workflow}/tour/stand-in.sh"]
+    run = ["sh", "${path.workflow}/tour.d/stand-in.sh"]
   }
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,62 +9,85 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/workflows"
 )
 
-//go:embed templates/*.hcl
-var templates embed.FS
-
 func (a *app) initCommand() *cobra.Command {
-	names := []string{"fix", "review", "plan"}
+	templates := workflows.Templates()
+	var names []string
+	var listing strings.Builder
+	for _, template := range templates {
+		names = append(names, template.Name)
+		fmt.Fprintf(&listing, "\n  %-15s %s", template.Name, template.Summary)
+	}
 	return &cobra.Command{
 		Use:   "init [TEMPLATE]",
-		Short: "Write a workflow to start from, and its test",
-		Long: "Write TEMPLATE.hcl and TEMPLATE.test.hcl in the current directory. Nothing is overwritten.\n\n" +
-			"Templates:\n" +
-			"  fix      an agent works until your tests pass (the default)\n" +
-			"  review   the same, and then until a second agent approves\n" +
-			"  plan     an agent plans, you approve, and it carries the plan out",
+		Short: "Copy a ready workflow here, to run or to edit",
+		Long: "Write TEMPLATE.hcl, its test, and its prompts in TEMPLATE.d, in the current directory.\n" +
+			"Nothing is overwritten. The default is " + names[0] + ".\n\nTemplates:" + listing.String(),
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			name := names[0]
-			if len(args) > 0 {
-				name = args[0]
+			if len(args) == 0 {
+				return a.initFrom(templates[0])
 			}
-			if !slices.Contains(names, name) {
-				return fmt.Errorf("there is no template %q; choose from %s", name, strings.Join(names, ", "))
+			if i := slices.Index(names, args[0]); i >= 0 {
+				return a.initFrom(templates[i])
 			}
-			file, test := name+".hcl", name+".test.hcl"
-			if err := writeTemplate(file); err != nil {
-				return err
-			}
-			if err := writeTemplate(test); err != nil {
-				return errors.Join(err, os.Remove(file))
-			}
-			return a.out.Initialised([]string{file, test}, []string{
-				a.command("test", test),
-				a.command("run", file, "--help"),
-				a.command("run", file, "--input", "task=what to do", "--input", "check=make test"),
-			})
+			return fmt.Errorf("there is no template %q; choose from %s", args[0], strings.Join(names, ", "))
 		},
 	}
 }
 
-// writeTemplate creates the whole file, or nothing.
-func writeTemplate(name string) error {
-	content, err := templates.ReadFile("templates/" + name)
+// initFrom writes the whole template, or nothing.
+func (a *app) initFrom(template workflows.Template) error {
+	entries := template.Entries()
+	for i, name := range entries {
+		err := copyEntry(name)
+		if err == nil {
+			continue
+		}
+		for _, written := range entries[:i] {
+			os.RemoveAll(written)
+		}
+		if errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("%s exists, so nothing was written; move it, or use another directory", name)
+		}
+		os.RemoveAll(name)
+		return err
+	}
+
+	file := template.Name + ".hcl"
+	run := []string{"run", file}
+	for _, input := range template.Inputs {
+		run = append(run, "--input", input)
+	}
+	return a.out.Initialised(entries, []string{
+		a.command("test", template.Name+".test.hcl"), a.command("run", file, "--help"), a.command(run...),
+	})
+}
+
+// copyEntry fails with [fs.ErrExist] if anything has the name.
+func copyEntry(name string) error {
+	if strings.HasSuffix(name, ".d") {
+		folder, err := fs.Sub(workflows.Files, name)
+		if err != nil {
+			return err
+		}
+		if err := os.Mkdir(name, 0o777); err != nil {
+			return err
+		}
+		return os.CopyFS(name, folder)
+	}
+	content, err := workflows.Files.ReadFile(name)
 	if err != nil {
 		return err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists, so nothing was written; move it, or use another directory", name)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(name)
-	}
-	return err
+	return errors.Join(err, file.Close())
 }

@@ -17,6 +17,7 @@ var runType = value.Type{Kind: value.Object, Fields: []value.Field{
 	{Name: "dir", Type: textType},
 	{Name: "files", Type: textType},
 	{Name: "cost_usd", Type: numberType},
+	{Name: "unpriced_calls", Type: numberType},
 	{Name: "status", Type: textType},
 	{Name: "error", Type: textType},
 }}

@@ -41,6 +41,7 @@ type Moment struct {
 	FilesDir string
 	CopyDir  string // holds the run's copy of the snapshot
 	CostUSD  float64
+	Unpriced int    // calls that CostUSD lacks
 	Status   string // with Error, how the run ends: for the finally stage
 	Error    string
 
@@ -231,6 +232,8 @@ func (s *Scope) runField(name string) cty.Value {
 		return value.Text(s.Dir)
 	case "files":
 		return value.Text(s.FilesDir)
+	case "unpriced_calls":
+		return cty.NumberIntVal(int64(s.Unpriced))
 	case "status":
 		return value.Text(s.Status)
 	case "error":

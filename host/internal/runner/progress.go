@@ -23,7 +23,8 @@ func (r runner) scope(in *workflow.Stage) *workflow.Scope {
 	moment := workflow.Moment{Progress: progress{runner: r}, FilesDir: r.Journal.FilesDir(), Stage: in}
 	r.Journal.View(func(s *state.State) {
 		frame := s.FrameAt(r.subflow)
-		moment.RunID, moment.Dir, moment.CostUSD = s.Launch.ID, frame.Dir, s.Ledger.CostUSD
+		moment.RunID, moment.Dir = s.Launch.ID, frame.Dir
+		moment.CostUSD, moment.Unpriced = s.Ledger.CostUSD, s.Ledger.Unpriced
 		moment.CopyDir = r.Journal.Join(s.Launch.Source.Dir)
 		if moment.Status = string(event.Running); frame.Closing != nil {
 			moment.Status, moment.Error = string(frame.Closing.End.Status), frame.Closing.End.Error

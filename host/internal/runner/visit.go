@@ -95,7 +95,7 @@ func (v *visit) work(ctx context.Context) error {
 		v.end.Result, v.end.Ended = v.result.Fields, v.result.Ended
 		v.end.Result["ok"] = journal.Small(true)
 		v.Progress = progress{runner: v.runner, stage: v.Stage.Name, ending: v.end}
-		v.Journal.View(func(s *state.State) { v.CostUSD = s.Ledger.CostUSD })
+		v.Journal.View(func(s *state.State) { v.CostUSD, v.Unpriced = s.Ledger.CostUSD, s.Ledger.Unpriced })
 	}()
 	if v.Rehearsal != nil && !v.hasItems() {
 		if fields, err := v.Rehearsal.Mock(v.Path, v.Stage); err != nil {

@@ -34,7 +34,7 @@ func (o *Output) Initialised(files, next []string) error {
 			Next  []string `json:"next"`
 		}{files, next})
 	}
-	o.Note("wrote "+strings.Join(files, " and "), next...)
+	o.Note("wrote "+strings.Join(files, ", "), next...)
 	return nil
 }
 

@@ -1,8 +1,9 @@
 # An agent plans a task, and changes nothing until you approve. Then your tests check its work.
 
 workflow "plan" {
-  description  = "Plan a task, ask a person, and carry the plan out."
-  max_cost_usd = 5
+  description = "Plan a task, ask a person, and carry the plan out."
+  # Codex reports no cost, so a budget would need a price block.
+  max_cost_usd = input.runtime == "codex" ? null : 5
   present      = stage.implement.text
 }
 

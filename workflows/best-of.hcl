@@ -1,0 +1,123 @@
+# Several agents try one task at once. Your checkout is not touched: the result is a branch.
+
+workflow "best-of" {
+  description = "Try a task several times, each in its own worktree, and have a judge pick a branch."
+  # Codex reports no cost, so a budget would need a price block.
+  max_cost_usd = contains(concat(local.runtimes, [input.runtime]), "codex") ? null : 10 * length(local.runtimes)
+
+  result = {
+    branch = stage.attempts[data.winner].result.branch
+    reason = try(stage.judge.output.reason, "It is the only attempt that passed the check.")
+    failed = [for i, attempt in stage.attempts : local.runtimes[i] if !attempt.ok]
+  }
+  present = <<-TEXT
+    ${try(stage.judge.output.reason, "Only one attempt passed the check.")}
+
+    Take the winner, by ${local.runtimes[data.winner]}: git merge ${stage.attempts[data.winner].result.branch}
+  TEXT
+
+  step "Try" { stages = ["attempts"] }
+  step "Judge" { stages = ["judge", "named"] }
+}
+
+input "task" {
+  description = "What to do."
+
+  validation {
+    condition     = trimspace(input.task) != ""
+    error_message = "Describe the task."
+  }
+}
+
+input "check" {
+  description = "A shell command that exits 0 once the task is done."
+}
+
+input "setup" {
+  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  default     = "true"
+}
+
+input "attempts" {
+  description = "How many attempts the runtime makes."
+  type        = number
+  default     = 3
+
+  validation {
+    condition     = contains(range(2, 9), input.attempts)
+    error_message = "Ask for 2 to 8 attempts."
+  }
+}
+
+input "runtime" {
+  description = "The coding agent that tries and judges; flow doctor says which are ready."
+  default     = "claude"
+}
+
+input "runtimes" {
+  description = "Agents that make one attempt each instead, such as: [\"claude\", \"pi\"]"
+  type        = list(string)
+  default     = []
+}
+
+input "model" {
+  description = "The model, wherever the runtime works. Default: the agent's own setting."
+  default     = null
+}
+
+locals {
+  runtimes = coalescelist(input.runtimes, [for _ in range(input.attempts) : input.runtime])
+}
+
+# Indexes of attempts.
+data "passed" { type = list(number) }
+data "winner" { type = number }
+
+subflow "attempts" {
+  for_each      = local.runtimes
+  max_parallel  = 8
+  source        = "best-of.d/attempt.hcl"
+  allow_failure = true
+  input = {
+    runtime = each.value
+    model   = each.value == input.runtime ? input.model : null
+    task    = input.task
+    check   = input.check
+    setup   = input.setup
+  }
+  set = {
+    passed = [for i, attempt in self : i if attempt.ok]
+    winner = try([for i, attempt in self : i if attempt.ok][0], null)
+  }
+
+  on "all_failed" {
+    when     = length(data.passed) == 0
+    to       = "fail"
+    feedback = join("\n", [for attempt in self : attempt.error])
+  }
+  on "walkover" {
+    when = length(data.passed) == 1
+    to   = "end"
+  }
+}
+
+# The judge is not told which agent wrote what.
+agent "judge" {
+  runtime = input.runtime
+  model   = input.model
+  access  = "read"
+  prompt  = file("best-of.d/judge.md")
+  context = {
+    Task     = input.task
+    Attempts = join("\n", [for i in data.passed : "## Attempt ${i}\n\n${stage.attempts[i].result.diff}"])
+  }
+  output = object({ reason = string, winner = number })
+  set    = { winner = self.output.winner }
+}
+
+gate "named" {
+  accept   = contains(data.passed, data.winner)
+  feedback = "The winner must be one of: ${join(", ", data.passed)}."
+  back_to  = "judge"
+  max      = 1
+}

@@ -1,0 +1,46 @@
+# flow test runs this. Mocks stand in for stages, so it spends nothing.
+# Repeated mocks answer successive visits, and the last one repeats.
+
+test "the judge picks among those that passed, and is corrected if it does not" {
+  workflow = "best-of.hcl"
+  input    = { task = "Greet.", check = "true" }
+
+  mock "attempts.work" { text = "Done." }
+  mock "attempts[1].work" { error = "rate limit" }
+  mock "attempts.staged" { stdout = "+hello" }
+  mock "attempts.check" { exit_code = 1 }
+  mock "attempts.check" { exit_code = 0 }
+  mock "judge" { output = { winner = 1, reason = "A guess." } }
+  mock "judge" { output = { winner = 2, reason = "It is the simplest." } }
+
+  assert {
+    condition     = run.result.branch == stage.attempts[2].result.branch && run.result.failed == ["claude"]
+    error_message = "The winner's branch should be the result."
+  }
+}
+
+test "a lone survivor needs no judge, and no change does not survive" {
+  workflow = "best-of.hcl"
+  input    = { task = "Greet.", check = "true", runtimes = ["claude", "pi"] }
+
+  mock "attempts.work" { text = "Done." }
+  mock "attempts[1].staged" { stdout = "+hello" }
+
+  assert {
+    condition     = run.result.branch == stage.attempts[1].result.branch && run.result.failed == ["claude"]
+    error_message = "The attempt that changed something should win."
+  }
+}
+
+test "the run fails if no attempt passes" {
+  workflow = "best-of.hcl"
+  input    = { task = "Do the impossible.", check = "false", attempts = 2 }
+
+  mock "attempts.work" { text = "Done." }
+  mock "attempts.staged" { stdout = "+hope" }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "no correction left")
+    error_message = "The run should fail, and say why."
+  }
+}

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Prints the issue: as JSON from GitHub, or else the file that stdin names, or else stdin.
+set -eu
+
+if [ -n "$GITHUB_ISSUE" ]; then
+	# Anybody can comment on a public issue, so the comments are not given to agents.
+	exec gh issue view "$GITHUB_ISSUE" --json title,body,url
+fi
+
+issue=$(cat)
+if [ -f "$issue" ]; then
+	exec cat -- "$issue"
+fi
+case $issue in
+*[[:space:]]*) ;;
+*.md | *.txt | */*)
+	echo "There is no file $issue in $PWD. Mend the path, or describe the issue in words." >&2
+	exit 1
+	;;
+esac
+printf '%s\n' "$issue"

@@ -1,0 +1,14 @@
+#!/bin/sh
+# Pushes $BRANCH, and prints the URL of its pull request. It opens one only if
+# there is none, open or closed, so a resume never opens a second.
+set -eu
+GH_REPO=$(git remote get-url -- "$REMOTE")
+export GH_REPO
+
+url=$(gh pr list --head "$BRANCH" --state all --json url --jq '.[0].url // empty')
+if [ -n "$url" ]; then
+	echo "$url"
+	exit
+fi
+git push --quiet --no-follow-tags -- "$REMOTE" "HEAD:refs/heads/$BRANCH" >&2
+gh pr create --head "$BRANCH" --base "$BASE" --title "$TITLE" --body-file "$FLOW_RUN_FILES/pull-request.md"

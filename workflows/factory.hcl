@@ -1,0 +1,323 @@
+# From an issue to a pull request. Agents specify, plan, build and review; your
+# check and your approval decide. Only code stages commit and push.
+
+workflow "factory" {
+  description = "Take an issue to a reviewed branch, and on request to a pull request."
+  # Codex reports no cost, so a budget would need a price block.
+  max_cost_usd = input.runtime == "codex" ? null : 40
+
+  result = {
+    title        = stage.spec.output.title
+    branch       = stage.work.branch
+    worktree     = stage.work.dir
+    description  = "${run.files}/pull-request.md"
+    pull_request = data.pull_request
+  }
+  present = data.pull_request != null ? "Opened ${data.pull_request}" : <<-TEXT
+    The work is on the branch ${stage.work.branch}, and nothing was pushed.
+    See it:            git log --patch ${substr(stage.work.base, 0, 12)}..${stage.work.branch}
+    Its description:   ${run.files}/pull-request.md
+  TEXT
+
+  step "Prepare" { stages = ["issue", "target", "work", "setup", "baseline", "litter"] }
+  step "Spec" { stages = ["spec", "approval"] }
+  step "Build" { stages = ["plan", "planned", "tasks"] }
+  step "Review" { stages = ["diff", "review", "reviewed", "mend"] }
+  step "Deliver" { stages = ["evidence", "describe", "publish"] }
+}
+
+input "issue" {
+  description = "What to build: text, the path of a file, or the number or URL of a GitHub issue."
+
+  validation {
+    condition     = trimspace(input.issue) != ""
+    error_message = "Give the issue's text, its file or its number."
+  }
+}
+
+input "check" {
+  description = "The shell command that proves the repository sound, such as: make lint test"
+}
+
+input "setup" {
+  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  default     = "true"
+}
+
+input "copy" {
+  description = "Ignored files that the check needs from your checkout, such as: [\".env\"]"
+  type        = list(string)
+  default     = []
+}
+
+input "approve_spec" {
+  description = "Wait for a person to approve the spec."
+  type        = bool
+  default     = true
+}
+
+input "check_first" {
+  description = "Stop if the check fails before any change. Turn it off if that failure is the issue."
+  type        = bool
+  default     = true
+}
+
+input "push" {
+  description = "Push the branch, and open a pull request with gh."
+  type        = bool
+  default     = false
+}
+
+input "remote" {
+  description = "The Git remote to push to."
+  default     = "origin"
+}
+
+input "base" {
+  description = "The pull request's target. Default: the current branch, or without one the remote's default."
+  default     = null
+}
+
+input "runtime" {
+  description = "The coding agent; flow doctor says which are ready."
+  default     = "claude"
+}
+
+input "model" {
+  description = "Its model. Default: the agent's own setting."
+  default     = null
+}
+
+locals {
+  most_tasks = 12
+
+  # One reviewer each. None sees the author's conversation, or another's findings.
+  reviewers = {
+    spec        = file("factory.d/review-spec.md")
+    correctness = file("factory.d/review-correctness.md")
+  }
+
+  on_github = can(regex("^(#?[0-9]+|https://\\S+/issues/[0-9]+)$", trimspace(input.issue)))
+}
+
+data "issue" { type = string }
+data "issue_url" { type = string }
+data "pull_request" { type = string }
+
+data "findings" {
+  type    = list(object({ severity = string, place = string, problem = string, remedy = string }))
+  default = []
+}
+
+# What the author answered to each round of findings.
+data "replies" {
+  type    = list(string)
+  default = []
+}
+
+profile "reader" {
+  runtime = input.runtime
+  model   = input.model
+  access  = "read"
+}
+
+code "issue" {
+  description = "Read the issue"
+  script      = file("factory.d/issue.sh")
+  stdin       = input.issue
+  env         = { GITHUB_ISSUE = local.on_github ? trimprefix(trimspace(input.issue), "#") : "" }
+  set = {
+    issue     = local.on_github ? "${jsondecode(self.stdout).title}\n\n${jsondecode(self.stdout).body}" : self.stdout
+    issue_url = local.on_github ? jsondecode(self.stdout).url : null
+  }
+}
+
+code "target" {
+  description = "See that the work can be delivered, before any is paid for"
+  script      = file("factory.d/target.sh")
+  env         = { PUSH = input.push, REMOTE = input.remote, BASE = input.base }
+}
+
+worktree "work" {
+  copy = input.copy
+}
+
+code "setup" {
+  run = ["sh", "-c", input.setup]
+}
+
+code "baseline" {
+  description   = "Run the check before any change"
+  run           = ["sh", "-c", input.check]
+  allow_failure = true
+
+  on "broken" {
+    when     = !self.ok && input.check_first
+    to       = "fail"
+    feedback = <<-TEXT
+      The check fails in a fresh checkout, before any change: ${self.error}
+      Start again with the input setup or copy if it lacks something there, or with check_first=false if this is the issue.
+    TEXT
+  }
+}
+
+code "litter" {
+  description = "Note what setup and the check leave behind, so that it is never committed"
+  script      = <<-SH
+    git reset --quiet --hard
+    cd "$(git rev-parse --show-toplevel)"
+    git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$FLOW_RUN_FILES/litter"
+  SH
+}
+
+agent "spec" {
+  profile      = "reader"
+  conversation = "design"
+  prompt       = file("factory.d/spec.md")
+  context      = { Issue = data.issue, "Check command" = input.check }
+  output       = object({ feasible = bool, title = string, spec = string })
+
+  on "infeasible" {
+    when     = !self.output.feasible
+    to       = "fail"
+    feedback = self.output.spec
+  }
+  on "waived" {
+    when = !input.approve_spec
+    to   = "plan"
+  }
+}
+
+gate "approval" {
+  ask     = "Build this?\n\n# ${stage.spec.output.title}\n\n${stage.spec.output.spec}"
+  back_to = "spec"
+  max     = 5
+}
+
+agent "plan" {
+  profile      = "reader"
+  conversation = "design"
+  prompt       = templatefile("factory.d/plan.md", { most = local.most_tasks })
+  context      = { Spec = stage.spec.output.spec }
+  output       = object({ tasks = list(object({ title = string, details = string })) })
+}
+
+gate "planned" {
+  accept   = length(stage.plan.output.tasks) > 0 && length(stage.plan.output.tasks) <= local.most_tasks
+  feedback = "Give between 1 and ${local.most_tasks} tasks."
+  back_to  = "plan"
+  max      = 1
+}
+
+subflow "tasks" {
+  for_each     = stage.plan.output.tasks
+  max_parallel = 1
+  source       = "factory.d/change.hcl"
+  input = {
+    title   = each.value.title
+    details = each.value.details
+    spec    = stage.spec.output.spec
+    plan    = join("\n", [for i, task in stage.plan.output.tasks : "${i + 1}. ${task.title}"])
+    check   = input.check
+    runtime = input.runtime
+    model   = input.model
+  }
+}
+
+code "diff" {
+  script = file("factory.d/diff.sh")
+  env    = { BASE = stage.work.base }
+
+  on "empty" {
+    when     = self.stdout == ""
+    to       = "fail"
+    feedback = "Nothing has changed, so the issue is not done.\n${join("\n", stage.tasks[*].result.summary)}"
+  }
+}
+
+agent "review" {
+  for_each = local.reviewers
+  profile  = "reader"
+  fresh    = true
+  prompt   = "${file("factory.d/review.md")}\n${each.value}"
+  context = {
+    Issue              = data.issue
+    Spec               = stage.spec.output.spec
+    Diff               = stage.diff.stdout
+    "Earlier findings" = data.findings
+    "Author's replies" = data.replies
+  }
+  output = object({
+    findings = list(object({ severity = enum("blocking", "minor"), place = string, problem = string, remedy = string }))
+  })
+  set = { findings = flatten([for review in self : review.output.findings]) }
+}
+
+gate "reviewed" {
+  accept = alltrue([for finding in data.findings : finding.severity != "blocking"])
+  feedback = join("\n", [
+    for finding in data.findings : "- ${finding.place}: ${finding.problem} Remedy: ${finding.remedy}"
+    if finding.severity == "blocking"
+  ])
+  back_to = "mend"
+  max     = 3
+  next    = "evidence"
+}
+
+subflow "mend" {
+  source = "factory.d/change.hcl"
+  input = {
+    title   = "Address review findings"
+    details = file("factory.d/mend.md")
+    spec    = stage.spec.output.spec
+    plan    = "Every planned task is committed."
+    check   = input.check
+    runtime = input.runtime
+    model   = input.model
+  }
+  set  = { replies = concat(data.replies, [self.result.summary]) }
+  next = "diff"
+}
+
+# A commit hook can change files after their check, and a person can before a resume.
+code "evidence" {
+  description = "Run the check on exactly what is committed"
+  script      = file("factory.d/evidence.sh")
+  env         = { CHECK = input.check }
+}
+
+code "describe" {
+  script = "cat >\"$FLOW_RUN_FILES/pull-request.md\""
+  # GitHub takes 65,536 characters, and counts some twice.
+  stdin = substr(templatefile("factory.d/pull-request.md", {
+    issue_url = data.issue_url
+    spec      = stage.spec.output.spec
+    approved  = input.approve_spec
+    tasks     = stage.tasks[*].result
+    check     = input.check
+    evidence  = chomp(stage.evidence.stdout)
+    reviewers = keys(local.reviewers)
+    replies   = data.replies
+    findings  = data.findings
+    cost_usd  = run.cost_usd
+    unpriced  = run.unpriced_calls
+    run_id    = run.id
+  }), 0, 60000)
+
+  on "local" {
+    when = !input.push
+    to   = "end"
+  }
+}
+
+code "publish" {
+  script  = file("factory.d/publish.sh")
+  timeout = "10m"
+  env = {
+    REMOTE = input.remote
+    BASE   = trimspace(stage.target.stdout)
+    BRANCH = stage.work.branch
+    TITLE  = substr(stage.spec.output.title, 0, 200)
+  }
+  set = { pull_request = trimspace(self.stdout) }
+}

@@ -1,0 +1,125 @@
+# flow test runs this. Mocks stand in for agents, so it spends nothing. They change
+# no file, so the stages that look for changes are mocked too, unless that is the point.
+
+test "everything is sent back once, and a pull request is opened" {
+  workflow = "factory.hcl"
+  input    = { issue = "#7", check = "true", push = true }
+
+  mock "issue" { stdout = "{\"title\": \"Greet\", \"body\": \"By name.\", \"url\": \"https://example.com/issues/7\"}" }
+  mock "target" { stdout = "main\n" }
+  mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
+  mock "spec" { output = { feasible = true, title = "Greet by name", spec = "Say hello, by name." } }
+  mock "approval" { accepted = false }
+  mock "approval" { accepted = true }
+  mock "plan" { output = { tasks = [] } }
+  mock "plan" { output = { tasks = [{ title = "Greet", details = "" }, { title = "Document it", details = "" }] } }
+
+  mock "tasks[0].implement" { output = { status = "done", summary = "It greets." } }
+  mock "tasks[0].staged" { output = false }
+  mock "tasks[0].staged" { output = true }
+  mock "tasks[0].check" { exit_code = 1 }
+  mock "tasks[0].check" { exit_code = 0 }
+  mock "tasks[0].commit" { error = "the hook wants a licence header" }
+  mock "tasks[0].commit" { exit_code = 0 }
+  mock "tasks[1].implement" { output = { status = "unnecessary", summary = "The README has it." } }
+
+  mock "diff" { stdout = "+hello" }
+  mock "review[\"spec\"]" {
+    output = { findings = [{ severity = "minor", place = "README:1", problem = "It is terse.", remedy = "Say more." }] }
+  }
+  mock "review[\"correctness\"]" {
+    output = { findings = [{ severity = "blocking", place = "greet:1", problem = "No name.", remedy = "Add it." }] }
+  }
+  mock "review[\"correctness\"]" { output = { findings = [] } }
+  mock "mend.implement" { output = { status = "done", summary = "It has the name now." } }
+  mock "mend.staged" { output = true }
+  mock "publish" { stdout = "https://example.com/pull/8\n" }
+
+  assert {
+    condition     = run.result.pull_request == "https://example.com/pull/8" && run.result.title == "Greet by name"
+    error_message = "The pull request should be for the approved spec."
+  }
+  assert {
+    condition     = data.issue == "Greet\n\nBy name." && run.corrections["reviewed.rejected"].count == 1
+    error_message = "The issue should come from GitHub, and only the blocking finding should go back."
+  }
+  assert {
+    condition = alltrue([
+      for part in ["Closes https://example.com/issues/7", "no change was needed", "It is terse.", "$ true", "$0.00"] :
+      strcontains(file(run.result.description), part)
+    ])
+    error_message = "The description should hold the issue, the tasks, what was left, the evidence and the cost."
+  }
+}
+
+test "without push it leaves a branch, and approval can be waived" {
+  workflow = "factory.hcl"
+  input    = { issue = "issue.md", check = "false", check_first = false, approve_spec = false }
+  files    = { "issue.md" = "Make the check pass." }
+
+  mock "spec" { output = { feasible = true, title = "Pass", spec = "It passes." } }
+  mock "plan" { output = { tasks = [{ title = "Pass", details = "" }] } }
+  mock "tasks" { result = { title = "Pass", summary = "It does.", changed = true } }
+  mock "diff" { stdout = "+pass" }
+  mock "review" { output = { findings = [] } }
+  mock "evidence" { stdout = "ok" }
+
+  assert {
+    condition     = data.issue == "Make the check pass." && run.result.pull_request == null
+    error_message = "The issue should come from its file, and nothing should be published."
+  }
+  assert {
+    condition     = strcontains(run.present, run.result.branch)
+    error_message = "It should say where the work is."
+  }
+}
+
+test "no change is not done" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "true", approve_spec = false }
+
+  mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
+  mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
+  mock "tasks.implement" { output = { status = "unnecessary", summary = "It is polite enough." } }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "Nothing has changed")
+    error_message = "The run should fail."
+  }
+}
+
+test "a blocked task stops the run" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "true", approve_spec = false }
+
+  mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
+  mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
+  mock "tasks.implement" { output = { status = "blocked", summary = "There is no terminal." } }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "There is no terminal.")
+    error_message = "The run should fail with the agent's reason."
+  }
+}
+
+test "an issue that cannot be built stops at the spec" {
+  workflow = "factory.hcl"
+  input    = { issue = "Make it nicer.", check = "true" }
+
+  mock "spec" { output = { feasible = false, title = "", spec = "Nicer in what way?" } }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "Nicer in what way?")
+    error_message = "The run should fail with the agent's question."
+  }
+}
+
+test "a check that fails already costs nothing" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "false" }
+
+  assert {
+    condition     = run.status == "failed" && run.stage == "baseline"
+    error_message = "The run should fail before any agent."
+  }
+}
