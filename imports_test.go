@@ -24,6 +24,7 @@ var mayImport = []struct {
 	{"plugins/codex", []string{"sdk"}},
 	{"plugins/pi", []string{"sdk"}},
 	{"plugins/preview-blender", []string{"sdk"}},
+	{"plugins/preview-web", []string{"sdk"}},
 	{"sdk/conformance", []string{"internal", "sdk"}},
 	{"sdk", []string{"internal/lookpath", "internal/tail"}},
 	{"internal", []string{"sdk"}},

@@ -40,6 +40,7 @@ func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto
 		},
 		Variables:  encodeVariables(d.Variables),
 		Extensions: d.Extensions,
+		Schemes:    d.Schemes,
 	}
 	for _, access := range can.Access {
 		description.Capabilities.Access = append(description.Capabilities.Access, string(access))

@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"encoding/json"
+	"strings"
 )
 
 // A Producer makes previews of one kind of project with a real tool. Its plugin is
@@ -31,9 +32,19 @@ type Recipe struct {
 type Job struct {
 	Settings
 
-	Project string // an absolute path
+	Project string // an absolute path, or a URL with one of Description.Schemes; see [Scheme]
 	Recipe  string // the name of one of Recipes
 	OutDir  string // an empty folder
+}
+
+// Scheme returns, in lower case, that of a project which is a URL, and "" for a file.
+// A URL starts with its scheme and "://".
+func Scheme(project string) string {
+	scheme, _, found := strings.Cut(strings.ToLower(project), "://")
+	if !found || strings.Trim(scheme, "abcdefghijklmnopqrstuvwxyz0123456789+-.") != "" {
+		return ""
+	}
+	return scheme
 }
 
 // A Rendering is what a producer has made. flow fingerprints it, caches it and publishes it as a bundle.
@@ -43,6 +54,9 @@ type Rendering struct {
 	// Dependencies are the absolute paths of the other files that shaped the picture,
 	// or would have if they existed. A folder stands for the list of its entries.
 	Dependencies []string
+	// Volatile says that something which is no file, such as a server, shaped the picture. flow cannot
+	// tell when that changes, so it does not cache the picture. Nor does it ever cache that of a URL.
+	Volatile bool
 
 	Headline string          // one line on what is shown
 	Facts    json.RawMessage // an object of strings, numbers and bools, for an agent to read

@@ -45,6 +45,7 @@ func (s *producerServer) Render(ctx context.Context, job *proto.Job) (*proto.Ren
 	}
 	rendering := &proto.Rendering{
 		Dependencies: dependencies,
+		Volatile:     r.Volatile,
 		Headline:     validText(r.Headline),
 		Facts:        r.Facts,
 		Warnings:     validTexts(r.Warnings),

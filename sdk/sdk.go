@@ -34,6 +34,7 @@ type Description struct {
 	Options      []Option
 	Variables    []Variable
 	Extensions   []string     // of a producer: how the names of its projects end, such as ".blend"
+	Schemes      []string     // of a producer: those of the URLs that it takes as projects, such as "https"
 	Sample       []SampleFile // of a producer: a project, and then the files that it depends on
 }
 

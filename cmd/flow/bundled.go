@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/plugins/command"
 	"github.com/flow/flow/plugins/pi"
 	blender "github.com/flow/flow/plugins/preview-blender"
+	web "github.com/flow/flow/plugins/preview-web"
 	"github.com/flow/flow/sdk"
 )
 
@@ -21,6 +22,7 @@ var bundled = map[string]sdk.Plugin{
 	"claude":          claude.Runtime{},
 	"codex":           codex.Runtime{},
 	"preview-blender": blender.New(),
+	"preview-web":     web.New(),
 	"pi":              pi.Runtime{},
 	"command":         command.Runtime{},
 }

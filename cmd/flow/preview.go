@@ -32,16 +32,17 @@ func (a *app) previewCommand() *cobra.Command {
 		Long: "Render a project with its real tool, and publish the pictures as a bundle.\n\n" +
 			"Publish with flow preview; read what is published with flow previews.",
 		Example: "  flow preview capture --project scene.blend\n" +
+			"  flow preview capture --project http://localhost:3000/ --recipe responsive\n" +
 			"  flow preview live start --project scene.blend\n" +
 			"  flow previews open .cli-anything/previews/blender/live/scene-*",
 	}
 	flags := cmd.PersistentFlags()
-	flags.StringVar(&p.request.Project, "project", "", "the `FILE` to preview")
-	flags.StringVar(&p.request.Producer, "producer", "", "use the producer `NAME` (default by the file's extension)")
+	flags.StringVar(&p.request.Project, "project", "", "the `FILE` or URL to preview")
+	flags.StringVar(&p.request.Producer, "producer", "", "use the producer `NAME` (default by the extension or scheme)")
 	flags.StringVar(&p.request.Recipe, "recipe", "", "render the recipe `NAME` (default the producer's first)")
 	flags.StringArrayVar(&p.options, "option", nil, "give the producer an option as `NAME=VALUE`")
 	flags.StringVar(&p.request.RootDir, "root-dir", "",
-		"publish in `DIR` (default .cli-anything/previews beside the project)")
+		"publish in `DIR` (default .cli-anything/previews beside the file, or here for a URL)")
 	cmd.AddCommand(p.recipesCommand(), p.captureCommand(), p.latestCommand(), p.diffCommand(), p.liveCommand())
 	return group(cmd)
 }
@@ -155,7 +156,7 @@ func (p *previewer) diffCommand() *cobra.Command {
 	cmd := p.subcommand("diff", "Publish how the project differs from another file, a bundle or a session",
 		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
 			if against == "" {
-				return errors.New("say what to compare with: --against FILE, BUNDLE or SESSION")
+				return errors.New("say what to compare with: --against FILE, URL, BUNDLE or SESSION")
 			}
 			bundle, changes, err := publisher.Diff(ctx, r, against)
 			if err != nil {
@@ -163,7 +164,7 @@ func (p *previewer) diffCommand() *cobra.Command {
 			}
 			return p.out.Published(bundle, view.Extras{Changes: &changes}, p.openCommand(bundle.Dir))
 		})
-	cmd.Flags().StringVar(&against, "against", "", "what it was before: a project's `FILE`, a bundle or a session")
+	cmd.Flags().StringVar(&against, "against", "", "what it was before: a project's `FILE` or URL, a bundle or a session")
 	return p.rendering(cmd)
 }
 

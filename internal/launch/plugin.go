@@ -64,6 +64,7 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 		},
 		Variables:  decodeVariables(d.GetVariables()),
 		Extensions: d.GetExtensions(),
+		Schemes:    d.GetSchemes(),
 	}
 	for _, access := range can.GetAccess() {
 		description.Capabilities.Access = append(description.Capabilities.Access, sdk.Access(access))

@@ -50,6 +50,7 @@ func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error)
 	}
 	rendering := sdk.Rendering{
 		Dependencies: decodePaths(r.GetDependencies()),
+		Volatile:     r.GetVolatile(),
 		Headline:     r.GetHeadline(),
 		Facts:        r.GetFacts(),
 		Warnings:     r.GetWarnings(),

@@ -74,7 +74,9 @@ type Description struct {
 	// Of a producer: how the names of its projects end, such as ".blend".
 	Extensions []string `protobuf:"bytes,9,rep,name=extensions,proto3" json:"extensions,omitempty"`
 	// Of a producer: a small project, and then the files that it depends on, for the conformance suite.
-	Sample        []*SampleFile `protobuf:"bytes,10,rep,name=sample,proto3" json:"sample,omitempty"`
+	Sample []*SampleFile `protobuf:"bytes,10,rep,name=sample,proto3" json:"sample,omitempty"`
+	// Of a producer: the schemes of the URLs that it takes as projects, such as "https". flow sends it no others.
+	Schemes       []string `protobuf:"bytes,11,rep,name=schemes,proto3" json:"schemes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +177,13 @@ func (x *Description) GetExtensions() []string {
 func (x *Description) GetSample() []*SampleFile {
 	if x != nil {
 		return x.Sample
+	}
+	return nil
+}
+
+func (x *Description) GetSchemes() []string {
+	if x != nil {
+		return x.Schemes
 	}
 	return nil
 }
@@ -887,7 +896,7 @@ var File_plugin_proto protoreflect.FileDescriptor
 const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\fplugin.proto\x12\x0eflow.plugin.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\x9c\x03\n" +
+	"\x0fDescribeRequest\"\xb6\x03\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x12\n" +
@@ -901,7 +910,8 @@ const file_plugin_proto_rawDesc = "" +
 	"extensions\x18\t \x03(\tR\n" +
 	"extensions\x122\n" +
 	"\x06sample\x18\n" +
-	" \x03(\v2\x1a.flow.plugin.v1.SampleFileR\x06sample\"l\n" +
+	" \x03(\v2\x1a.flow.plugin.v1.SampleFileR\x06sample\x12\x18\n" +
+	"\aschemes\x18\v \x03(\tR\aschemes\"l\n" +
 	"\n" +
 	"SampleFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +

@@ -168,7 +168,7 @@ func (x *Recipe) GetRoles() []string {
 type Job struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Settings *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
-	// An absolute path.
+	// An absolute path, or a URL with one of Description.schemes.
 	Project []byte `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
 	Recipe  string `protobuf:"bytes,3,opt,name=recipe,proto3" json:"recipe,omitempty"`
 	// An empty folder for the artifacts.
@@ -247,7 +247,9 @@ type Rendering struct {
 	Warnings    []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	NextActions []string `protobuf:"bytes,6,rep,name=next_actions,json=nextActions,proto3" json:"next_actions,omitempty"`
 	// Why the project cannot be rendered. Beside it only dependencies count: a change to one is worth another try.
-	Error         string `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	// Something that is no file, such as a server, shaped the picture, so flow does not cache it.
+	Volatile      bool `protobuf:"varint,8,opt,name=volatile,proto3" json:"volatile,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -329,6 +331,13 @@ func (x *Rendering) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *Rendering) GetVolatile() bool {
+	if x != nil {
+		return x.Volatile
+	}
+	return false
 }
 
 type Artifact struct {
@@ -456,7 +465,7 @@ const file_producer_proto_rawDesc = "" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x16\n" +
 	"\x06recipe\x18\x03 \x01(\tR\x06recipe\x12\x17\n" +
-	"\aout_dir\x18\x04 \x01(\fR\x06outDir\"\xee\x01\n" +
+	"\aout_dir\x18\x04 \x01(\fR\x06outDir\"\x8a\x02\n" +
 	"\tRendering\x126\n" +
 	"\tartifacts\x18\x01 \x03(\v2\x18.flow.plugin.v1.ArtifactR\tartifacts\x12\"\n" +
 	"\fdependencies\x18\x02 \x03(\fR\fdependencies\x12\x1a\n" +
@@ -464,7 +473,8 @@ const file_producer_proto_rawDesc = "" +
 	"\x05facts\x18\x04 \x01(\fR\x05facts\x12\x1a\n" +
 	"\bwarnings\x18\x05 \x03(\tR\bwarnings\x12!\n" +
 	"\fnext_actions\x18\x06 \x03(\tR\vnextActions\x12\x14\n" +
-	"\x05error\x18\a \x01(\tR\x05error\"\xe8\x01\n" +
+	"\x05error\x18\a \x01(\tR\x05error\x12\x1a\n" +
+	"\bvolatile\x18\b \x01(\bR\bvolatile\"\xe8\x01\n" +
 	"\bArtifact\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/sdk"
 )
 
 func (v *Visit) preview(ctx context.Context, result *Result) error {
@@ -20,8 +21,12 @@ func (v *Visit) preview(ctx context.Context, result *Result) error {
 	if err := errors.Join(settingsErr, projectErr, noteErr); err != nil {
 		return err
 	}
+	if sdk.Scheme(project) == "" {
+		project = v.inDir(project)
+	}
 	push := publish.Push{Started: time.Now(), StageLabel: v.Path, Note: note, Request: publish.Request{
-		Project:    v.inDir(project),
+		Project:    project,
+		Dir:        v.Dir,
 		Producer:   settings.Producer,
 		Recipe:     settings.Recipe,
 		Options:    settings.Options,
@@ -29,6 +34,7 @@ func (v *Visit) preview(ctx context.Context, result *Result) error {
 		RootDir:    v.Journal.PreviewsDir(),
 		Command:    fmt.Sprintf("preview %q", v.Path),
 	}}
+	push.Series = v.Path // a service comes back on another port after a resume
 	v.Journal.View(func(s *state.State) {
 		for call := s.Stage(state.Path(v.Subflow, v.Stage.Name)).CallsBefore + 1; call <= s.Ledger.Calls; call++ {
 			push.AgentCalls = append(push.AgentCalls, call)

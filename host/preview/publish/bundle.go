@@ -51,7 +51,7 @@ func (d *draft) publish(w workbench, r Request, key map[string]string, started t
 	m := &d.manifest
 	key["protocol_version"], key["bundle_kind"] = preview.BundleProtocol, m.BundleKind
 	m.ProtocolVersion, m.CacheKey, m.SummaryPath = preview.BundleProtocol, digest(key), preview.SummaryFile
-	m.Generator.EntryPoint, m.Generator.Command = "flow", r.Command
+	m.Generator.EntryPoint, m.Generator.Command = "flow", r.hide(r.Command)
 	m.CreatedAt, m.Warnings, m.Status = preview.Now(), d.summary.Warnings, preview.OK
 	if len(m.Warnings) > 0 {
 		m.Status = preview.Partial

@@ -69,8 +69,13 @@ func isWhole(bundle *preview.Bundle) bool {
 	return exists(filepath.Join(bundle.Dir, bundle.Manifest.SummaryPath))
 }
 
-func remember(w workbench, r Request, content string, latest render) error {
+func remember(r Request, content string, latest render) error {
 	const most = 50
+	w, err := newWorkbench(r)
+	if err != nil {
+		return err
+	}
+	defer w.close()
 	path := indexPath(r, content)
 	renders, _ := readJSON[[]render](path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

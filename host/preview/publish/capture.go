@@ -42,10 +42,13 @@ func (p *Publisher) Capture(ctx context.Context, r Request) (captured *Captured,
 // withProject resolves a request and locks its project, so that of several that want one picture, one renders it.
 func withProject(ctx context.Context, r Request, do func(Request) error) error {
 	r, err := r.resolve()
-	if err == nil {
-		err = checkProject(r.Project)
-	}
 	if err != nil {
+		return err
+	}
+	if r.isURL() {
+		return do(r) // each renders its own
+	}
+	if err := checkProject(r.Project); err != nil {
 		return err
 	}
 	lock, err := filelock.Wait(ctx, r.Project)
@@ -58,6 +61,9 @@ func withProject(ctx context.Context, r Request, do func(Request) error) error {
 
 // capture renders again if a file changed meanwhile, for the picture would not be what its fingerprint says.
 func (p *Publisher) capture(ctx context.Context, r Request) (*Captured, error) {
+	if r.isURL() {
+		return p.captureURL(ctx, r)
+	}
 	const attempts = 3
 	before := stampsOf(r.Project)
 	for range attempts {
@@ -79,7 +85,7 @@ func (p *Publisher) capture(ctx context.Context, r Request) (*Captured, error) {
 			before = after
 			continue
 		}
-		bundle, err := made.publish(r, content, started)
+		bundle, err := made.publishFile(r, content, started)
 		if err != nil {
 			return nil, err
 		}
@@ -88,11 +94,27 @@ func (p *Publisher) capture(ctx context.Context, r Request) (*Captured, error) {
 	return nil, &RenderError{Err: errChanging}
 }
 
+// captureURL always renders, for a URL has no fingerprint.
+func (p *Publisher) captureURL(ctx context.Context, r Request) (*Captured, error) {
+	started := time.Now()
+	made, err := p.render(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	made.volatile = true
+	bundle, err := made.publish(r, "", started)
+	if err != nil {
+		return nil, err
+	}
+	return &Captured{Bundle: bundle}, noteLatest(r, bundle)
+}
+
 // A rendered project is a bundle that has yet to be published.
 type rendered struct {
 	draft
 	cache        render
 	dependencies []string
+	volatile     bool              // it is not to be cached
 	key          map[string]string // of the cache key, all but the fingerprint
 }
 
@@ -108,7 +130,7 @@ func (p *Publisher) render(ctx context.Context, r Request) (*rendered, error) {
 	made, err := p.produce(ctx, r)
 	if _, failed := errors.AsType[*RenderError](err); err != nil && !failed && ctx.Err() != nil {
 		err = &RenderError{Err: fmt.Errorf("the producer for %s did not get ready: %w",
-			filepath.Base(r.Project), context.Cause(ctx))}
+			projectName(r.Project), context.Cause(ctx))}
 	}
 	return made, err
 }
@@ -138,11 +160,14 @@ func (p *Publisher) produce(ctx context.Context, r Request) (*rendered, error) {
 	rendering.Dependencies = slices.DeleteFunc(rendering.Dependencies, func(s string) bool { return !filepath.IsAbs(s) })
 	var made *rendered
 	if err == nil {
-		made, err = p.collect(producer, job, rendering)
+		made, err = p.collect(producer, job, r.hideIn(rendering))
 	}
 	if err != nil {
+		if hidden := r.hide(err.Error()); hidden != err.Error() {
+			err = errors.New(hidden)
+		}
 		return nil, &RenderError{
-			Err:          fmt.Errorf("%s cannot preview %s: %w", producer.name, filepath.Base(r.Project), err),
+			Err:          fmt.Errorf("%s cannot preview %s: %w", producer.name, projectName(r.Project), err),
 			dependencies: rendering.Dependencies,
 		}
 	}
@@ -163,6 +188,7 @@ func (p *Publisher) collect(from *producer, job sdk.Job, rendering sdk.Rendering
 			Installation:  from.installation,
 		},
 		dependencies: rendering.Dependencies,
+		volatile:     rendering.Volatile,
 		key: map[string]string{
 			"software": from.name, "recipe": job.Recipe, "options": string(job.Options),
 			"harness_version": version, "backend": tool,
@@ -212,22 +238,30 @@ func (p *Publisher) summaryOf(r sdk.Rendering) (preview.Summary, error) {
 	return summary, nil
 }
 
-func (made *rendered) publish(r Request, content string, started time.Time) (*preview.Bundle, error) {
+// publishFile also tells the cache of the bundle.
+func (made *rendered) publishFile(r Request, content string, started time.Time) (*preview.Bundle, error) {
 	source := maps.Clone(made.cache.Dependencies)
 	source[r.Project] = content
-	made.key["source_fingerprint"] = digest(source)
+	bundle, err := made.publish(r, digest(source), started)
+	if err != nil || made.volatile {
+		return bundle, err
+	}
+	made.cache.BundleID = bundle.Manifest.BundleID
+	return bundle, remember(r, content, made.cache)
+}
+
+func (made *rendered) publish(r Request, fingerprint string, started time.Time) (*preview.Bundle, error) {
+	made.key["source_fingerprint"] = fingerprint
+	if made.volatile {
+		made.key["rendered_at"] = started.Format(time.RFC3339Nano) // equal keys would promise equal pictures
+	}
 	made.manifest.Source = preview.Source{
-		ProjectPath: r.Project, ProjectName: filepath.Base(r.Project), ProjectFingerprint: digest(source),
+		ProjectPath: r.source(), ProjectName: projectName(r.Project), ProjectFingerprint: fingerprint,
 	}
 	w, err := newWorkbench(r)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	bundle, err := made.draft.publish(w, r, made.key, started)
-	if err != nil {
-		return nil, err
-	}
-	made.cache.BundleID = bundle.Manifest.BundleID
-	return bundle, remember(w, r, content, made.cache)
+	return made.draft.publish(w, r, made.key, started)
 }

@@ -36,7 +36,7 @@ type Change struct {
 	After  json.RawMessage `json:"after"`
 }
 
-// Diff publishes how a project differs from another project's file, a bundle, or the head of a session.
+// Diff publishes how a project differs from another project, a bundle, or the head of a session.
 func (p *Publisher) Diff(ctx context.Context, r Request, against string) (*preview.Bundle, Changes, error) {
 	started := time.Now()
 	r, err := r.resolve()
@@ -83,7 +83,7 @@ func (p *Publisher) baseline(ctx context.Context, r Request, against string) (*p
 		return session.Current()
 	case err == nil:
 		return preview.OpenBundle(dir)
-	case checkProject(against) != nil:
+	case sdk.Scheme(against) == "" && checkProject(against) != nil:
 		return nil, fmt.Errorf("%w file, bundle or session %s to compare with", ErrNotFound, against)
 	}
 	r.Project = against

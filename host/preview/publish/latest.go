@@ -22,7 +22,7 @@ type pick struct {
 
 // picksPath is the file with a project's latest pick for each recipe, newest first.
 func picksPath(r Request) string {
-	return filepath.Join(r.RootDir, privateDir, "latest", short(digest(contents{r.Project: ""}), 32)+".json")
+	return filepath.Join(r.RootDir, privateDir, "latest", short(digest(contents{r.source(): ""}), 32)+".json")
 }
 
 func noteLatest(r Request, bundle *preview.Bundle) error {
@@ -74,11 +74,11 @@ func Latest(r Request) (*preview.Bundle, error) {
 			return bundle, nil
 		}
 	}
-	return nil, fmt.Errorf("%w preview of %s yet", ErrNotFound, r.Project)
+	return nil, fmt.Errorf("%w preview of %s yet", ErrNotFound, r.source())
 }
 
 func (r Request) isCapturedIn(m preview.Manifest) bool {
-	return m.Source.ProjectPath == r.Project && m.BundleKind == preview.Capture &&
+	return m.Source.ProjectPath == r.source() && m.BundleKind == preview.Capture &&
 		(m.Status == preview.OK || m.Status == preview.Partial) && r.fits(m.Software, m.Recipe)
 }
 

@@ -27,6 +27,8 @@ type Push struct {
 	StageLabel  string
 	Note        string
 	AgentCalls  []int
+	// Series, if set, makes one session of the URLs that are pushed with it and differ only in their ports.
+	Series string
 
 	// Mode, if set, starts the session, or starts it again.
 	Mode         string
@@ -47,6 +49,9 @@ func (p *Publisher) Push(ctx context.Context, push Push) (Pushed, error) {
 	var err error
 	if push.Request, err = push.resolve(); err != nil {
 		return Pushed{}, err
+	}
+	if push.Mode == Poll && push.isURL() {
+		return Pushed{}, errors.New("a URL has no saves to poll for; start with --mode manual, and add steps with live push")
 	}
 	live, err := Status(push.Request)
 	if err != nil && !errors.Is(err, ErrNotFound) {
@@ -81,7 +86,7 @@ func (p *Publisher) PushHere(ctx context.Context, push Push) (pushed Pushed, err
 
 // addStep adds a step, if wanted says so under the session's lock.
 func (p *Publisher) addStep(ctx context.Context, push Push, c *Captured, wanted func(*Live) bool) (Pushed, error) {
-	dir := sessionDir(push.Request, c.Manifest.Software, c.Manifest.Recipe)
+	dir := sessionDir(push, c.Manifest.Software, c.Manifest.Recipe)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return Pushed{}, err
 	}
@@ -94,11 +99,11 @@ func (p *Publisher) addStep(ctx context.Context, push Push, c *Captured, wanted 
 		Status:            c.Manifest.Status,
 		Cached:            c.Cached,
 		PublishReason:     push.reason(),
-		Command:           p.config.Redact(cmp.Or(push.StepCommand, push.Command)),
+		Command:           push.hide(p.config.Redact(cmp.Or(push.StepCommand, push.Command))),
 		CommandStartedAt:  preview.Time{Time: push.Started},
 		SourceFingerprint: c.Manifest.Source.ProjectFingerprint,
 		StageLabel:        push.StageLabel,
-		Note:              p.config.Redact(push.Note),
+		Note:              push.hide(p.config.Redact(push.Note)),
 		AgentCalls:        push.AgentCalls,
 	}
 	live, err := change(ctx, push.Request, dir, func(w workbench, live *Live) (bool, error) {
@@ -110,7 +115,7 @@ func (p *Publisher) addStep(ctx context.Context, push Push, c *Captured, wanted 
 			live.Poller.Running = push.Mode == Poll
 		}
 		push.Options = p.redactAll(push.Options)
-		live.describe(push.Request, c.Manifest)
+		live.describe(dir, push.Request, c.Manifest)
 		step.CommandFinishedAt = preview.Now()
 		return true, live.append(w, step)
 	})

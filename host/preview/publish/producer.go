@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,7 +91,12 @@ func (p *Publisher) producer(ctx context.Context, name string) (*producer, error
 // choose returns the named producer, or else the first that claims the project. An installed one comes first.
 func (p *Publisher) choose(ctx context.Context, name, project string) (*producer, error) {
 	if name != "" {
-		return p.producer(ctx, name)
+		named, err := p.producer(ctx, name)
+		// A file of any name may be worth a try, but a producer that expects a path must get one.
+		if err == nil && sdk.Scheme(project) != "" && !named.claims(project) {
+			return nil, fmt.Errorf("the producer %s takes no %s:// URL; %s", name, sdk.Scheme(project), named.offer())
+		}
+		return named, err
 	}
 	var offers []string
 	var broken []error
@@ -103,10 +107,10 @@ func (p *Publisher) choose(ctx context.Context, name, project string) (*producer
 		case candidate.claims(project):
 			return candidate, nil
 		default:
-			offers = append(offers, name+" takes "+strings.Join(candidate.Description.Extensions, " "))
+			offers = append(offers, candidate.offer())
 		}
 	}
-	unclaimed := fmt.Errorf("no producer takes %s; name one with --producer\n%s", filepath.Base(project),
+	unclaimed := fmt.Errorf("no producer takes %s; name one with --producer\n%s", projectName(project),
 		strings.Join(offers, "\n"))
 	return nil, errors.Join(append([]error{unclaimed}, broken...)...)
 }
@@ -122,7 +126,19 @@ func (p *Publisher) ProducerNames() []string {
 	return names
 }
 
+// offer says which projects the producer claims.
+func (p *producer) offer() string {
+	kinds := slices.Clone(p.Description.Extensions)
+	for _, scheme := range p.Description.Schemes {
+		kinds = append(kinds, scheme+"://")
+	}
+	return p.name + " takes " + strings.Join(kinds, " ")
+}
+
 func (p *producer) claims(project string) bool {
+	if scheme := sdk.Scheme(project); scheme != "" {
+		return slices.Contains(p.Description.Schemes, scheme)
+	}
 	return slices.ContainsFunc(p.Description.Extensions, func(extension string) bool {
 		return strings.HasSuffix(strings.ToLower(project), strings.ToLower(extension))
 	})
@@ -165,7 +181,7 @@ func (p *producer) settings(r Request, deferred ...string) (sdk.Settings, error)
 		return sdk.Settings{}, errors.Join(errs...)
 	}
 	options, err := json.Marshal(typed)
-	return sdk.Settings{Dir: filepath.Dir(r.Project), Options: options, WorkflowDir: r.OptionsDir}, err
+	return sdk.Settings{Dir: r.folder(), Options: options, WorkflowDir: r.OptionsDir}, err
 }
 
 // check asks whether the tool works, and notes its installation.

@@ -72,8 +72,9 @@ func (p *Publisher) redactAll(options map[string]string) map[string]string {
 
 // A Request names a project, and says how to preview it. Only Project is needed.
 type Request struct {
-	Project  string
-	Producer string // by default the one that claims the project's extension
+	Project  string // a file or a URL
+	Dir      string // stands for the project's folder if that is a URL; by default the working directory
+	Producer string // by default the one that claims the project's extension or scheme
 	Recipe   string // by default the producer's first
 	// Options are as typed: a string as it stands, and any other type as JSON or an HCL literal.
 	Options    map[string]string
@@ -91,7 +92,10 @@ const defaultRoot = ".cli-anything/previews"
 // resolve makes the paths absolute, and the same by whatever links the project's folder is reached.
 func (r Request) resolve() (Request, error) {
 	if r.Project == "" {
-		return r, errors.New("no project is named; give its file with --project")
+		return r, errors.New("no project is named; give its file or URL with --project")
+	}
+	if r.isURL() {
+		return r.resolveURL()
 	}
 	project, err := filepath.Abs(r.Project)
 	if err != nil {
@@ -112,7 +116,15 @@ func (r Request) resolve() (Request, error) {
 }
 
 func (r Request) hasDefaultRoot() bool {
-	return r.RootDir == filepath.Join(filepath.Dir(r.Project), defaultRoot)
+	return r.RootDir == filepath.Join(r.folder(), defaultRoot)
+}
+
+// folder is the project's.
+func (r Request) folder() string {
+	if r.isURL() {
+		return r.Dir
+	}
+	return filepath.Dir(r.Project)
 }
 
 // ErrNotFound is wrapped by the error for a project, bundle or session that is not there.

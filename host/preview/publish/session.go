@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/shell"
+	"github.com/flow/flow/sdk"
 )
 
 // A Live is a session's head, and where it is.
@@ -25,14 +26,21 @@ type Live struct {
 
 func sessionPrefix(project string) string {
 	const longest = 100
-	name := preview.Slug(strings.TrimSuffix(filepath.Base(project), filepath.Ext(project)))
+	name := strings.TrimSuffix(filepath.Base(project), filepath.Ext(project))
+	if sdk.Scheme(project) != "" {
+		name = projectName(withoutPort(project))
+	}
+	name = preview.Slug(name)
 	return name[:min(len(name), longest)] + "-"
 }
 
-func sessionDir(r Request, software, recipe string) string {
-	sum := short(digest(map[string]string{"project_path": r.Project, "recipe": recipe}), 8)
-	name := sessionPrefix(r.Project) + sum + "-" + preview.Slug(recipe)
-	return filepath.Join(r.RootDir, preview.Slug(software), preview.LiveDir, name)
+func sessionDir(push Push, software, recipe string) string {
+	key := map[string]string{"project_path": push.source(), "recipe": recipe}
+	if push.Series != "" && push.isURL() {
+		key["project_path"], key["series"] = withoutPort(push.source()), push.Series
+	}
+	name := sessionPrefix(push.Project) + short(digest(key), 8) + "-" + preview.Slug(recipe)
+	return filepath.Join(push.RootDir, preview.Slug(software), preview.LiveDir, name)
 }
 
 func readLive(dir string) (Live, error) {
@@ -68,12 +76,12 @@ func sessions(r Request) ([]Live, error) {
 	for _, dir := range dirs {
 		live, err := readLive(filepath.Join(r.RootDir, dir))
 		unreadable = cmp.Or(unreadable, err)
-		if err == nil && live.ProjectPath == r.Project && r.fits(live.Software, live.Recipe) {
+		if err == nil && live.ProjectPath == r.source() && r.fits(live.Software, live.Recipe) {
 			found = append(found, live)
 		}
 	}
 	if len(found) == 0 {
-		return nil, cmp.Or(unreadable, fmt.Errorf("%w live session of %s", ErrNotFound, r.Project))
+		return nil, cmp.Or(unreadable, fmt.Errorf("%w live session of %s", ErrNotFound, r.source()))
 	}
 	slices.SortFunc(found, func(a, b Live) int {
 		return cmp.Or(strings.Compare(a.Status, b.Status), b.UpdatedAt.Compare(a.UpdatedAt.Time))
@@ -119,29 +127,30 @@ func change(ctx context.Context, r Request, dir string, edit func(workbench, *Li
 
 // requestOf returns the request that renders a session's next step.
 func requestOf(live Live) Request {
-	return Request{
-		Project:    live.ProjectPath,
-		Producer:   live.Software,
-		Recipe:     live.Recipe,
-		Options:    live.Options,
-		OptionsDir: filepath.Dir(live.ProjectPath),
-		RootDir:    filepath.Join(live.Dir, "..", "..", ".."),
+	r := Request{
+		Project:  live.ProjectPath,
+		Dir:      live.Dir,
+		Producer: live.Software,
+		Recipe:   live.Recipe,
+		Options:  live.Options,
+		RootDir:  filepath.Join(live.Dir, "..", "..", ".."),
 	}
+	r.OptionsDir = r.folder()
+	return r
 }
 
 // flags returns those that name a request's session on a command line.
 func (r Request) flags() []string {
-	flags := []string{"--project", r.Project, "--producer", r.Producer, "--recipe", r.Recipe}
-	if !r.hasDefaultRoot() {
+	flags := []string{"--project", r.source(), "--producer", r.Producer, "--recipe", r.Recipe}
+	if !r.hasDefaultRoot() || r.isURL() { // a URL's default root moves with the working directory
 		flags = append(flags, "--root-dir", r.RootDir)
 	}
 	return flags
 }
 
 // describe fills in what a head says of itself.
-func (live *Live) describe(r Request, m preview.Manifest) {
+func (live *Live) describe(dir string, r Request, m preview.Manifest) {
 	r.Producer, r.Recipe = m.Software, m.Recipe
-	dir := sessionDir(r, m.Software, m.Recipe)
 	live.ProtocolVersion, live.TrajectoryProtocolVersion = preview.SessionProtocol, preview.TrajectoryProtocol
 	live.Software, live.Recipe, live.SessionName, live.Options = m.Software, m.Recipe, filepath.Base(dir), r.Options
 	live.ProjectPath, live.ProjectName = m.Source.ProjectPath, m.Source.ProjectName
