@@ -2,7 +2,7 @@ test "each agent makes one attempt" {
   workflow = "best-of-three.hcl"
   input    = { task = "Greet.", check = "true" }
 
-  mock "contest.attempts.work" { text = "Done." }
+  mock "contest.attempts.work" { output = { subject = "Greet", summary = "Done." } }
   mock "contest.attempts[2].staged" { stdout = "+hello" }
 
   assert {

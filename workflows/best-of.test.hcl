@@ -5,9 +5,11 @@ test "the judge picks among those that passed, and is corrected if it does not" 
   workflow = "best-of.hcl"
   input    = { task = "Greet.", check = "true" }
 
-  mock "attempts.work" { text = "Done." }
+  mock "attempts.work" { output = { subject = "Greet", summary = "Done." } }
   mock "attempts[1].work" { error = "rate limit" }
   mock "attempts.staged" { stdout = "+hello" }
+  mock "attempts.commit" { error = "the hook wants a licence header" }
+  mock "attempts.commit" { exit_code = 0 }
   mock "attempts.check" { exit_code = 1 }
   mock "attempts.check" { exit_code = 0 }
   mock "judge" { output = { winner = 1, reason = "A guess." } }
@@ -23,7 +25,7 @@ test "a lone survivor needs no judge, and no change does not survive" {
   workflow = "best-of.hcl"
   input    = { task = "Greet.", check = "true", runtimes = ["claude", "pi"] }
 
-  mock "attempts.work" { text = "Done." }
+  mock "attempts.work" { output = { subject = "Greet", summary = "Done." } }
   mock "attempts[1].staged" { stdout = "+hello" }
 
   assert {
@@ -36,11 +38,21 @@ test "the run fails if no attempt passes" {
   workflow = "best-of.hcl"
   input    = { task = "Do the impossible.", check = "false", attempts = 2 }
 
-  mock "attempts.work" { text = "Done." }
+  mock "attempts.work" { output = { subject = "Greet", summary = "Done." } }
   mock "attempts.staged" { stdout = "+hope" }
 
   assert {
     condition     = run.status == "failed" && strcontains(run.error, "no correction left")
     error_message = "The run should fail, and say why."
+  }
+}
+
+test "a check that does not exist costs nothing" {
+  workflow = "best-of.hcl"
+  input    = { task = "Greet.", check = "./no-such-check" }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "cannot run the check")
+    error_message = "The run should fail before any agent."
   }
 }

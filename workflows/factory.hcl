@@ -19,7 +19,7 @@ workflow "factory" {
     Its description:   ${run.files}/pull-request.md
   TEXT
 
-  step "Prepare" { stages = ["issue", "target", "work", "setup", "baseline", "litter"] }
+  step "Prepare" { stages = ["issue", "target", "work", "setup", "baseline"] }
   step "Spec" { stages = ["spec", "approval"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
   step "Review" { stages = ["diff", "review", "reviewed", "mend"] }
@@ -97,11 +97,14 @@ locals {
     correctness = file("factory.d/review-correctness.md")
   }
 
-  on_github = can(regex("^(#?[0-9]+|https://\\S+/issues/[0-9]+)$", trimspace(input.issue)))
+  # Its number or URL, or else empty.
+  github_issue = try(regex("^#?([0-9]+|https://\\S+/issues/[0-9]+)/?(?:#\\S*)?$", trimspace(input.issue))[0], "")
+  on_github    = local.github_issue != ""
 }
 
 data "issue" { type = string }
 data "issue_url" { type = string }
+data "spec" { type = string }
 data "pull_request" { type = string }
 
 data "findings" {
@@ -125,7 +128,7 @@ code "issue" {
   description = "Read the issue"
   script      = file("factory.d/issue.sh")
   stdin       = input.issue
-  env         = { GITHUB_ISSUE = local.on_github ? trimprefix(trimspace(input.issue), "#") : "" }
+  env         = { GITHUB_ISSUE = local.github_issue }
   set = {
     issue     = local.on_github ? "${jsondecode(self.stdout).title}\n\n${jsondecode(self.stdout).body}" : self.stdout
     issue_url = local.on_github ? jsondecode(self.stdout).url : null
@@ -143,31 +146,28 @@ worktree "work" {
 }
 
 code "setup" {
-  run = ["sh", "-c", input.setup]
+  run = ["sh", "${path.workflow}/factory.d/tree.sh", "setup", input.setup]
 }
 
 code "baseline" {
   description   = "Run the check before any change"
-  run           = ["sh", "-c", input.check]
+  run           = ["sh", "${path.workflow}/factory.d/tree.sh", "check", input.check]
   allow_failure = true
 
+  on "cannot_run" {
+    when     = contains([126, 127], self.exit_code)
+    to       = "fail"
+    feedback = "The shell cannot run the check; start again with another check or setup.\n${self.error}"
+  }
   on "broken" {
     when     = !self.ok && input.check_first
     to       = "fail"
     feedback = <<-TEXT
       The check fails in a fresh checkout, before any change: ${self.error}
-      Start again with the input setup or copy if it lacks something there, or with check_first=false if this is the issue.
+      Start again with the input setup or copy if it lacks something there,
+      or with check_first=false if this is the issue.
     TEXT
   }
-}
-
-code "litter" {
-  description = "Note what setup and the check leave behind, so that it is never committed"
-  script      = <<-SH
-    git reset --quiet --hard
-    cd "$(git rev-parse --show-toplevel)"
-    git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$FLOW_RUN_FILES/litter"
-  SH
 }
 
 agent "spec" {
@@ -176,6 +176,7 @@ agent "spec" {
   prompt       = file("factory.d/spec.md")
   context      = { Issue = data.issue, "Check command" = input.check }
   output       = object({ feasible = bool, title = string, spec = string })
+  set          = { spec = self.output.spec }
 
   on "infeasible" {
     when     = !self.output.feasible
@@ -192,13 +193,16 @@ gate "approval" {
   ask     = "Build this?\n\n# ${stage.spec.output.title}\n\n${stage.spec.output.spec}"
   back_to = "spec"
   max     = 5
+  set = {
+    spec = self.feedback == "" ? data.spec : "${data.spec}\n\nAdded on approval, and binding: ${self.feedback}"
+  }
 }
 
 agent "plan" {
   profile      = "reader"
   conversation = "design"
   prompt       = templatefile("factory.d/plan.md", { most = local.most_tasks })
-  context      = { Spec = stage.spec.output.spec }
+  context      = { Spec = data.spec }
   output       = object({ tasks = list(object({ title = string, details = string })) })
 }
 
@@ -214,10 +218,10 @@ subflow "tasks" {
   max_parallel = 1
   source       = "factory.d/change.hcl"
   input = {
-    title   = each.value.title
-    details = each.value.details
-    spec    = stage.spec.output.spec
+    task    = "${each.value.title}\n\n${each.value.details}"
+    spec    = data.spec
     plan    = join("\n", [for i, task in stage.plan.output.tasks : "${i + 1}. ${task.title}"])
+    branch  = stage.work.branch
     check   = input.check
     runtime = input.runtime
     model   = input.model
@@ -242,7 +246,7 @@ agent "review" {
   prompt   = "${file("factory.d/review.md")}\n${each.value}"
   context = {
     Issue              = data.issue
-    Spec               = stage.spec.output.spec
+    Spec               = data.spec
     Diff               = stage.diff.stdout
     "Earlier findings" = data.findings
     "Author's replies" = data.replies
@@ -250,7 +254,7 @@ agent "review" {
   output = object({
     findings = list(object({ severity = enum("blocking", "minor"), place = string, problem = string, remedy = string }))
   })
-  set = { findings = flatten([for review in self : review.output.findings]) }
+  set = { findings = distinct(flatten([for review in self : review.output.findings])) }
 }
 
 gate "reviewed" {
@@ -267,10 +271,10 @@ gate "reviewed" {
 subflow "mend" {
   source = "factory.d/change.hcl"
   input = {
-    title   = "Address review findings"
-    details = file("factory.d/mend.md")
-    spec    = stage.spec.output.spec
-    plan    = "Every planned task is committed."
+    task    = file("factory.d/mend.md")
+    spec    = data.spec
+    plan    = "See them all with: git log --patch ${stage.work.base}..HEAD"
+    branch  = stage.work.branch
     check   = input.check
     runtime = input.runtime
     model   = input.model
@@ -279,11 +283,17 @@ subflow "mend" {
   next = "diff"
 }
 
-# A commit hook can change files after their check, and a person can before a resume.
-code "evidence" {
+gate "evidence" {
   description = "Run the check on exactly what is committed"
   script      = file("factory.d/evidence.sh")
-  env         = { CHECK = input.check }
+  env         = { SETUP = input.setup, CHECK = input.check, COPY = join("\n", input.copy) }
+  feedback    = <<-TEXT
+    The check fails in a fresh checkout of the last commit. Does it need a file that Git ignores?
+
+    ${self.stdout}${self.stderr}
+  TEXT
+  back_to     = "mend"
+  max         = 2
 }
 
 code "describe" {
@@ -291,7 +301,7 @@ code "describe" {
   # GitHub takes 65,536 characters, and counts some twice.
   stdin = substr(templatefile("factory.d/pull-request.md", {
     issue_url = data.issue_url
-    spec      = stage.spec.output.spec
+    spec      = data.spec
     approved  = input.approve_spec
     tasks     = stage.tasks[*].result
     check     = input.check

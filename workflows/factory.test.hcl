@@ -10,18 +10,18 @@ test "everything is sent back once, and a pull request is opened" {
   mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
   mock "spec" { output = { feasible = true, title = "Greet by name", spec = "Say hello, by name." } }
   mock "approval" { accepted = false }
-  mock "approval" { accepted = true }
+  mock "approval" { feedback = "In French." }
   mock "plan" { output = { tasks = [] } }
   mock "plan" { output = { tasks = [{ title = "Greet", details = "" }, { title = "Document it", details = "" }] } }
 
-  mock "tasks[0].implement" { output = { status = "done", summary = "It greets." } }
-  mock "tasks[0].staged" { output = false }
-  mock "tasks[0].staged" { output = true }
+  mock "tasks[0].implement" { output = { status = "done", subject = "Greet", summary = "It greets." } }
+  mock "tasks[0].staged" { stdout = "" }
+  mock "tasks[0].staged" { stdout = "greet" }
   mock "tasks[0].check" { exit_code = 1 }
   mock "tasks[0].check" { exit_code = 0 }
   mock "tasks[0].commit" { error = "the hook wants a licence header" }
   mock "tasks[0].commit" { exit_code = 0 }
-  mock "tasks[1].implement" { output = { status = "unnecessary", summary = "The README has it." } }
+  mock "tasks[1].implement" { output = { status = "unnecessary", subject = "Greet", summary = "The README has it." } }
 
   mock "diff" { stdout = "+hello" }
   mock "review[\"spec\"]" {
@@ -31,8 +31,8 @@ test "everything is sent back once, and a pull request is opened" {
     output = { findings = [{ severity = "blocking", place = "greet:1", problem = "No name.", remedy = "Add it." }] }
   }
   mock "review[\"correctness\"]" { output = { findings = [] } }
-  mock "mend.implement" { output = { status = "done", summary = "It has the name now." } }
-  mock "mend.staged" { output = true }
+  mock "mend.implement" { output = { status = "done", subject = "Greet", summary = "It has the name now." } }
+  mock "mend.staged" { stdout = "greet" }
   mock "publish" { stdout = "https://example.com/pull/8\n" }
 
   assert {
@@ -45,10 +45,10 @@ test "everything is sent back once, and a pull request is opened" {
   }
   assert {
     condition = alltrue([
-      for part in ["Closes https://example.com/issues/7", "no change was needed", "It is terse.", "$ true", "$0.00"] :
+      for part in ["Closes https://example.com/issues/7", "no change was needed", "In French.", "$ true", "$0.00"] :
       strcontains(file(run.result.description), part)
     ])
-    error_message = "The description should hold the issue, the tasks, what was left, the evidence and the cost."
+    error_message = "The description should hold the issue, the tasks, the approval, the evidence and the cost."
   }
 }
 
@@ -59,10 +59,12 @@ test "without push it leaves a branch, and approval can be waived" {
 
   mock "spec" { output = { feasible = true, title = "Pass", spec = "It passes." } }
   mock "plan" { output = { tasks = [{ title = "Pass", details = "" }] } }
-  mock "tasks" { result = { title = "Pass", summary = "It does.", changed = true } }
+  mock "tasks" { result = { subject = "Pass", summary = "It does.", changed = true } }
   mock "diff" { stdout = "+pass" }
   mock "review" { output = { findings = [] } }
-  mock "evidence" { stdout = "ok" }
+  mock "evidence" { exit_code = 1 }
+  mock "evidence" { exit_code = 0 }
+  mock "mend" { result = { subject = "Stop ignoring lib", summary = "It was ignored.", changed = true } }
 
   assert {
     condition     = data.issue == "Make the check pass." && run.result.pull_request == null
@@ -80,7 +82,7 @@ test "no change is not done" {
 
   mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
   mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
-  mock "tasks.implement" { output = { status = "unnecessary", summary = "It is polite enough." } }
+  mock "tasks.implement" { output = { status = "unnecessary", subject = "Greet", summary = "It is polite enough." } }
 
   assert {
     condition     = run.status == "failed" && strcontains(run.error, "Nothing has changed")
@@ -94,7 +96,7 @@ test "a blocked task stops the run" {
 
   mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
   mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
-  mock "tasks.implement" { output = { status = "blocked", summary = "There is no terminal." } }
+  mock "tasks.implement" { output = { status = "blocked", subject = "", summary = "There is no terminal." } }
 
   assert {
     condition     = run.status == "failed" && strcontains(run.error, "There is no terminal.")
@@ -111,6 +113,16 @@ test "an issue that cannot be built stops at the spec" {
   assert {
     condition     = run.status == "failed" && strcontains(run.error, "Nicer in what way?")
     error_message = "The run should fail with the agent's question."
+  }
+}
+
+test "a check that does not exist costs nothing" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "./no-such-check", check_first = false }
+
+  assert {
+    condition     = run.status == "failed" && run.stage == "baseline"
+    error_message = "The run should fail before any agent."
   }
 }
 

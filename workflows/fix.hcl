@@ -22,8 +22,7 @@ input "task" {
 }
 
 input "check" {
-  description = "The shell command that runs the project's tests."
-  default     = "go test ./..."
+  description = "The shell command that runs the project's tests, such as: make test"
 }
 
 input "runtime" {

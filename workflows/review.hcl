@@ -84,9 +84,10 @@ agent "merge" {
     Findings = { for name, review in stage.review : name => review.output.findings }
   }
   output = object({
-    summary   = string
-    findings  = list(object({ severity = enum("blocking", "minor"), place = string, problem = string, remedy = string }))
+    findings = list(object({ severity = enum("blocking", "minor"), place = string, problem = string, remedy = string }))
+
     dismissed = list(string)
+    summary   = string
   })
   set = { report = templatefile("review.d/report.md", self.output) }
 }

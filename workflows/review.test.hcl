@@ -14,7 +14,7 @@ test "findings become one report" {
   }
 
   assert {
-    condition     = strcontains(run.present, "## Blocking\n\n- **clean.sh:1**") && !strcontains(run.present, "## Minor")
+    condition     = strcontains(run.present, "## Blocking\n\n- `clean.sh:1`") && !strcontains(run.present, "## Minor")
     error_message = "The report should list the finding under its severity."
   }
 }

@@ -25,8 +25,8 @@ func (a *app) runCommand() *cobra.Command {
 			"With FILE, --help lists that workflow's inputs.\n\n" +
 			"Exit codes: 0 succeeded, 1 failed, 2 refused (nothing was started), 3 waiting for a person,\n" +
 			"128+n interrupted by signal n.",
-		Example: `  flow run fix.hcl --input task="The parser drops the last line"` + "\n" +
-			`  flow run fix.hcl --input task=@issue.md --max-cost-usd 2 --json`,
+		Example: `  flow run fix.hcl --input task="The parser drops the last line" --input check="make test"` + "\n" +
+			`  flow run fix.hcl --input task=@issue.md --input check="make test" --max-cost-usd 2 --json`,
 		Args: oneArgument("the workflow's file"),
 	}
 	flags := cmd.Flags()

@@ -101,6 +101,7 @@ func TestFunctionsAndOperators(t *testing.T) {
 		`[lookup({a = 1}, "a"), lookup({}, "a", null)]`:                 `[1,null]`,
 		`[replace("a.b", ".", "-"), replace("a1b22", "/[0-9]+/", "#")]`: `["a-b","a#b#"]`,
 		`[alltrue([]), alltrue([true, false]), anytrue([false, true])]`: `[true,false,true]`,
+		`[for n in [1, 2] : n if anytrue([n > 1]) && sum([n]) > 0]`:     `[2]`,
 		`[index(["a", "b"], "b"), sum([1, 2.5]), one([]), one(["x"])]`:  `[1,3.5,null,"x"]`,
 		`[startswith("abc", "ab"), endswith("abc", "b")]`:               `[true,false]`,
 		`base64decode(base64encode("é"))`:                               `"é"`,

@@ -1,6 +1,6 @@
 workflow "attempt" {
   description = "One agent does a task on a branch of its own, until a check passes."
-  result      = { branch = stage.tree.branch, diff = substr(stage.staged.stdout, 0, 100000) }
+  result      = { branch = stage.tree.branch, diff = substr(stage.diff.stdout, 0, 100000) }
 }
 
 input "task" {}
@@ -12,17 +12,24 @@ input "model" { default = null }
 worktree "tree" {}
 
 code "setup" {
-  run = ["sh", "-c", input.setup]
+  run = ["sh", "${path.workflow}/tree.sh", "setup", input.setup]
 }
 
-code "litter" {
-  description = "Note what setup leaves behind, so that it is never committed"
-  script      = <<-SH
-    git var GIT_AUTHOR_IDENT >/dev/null
-    git reset --quiet --hard
-    cd "$(git rev-parse --show-toplevel)"
-    git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$(git rev-parse --git-path litter)"
-  SH
+code "baseline" {
+  description   = "See that the check runs, and what it leaves behind"
+  run           = ["sh", "${path.workflow}/tree.sh", "check", input.check]
+  allow_failure = true
+
+  on "cannot_run" {
+    when     = contains([126, 127], self.exit_code)
+    to       = "fail"
+    feedback = "The shell cannot run the check; start again with another check or setup.\n${self.error}"
+  }
+}
+
+code "author" {
+  description = "See that Git can commit"
+  run         = ["git", "var", "GIT_AUTHOR_IDENT"]
 }
 
 agent "work" {
@@ -31,19 +38,11 @@ agent "work" {
   access  = "write"
   prompt  = file("work.md")
   context = { Task = input.task, "Check command" = input.check }
+  output  = object({ subject = string, summary = string })
 }
 
 code "staged" {
-  env    = { BASE = stage.tree.base }
-  script = <<-SH
-    cd "$(git rev-parse --show-toplevel)"
-    git add --all
-    litter=$(git rev-parse --git-path litter)
-    if [ -s "$litter" ]; then
-      git --literal-pathspecs reset --quiet "$BASE" --pathspec-file-nul --pathspec-from-file="$litter"
-    fi
-    git diff --cached --no-color --no-ext-diff --stat=120 --patch "$BASE"
-  SH
+  run = ["sh", "${path.workflow}/tree.sh", "stage", stage.tree.branch, stage.tree.base]
 
   on "unchanged" {
     when     = self.stdout == ""
@@ -53,13 +52,26 @@ code "staged" {
   }
 }
 
+# Before the check, since a hook may change the files. A correction replaces this commit.
+code "commit" {
+  script        = "git diff --cached --quiet || git commit --quiet --cleanup=whitespace --file -"
+  stdin         = "${stage.work.output.subject}\n\n${stage.work.output.summary}"
+  allow_failure = true
+
+  on "refused" {
+    when     = !self.ok
+    to       = "work"
+    max      = 2
+    feedback = "Git refused the commit. If a hook objects to your change or its subject, mend that.\n\n${self.error}"
+  }
+}
+
 gate "check" {
-  run     = ["sh", "-c", input.check]
+  run     = ["sh", "${path.workflow}/tree.sh", "check", input.check]
   back_to = "work"
   max     = 2
 }
 
-code "commit" {
-  script = "git diff --cached --quiet || git commit --quiet --cleanup=whitespace --file -"
-  stdin  = "${substr(split("\n", trimspace(input.task))[0], 0, 72)}\n\n${stage.work.text}"
+code "diff" {
+  run = ["git", "diff", "--no-color", "--no-ext-diff", "--stat=120", "--patch", stage.tree.base, "HEAD"]
 }

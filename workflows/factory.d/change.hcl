@@ -1,11 +1,11 @@
 # One commit: an agent works in a conversation of its own until the check passes.
 
 workflow "change" {
-  result = { title = input.title, summary = stage.implement.output.summary, changed = stage.staged.output }
+  result = merge(stage.implement.output, { changed = stage.staged.stdout != "" })
 }
 
-input "title" {}
-input "details" {}
+input "task" {}
+input "branch" {}
 input "spec" {}
 input "plan" {}
 input "check" {}
@@ -24,10 +24,10 @@ agent "implement" {
   context = {
     Spec            = input.spec
     "All tasks"     = input.plan
-    "Your task"     = "${input.title}\n\n${input.details}"
+    "Your task"     = input.task
     "Check command" = input.check
   }
-  output = object({ status = enum("done", "unnecessary", "blocked"), summary = string })
+  output = object({ status = enum("done", "unnecessary", "blocked"), subject = string, summary = string })
 
   on "blocked" {
     when     = self.output.status == "blocked"
@@ -37,17 +37,15 @@ agent "implement" {
 }
 
 code "staged" {
-  description = "Stage the work, and say whether there is any"
-  script      = file("stage.sh")
-  env         = { START = trimspace(stage.start.stdout) }
-  output      = bool
+  description = "Stage the work"
+  run         = ["sh", "${path.workflow}/tree.sh", "stage", input.branch, trimspace(stage.start.stdout)]
 
   on "unnecessary" {
-    when = !self.output && stage.implement.output.status == "unnecessary"
+    when = self.stdout == "" && stage.implement.output.status == "unnecessary"
     to   = "end"
   }
   on "unchanged" {
-    when     = !self.output
+    when     = self.stdout == ""
     to       = "implement"
     max      = 1
     feedback = "No file has changed, so the task is not done."
@@ -55,20 +53,20 @@ code "staged" {
 }
 
 gate "check" {
-  run     = ["sh", "-c", input.check]
+  run     = ["sh", "${path.workflow}/tree.sh", "check", input.check]
   back_to = "implement"
   max     = 3
 }
 
 code "commit" {
   script        = "git diff --cached --quiet || git commit --quiet --cleanup=whitespace --file -"
-  stdin         = "${input.title}\n\n${stage.implement.output.summary}"
+  stdin         = "${stage.implement.output.subject}\n\n${stage.implement.output.summary}"
   allow_failure = true
 
   on "refused" {
     when     = !self.ok
     to       = "implement"
     max      = 2
-    feedback = "Git refused the commit. If a hook objects to your change, mend the change.\n\n${self.error}"
+    feedback = "Git refused the commit. If a hook objects to your change or its subject, mend that.\n\n${self.error}"
   }
 }

@@ -1,19 +1,27 @@
 #!/bin/sh
-# Runs $CHECK on the last commit, and prints the commit and the end of the output.
+# Runs $SETUP and $CHECK in a fresh checkout of the last commit, so that no uncommitted
+# or ignored file can help them, but for those in $COPY. Prints the end of the output.
 set -eu
 
-# Only a check's own leavings should be here, but they are put aside rather than lost.
-if ! git diff --quiet HEAD; then
-	git diff --binary HEAD >>"$FLOW_RUN_FILES/uncommitted.patch"
-	git reset --quiet --hard
-	echo "Uncommitted changes were moved to $FLOW_RUN_FILES/uncommitted.patch" >&2
-fi
-
+commit=$(git rev-parse HEAD)
+work=$PWD
+fresh=$FLOW_RUN_FILES/fresh
 log=$FLOW_RUN_FILES/check.log
-if ! sh -c "$CHECK" >"$log" 2>&1; then
-	echo "The check fails on what is committed. Commit a remedy in $PWD, and resume." >&2
-	tail -n 40 "$log" >&2
-	exit 1
-fi
-tail -n 20 "$log" | tail -c 4000
-echo "exit code 0 at commit $(git rev-parse --short HEAD)"
+there=$fresh/$(git rev-parse --show-prefix)
+
+rm -rf "$fresh"
+git worktree add --quiet --force --detach "$fresh" "$commit"
+trap 'git -C "$work" worktree remove --force "$fresh" || true' EXIT
+IFS='
+'
+for file in $COPY; do
+	mkdir -p "$there/$(dirname "$file")"
+	cp -pRP -- "$file" "$there/$(dirname "$file")"
+done
+
+status=0
+(cd "$there" && sh -c "$SETUP" && sh -c "$CHECK") >"$log" 2>&1 || status=$?
+tail -n 20 "$log" | tail -c 4000 | tr -d '\r' | sed "s/$(printf '\033')\[[0-9;]*[A-Za-z]//g"
+echo "exit code $status at commit $(git rev-parse --short "$commit")"
+[ $status = 0 ] || exit $status
+echo "$commit" >"$FLOW_RUN_FILES/checked"

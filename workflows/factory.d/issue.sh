@@ -12,9 +12,10 @@ if [ -f "$issue" ]; then
 	exec cat -- "$issue"
 fi
 case $issue in
-*[[:space:]]*) ;;
-*.md | *.txt | */*)
-	echo "There is no file $issue in $PWD. Mend the path, or describe the issue in words." >&2
+*' '*' '* | *'
+'*) ;; # three words or two lines are a description
+*.md | *.txt | *.rst | */*)
+	echo "There is no file $issue in $PWD. Give a file, an issue's number or URL, or a description." >&2
 	exit 1
 	;;
 esac

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Pushes $BRANCH, and prints the URL of its pull request. It opens one only if
-# there is none, open or closed, so a resume never opens a second.
+# Pushes the commit that was checked, and prints the URL of its pull request. It opens
+# one only if there is none, open or closed, so a resume never opens a second.
 set -eu
 GH_REPO=$(git remote get-url -- "$REMOTE")
 export GH_REPO
@@ -10,5 +10,5 @@ if [ -n "$url" ]; then
 	echo "$url"
 	exit
 fi
-git push --quiet --no-follow-tags -- "$REMOTE" "HEAD:refs/heads/$BRANCH" >&2
+git push --quiet --no-follow-tags -- "$REMOTE" "$(cat "$FLOW_RUN_FILES/checked"):refs/heads/$BRANCH" >&2
 gh pr create --head "$BRANCH" --base "$BASE" --title "$TITLE" --body-file "$FLOW_RUN_FILES/pull-request.md"

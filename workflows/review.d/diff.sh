@@ -1,6 +1,6 @@
 #!/bin/sh
-# Prints the commits and the diff from where the work left $BASE to the files as they
-# are, new ones too; or nothing if they are the same. It works on a copy of the index.
+# Prints the commits, the diff and the new files' names, from where the work left $BASE
+# to the files as they are; or nothing if they are the same.
 set -eu
 
 base=${BASE:-}
@@ -12,14 +12,13 @@ if ! start=$(git merge-base --end-of-options "${base:-main}" HEAD); then
 	exit 1
 fi
 
-index=$(git rev-parse --git-path index)
-export GIT_INDEX_FILE="$FLOW_RUN_FILES/index"
-if [ -f "$index" ]; then cp -p "$index" "$GIT_INDEX_FILE"; fi
-git add --all
-git diff --cached --no-color --no-ext-diff --stat=120 --patch "$start" >"$FLOW_RUN_FILES/diff"
-
+git diff --no-color --no-ext-diff --stat=120 --stat-count=500 --patch "$start" >"$FLOW_RUN_FILES/diff"
 if [ -s "$FLOW_RUN_FILES/diff" ]; then
 	git log --reverse --max-count=100 --format='commit %h%n%w(0,4,4)%B' "$start..HEAD"
 	awk '(size += length + 1) > 200000 { print "[The diff is cut here. Read the other files that it lists.]"; exit } 1' \
 		"$FLOW_RUN_FILES/diff"
 fi
+
+# Only by name, since what was never added to Git may be a build's output or a private setting.
+git ls-files --others --exclude-standard --directory --no-empty-directory --full-name :/ |
+	awk 'NR == 1 { print "\nNot yet in Git; read those that are part of the work:" } NR <= 200'

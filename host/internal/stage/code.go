@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
 func (v *Visit) code(ctx context.Context, result *Result) error {
@@ -14,6 +15,9 @@ func (v *Visit) code(ctx context.Context, result *Result) error {
 		return err
 	}
 	if ran.code != 0 {
+		if v.Stage.Command.Script != nil && strings.Contains(ran.shown, "\n") && strings.TrimSpace(ran.output) != "" {
+			ran.shown = "its script" // whose text would bury what it has said
+		}
 		const lines = 15 // the log has the rest
 		return errors.New(ran.report(lines))
 	}

@@ -30,9 +30,6 @@ func ReplaceEquality(root hclsyntax.Node) {
 func comparison(whenEqual bool) *hclsyntax.Operation {
 	compare := func(args []cty.Value) (cty.Value, error) {
 		a, b := args[0], args[1]
-		if !a.IsWhollyKnown() || !b.IsWhollyKnown() {
-			return cty.UnknownVal(cty.Bool), nil
-		}
 		if a.Type().IsPrimitiveType() && !a.Type().Equals(b.Type()) && !a.IsNull() && equal(asString(a), asString(b)) {
 			return cty.NilVal, fmt.Errorf("a %s is compared with a %s that reads the same, and they are never equal; "+
 				"declare the type, or convert one", a.Type().FriendlyName(), b.Type().FriendlyName())

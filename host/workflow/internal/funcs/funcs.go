@@ -116,7 +116,13 @@ func New(result cty.Type, impl Impl, params ...function.Parameter) function.Func
 	return function.New(&function.Spec{
 		Params: params,
 		Type:   function.StaticReturnType(result),
-		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			// HCL tries the condition of a for with unknown variables first, and cty lets unknown elements through.
+			if !cty.TupleVal(args).IsWhollyKnown() {
+				return cty.UnknownVal(result), nil
+			}
+			return impl(args)
+		},
 	})
 }
 
