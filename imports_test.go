@@ -15,7 +15,7 @@ var mayImport = []struct {
 	under   string
 	imports []string
 }{
-	{"cmd/flow", []string{"host", "internal", "plugins", "sdk"}},
+	{"cmd/flow", []string{"host", "internal", "plugins", "sdk", "workflows"}},
 	{"host/event", nil},
 	{"host/internal/state", []string{"host/event"}},
 	{"host", []string{"internal", "sdk"}},
@@ -28,6 +28,7 @@ var mayImport = []struct {
 	{"sdk/conformance", []string{"internal", "sdk"}},
 	{"sdk", []string{"internal/lookpath", "internal/tail"}},
 	{"internal", []string{"sdk"}},
+	{"workflows", nil},
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

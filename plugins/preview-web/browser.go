@@ -79,7 +79,8 @@ func command(settings sdk.Settings, program, dir string) *exec.Cmd {
 		// It asks nothing of the network or the keychain on its own account.
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-breakpad",
 		"--disable-domain-reliability", "--no-pings", "--password-store=basic", "--use-mock-keychain",
-		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
+		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,"+
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup", // for an address bar that nobody sees, these double the work
 		// A request for a project's file that escapes interception must not reach whoever has port 80.
 		"--host-resolver-rules=MAP "+fileHost+" ~NOTFOUND",
 		// The pictures are alike on every machine. Without a mouse, a desktop would not match (hover: hover).

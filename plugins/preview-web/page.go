@@ -34,6 +34,9 @@ func (b *browser) shoot(ctx context.Context, s *site, d device, o options) (shot
 		return shot{}, err
 	}
 	defer b.dispose(private)
+	if s.folder != nil {
+		b.treatAsLocal(s.origin(), private)
+	}
 	session, target, err := b.newTab(ctx, private)
 	if err != nil {
 		return shot{}, err
@@ -66,6 +69,16 @@ func (b *browser) newTab(
 	}
 	attached, err := devtools.AttachToTarget.Call(ctx, b.Session, devtools.Attachment{Target: target, Flatten: true})
 	return b.Attached(attached.SessionID), target, err
+}
+
+// treatAsLocal lets a file reach local servers, as it could if it came from one. The permission's name
+// depends on the browser's version, and older ones need none, so a refusal does not matter.
+func (b *browser) treatAsLocal(origin string, in devtools.BrowserContext) {
+	for _, name := range []string{"local-network-access", "local-network", "loopback-network"} {
+		devtools.SetPermission.Post(b.Session, devtools.Permission{
+			BrowserContext: in, Origin: origin, Of: devtools.PermissionName{Name: name}, Setting: "granted",
+		})
+	}
 }
 
 // dispose hangs up on a browser that cannot end a context, so that the next render starts another.

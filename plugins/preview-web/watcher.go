@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -117,14 +116,9 @@ func (w *watcher) stopped(e devtools.Frame) {
 }
 
 func (w *watcher) printed(e devtools.ConsoleCall) {
-	if e.Type != "error" && e.Type != "assert" {
-		return
+	if e.Type == "error" || e.Type == "assert" {
+		w.note(consoleError, consoleText(e.Args))
 	}
-	var words []string
-	for _, arg := range e.Args {
-		words = append(words, describe(arg))
-	}
-	w.note(consoleError, strings.Join(words, " "))
 }
 
 func (w *watcher) threw(e devtools.Thrown) {
@@ -140,16 +134,6 @@ func (w *watcher) logged(e devtools.Logged) {
 	if e.Entry.Level == "error" && !strings.HasPrefix(e.Entry.Text, "Failed to load resource") {
 		w.note(consoleError, e.Entry.Text)
 	}
-}
-
-// describe words a value as a console would, but an error without its stack.
-func describe(o devtools.Object) string {
-	var text string
-	if o.Type == "string" && json.Unmarshal(o.Value, &text) == nil {
-		return text
-	}
-	text, _, _ = strings.Cut(cmp.Or(o.Description, string(o.Value), o.Type), "\n    at ")
-	return text
 }
 
 // progress is how a page stands.

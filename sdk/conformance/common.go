@@ -122,6 +122,9 @@ func (s *subject) missesItsTool(ctx context.Context) error {
 	if _, needsPath := errors.AsType[*launch.ExitError](err); needsPath {
 		return skip("the plugin itself does not start with an empty PATH")
 	}
+	if health.Status == sdk.Ready && len(health.ToolFiles) > 0 {
+		return skip("it finds its tool without PATH, at " + health.ToolFiles[0])
+	}
 	if err == nil && (health.Status != sdk.Absent || health.Problem == "" || health.Remedy == "") {
 		err = fmt.Errorf("with nothing on PATH it must be absent, with a problem and a remedy; it is %q", health.Status)
 	}

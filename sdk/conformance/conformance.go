@@ -92,6 +92,9 @@ func Check(ctx context.Context, argv []string, options Options, report func(Resu
 	rules := runtimeRules
 	if s.description.Kind == "producer" {
 		rules = producerRules
+		if slices.Contains(s.description.Schemes, "http") {
+			rules = slices.Concat(rules, urlRules)
+		}
 	}
 	for _, r := range slices.Concat(commonRules, rules) {
 		if ctx.Err() == nil {

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -132,6 +133,8 @@ var ErrNotFound = errors.New("there is no")
 
 func checkProject(path string) error {
 	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) && regexp.MustCompile(`:\d+(/|$)`).MatchString(path):
+		return fmt.Errorf("%w project file %s; a URL needs its scheme, such as http://", ErrNotFound, path)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%w project file %s", ErrNotFound, path)
 	case err != nil:

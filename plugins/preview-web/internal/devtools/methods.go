@@ -6,6 +6,7 @@ import "encoding/json"
 const (
 	GetVersion            Method[None, Version]          = "Browser.getVersion"
 	SetDownloadBehavior   Method[DownloadBehavior, None] = "Browser.setDownloadBehavior"
+	SetPermission         Method[Permission, None]       = "Browser.setPermission"
 	CreateBrowserContext  Method[None, BrowserContext]   = "Target.createBrowserContext"
 	DisposeBrowserContext Method[BrowserContext, None]   = "Target.disposeBrowserContext"
 	CreateTarget          Method[NewTarget, Target]      = "Target.createTarget"
@@ -49,6 +50,19 @@ type BrowserContext struct {
 type DownloadBehavior struct {
 	BrowserContext
 	Behavior string `json:"behavior"`
+}
+
+// A Permission is an origin's, in one context.
+type Permission struct {
+	BrowserContext
+	Origin  string         `json:"origin"`
+	Of      PermissionName `json:"permission"`
+	Setting string         `json:"setting"`
+}
+
+// A PermissionName is one of the web's Permissions API.
+type PermissionName struct {
+	Name string `json:"name"`
 }
 
 // NewTarget asks for a page.
@@ -104,7 +118,7 @@ type Fulfillment struct {
 	Body    []byte `json:"body,omitempty"`
 }
 
-// A Pair is a header or a media feature.
+// A Pair is a header, a media feature or a property.
 type Pair struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -187,4 +201,7 @@ type Object struct {
 	Type        string          `json:"type"`
 	Value       json.RawMessage `json:"value"`
 	Description string          `json:"description"`
+	Preview     struct {
+		Properties []Pair `json:"properties"` // the first few
+	} `json:"preview"`
 }
