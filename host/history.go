@@ -109,6 +109,12 @@ func (h History) last() (string, error) {
 // List returns the runs that started in a directory, or all runs for "", newest
 // first. A run that cannot be read is left out, and is among damaged if it may belong.
 func (h History) List(dir string) (runs []event.Summary, damaged []*UnreadableError, err error) {
+	return h.list(dir, journal.Folder.CachedSummary)
+}
+
+func (h History) list(
+	dir string, read func(journal.Folder) (event.Summary, error),
+) (runs []event.Summary, damaged []*UnreadableError, err error) {
 	folders, err := journal.Folders(h.dir)
 	if err != nil {
 		return nil, nil, err
@@ -118,7 +124,7 @@ func (h History) List(dir string) (runs []event.Summary, damaged []*UnreadableEr
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, folder := range folders {
 		readers.Go(func() error {
-			summaries[i], errs[i] = folder.CachedSummary()
+			summaries[i], errs[i] = read(folder)
 			summaries[i].ID = folder.ID() // a copy of a run goes by its own name
 			return nil
 		})

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/graph"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -40,14 +41,8 @@ func (r *rehearsal) Took(in *workflow.Workflow, stage *workflow.Stage, end *even
 	if end == nil || end.Edge == nil {
 		return
 	}
-	if name := stage.Name + "." + end.Outcome; end.Edge.Exhausted {
-		r.coverage.take(in, name+exhaustedSuffix)
-	} else {
-		r.coverage.take(in, name)
-	}
+	r.coverage.take(in, graph.EdgeName(stage.Name, end.Outcome, end.Edge.Exhausted))
 }
-
-const exhaustedSuffix = " (exhausted)"
 
 // Coverage adds up which stages and edges tests have taken. The zero value is ready, and safe for concurrent use.
 type Coverage struct {
@@ -95,7 +90,7 @@ func (c *Coverage) Untaken() []Untaken {
 			}
 			for _, edge := range outer.Edges() {
 				if u.Edges = append(u.Edges, edge.Name); edge.Exhausted != "" {
-					u.Edges = append(u.Edges, edge.Name+exhaustedSuffix)
+					u.Edges = append(u.Edges, graph.EdgeName(outer.Name, edge.Outcome, true))
 				}
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/host/ui"
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/internal/proc"
 )
@@ -44,6 +45,8 @@ func run(args []string) int {
 		return serveBundled(args[1])
 	case len(args) == 2 && args[0] == publish.MonitorCommand:
 		return monitor(args[1])
+	case len(args) == 1 && args[0] == ui.ActCommand:
+		return act()
 	}
 
 	a := &app{out: view.New(os.Stdout, os.Stderr)}
@@ -92,7 +95,7 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
 		a.validateCommand(),
 		a.graphCommand(),
-		a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(),
+		a.uiCommand(), a.listCommand(), a.showCommand(), a.eventsCommand(), a.pruneCommand(),
 		a.initCommand(), a.fmtCommand(),
 		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),
 		a.testCommand(),

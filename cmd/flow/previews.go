@@ -3,10 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -137,23 +134,10 @@ func (a *app) watchPreview(ctx context.Context, ref string, port uint16, open bo
 	if err != nil {
 		return err
 	}
-	server, err := ui.Listen(port)
-	if err != nil {
-		return fmt.Errorf("%w\nchoose another --port, or leave it out for any that is free", err)
-	}
-	// A signal is the one way to end a server, so it is no failure.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
-	if err := a.out.PreviewPage(view.PreviewPage{URL: server.URL()}); err != nil {
-		return err
-	}
-	a.out.Note("Watching. Press Ctrl-C to stop.")
-	if open {
-		go func() {
-			if err := openBrowser(server.URL()); err != nil {
-				a.out.Problem(err)
-			}
-		}()
-	}
-	return server.Serve(ctx, handler)
+	return a.serve(ctx, handler, port, func(server string) (printed, opened string) {
+		if open {
+			opened = server
+		}
+		return server, opened
+	})
 }

@@ -8,6 +8,8 @@ type Summary struct {
 	Workflow string            `json:"workflow"`
 	Status   Status            `json:"status"`
 	Stage    string            `json:"stage"` // where it is, or where it stopped
+	Steps    []string          `json:"steps"` // the workflow's, by name
+	Step     string            `json:"step"`  // the one that holds Stage, or the last once past it
 	Error    string            `json:"error"`
 	Result   Value             `json:"result"`
 	Present  Value             `json:"present,omitzero"`

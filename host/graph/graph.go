@@ -24,12 +24,15 @@ type node struct {
 	detail   string        // the kind, and how the stage runs
 	branches []*node
 	edges    []edge // in the order in which they are tried
+	state    string // in a run
 }
 
 type edge struct {
 	kind  edgeKind
 	to    string
 	label string
+	name  string // as in [Trace.Edges]
+	taken int    // in a run
 }
 
 // An edgeKind decides how an edge looks. In SVG it is the edge's class.
@@ -82,7 +85,7 @@ func New(w *workflow.Workflow) *Graph {
 		last.detail += ", runs however the run ends"
 		g.nodes = append(g.nodes, last)
 		for _, ending := range endings {
-			ending.edges = []edge{{finallyEdge, last.name, "finally"}}
+			ending.edges = []edge{{kind: finallyEdge, to: last.name, label: "finally"}}
 		}
 	}
 	return g
@@ -115,20 +118,19 @@ func edgesOf(w *workflow.Workflow, stage *workflow.Stage) []edge {
 		ways = append([]*workflow.Edge{stage.Gate.Rejection}, ways...)
 	}
 	for _, way := range ways {
-		switch {
-		case way.To == workflow.Fail:
-			edges = append(edges, edge{failureEdge, way.To, way.Outcome})
-		case way.Max == nil:
-			edges = append(edges, edge{outcomeEdge, way.To, way.Outcome})
-		default:
-			edges = append(edges, edge{correctionEdge, way.To, way.Outcome + ", max " + printable(w.SourceText(way.Max))})
+		e := edge{kind: outcomeEdge, to: way.To, label: way.Outcome, name: EdgeName(stage.Name, way.Outcome, false)}
+		if way.To == workflow.Fail {
+			e.kind = failureEdge
+		} else if way.Max != nil {
+			e.kind, e.label = correctionEdge, way.Outcome+", max "+printable(w.SourceText(way.Max))
 		}
-		if way.Exhausted != "" {
-			edges = append(edges, edge{exhaustedEdge, way.Exhausted, way.Outcome + ", exhausted"})
+		if edges = append(edges, e); way.Exhausted != "" {
+			name := EdgeName(stage.Name, way.Outcome, true)
+			edges = append(edges, edge{kind: exhaustedEdge, to: way.Exhausted, label: way.Outcome + ", exhausted", name: name})
 		}
 	}
 	if !slices.ContainsFunc(stage.On, func(on *workflow.Edge) bool { return on.When == nil }) {
-		edges = append(edges, edge{kind: nextEdge, to: stage.Next})
+		edges = append(edges, edge{kind: nextEdge, to: stage.Next, name: EdgeName(stage.Name, workflow.OK, false)})
 	}
 	return edges
 }

@@ -21,7 +21,7 @@ type row struct {
 	kind   rowKind
 	node   *node
 	branch *node // of a branchRow
-	edge   edge  // of an edgeRow
+	edge   edge  // of an edgeRow, or a gapRow's step down
 	last   bool  // nothing leads on downwards
 }
 
@@ -43,7 +43,11 @@ func (g *Graph) layout() layout {
 	for i, n := range g.nodes {
 		hasBelow := i+1 < len(g.nodes)
 		aside := n.edges
-		stepsDown := hasBelow && len(aside) > 0 && aside[len(aside)-1] == edge{kind: nextEdge, to: g.nodes[i+1].name}
+		var down edge
+		if len(aside) > 0 {
+			down = aside[len(aside)-1]
+		}
+		stepsDown := hasBelow && down.kind == nextEdge && down.to == g.nodes[i+1].name
 		if stepsDown {
 			aside = aside[:len(aside)-1]
 		}
@@ -56,7 +60,7 @@ func (g *Graph) layout() layout {
 			l.rows = append(l.rows, row{kind: edgeRow, node: n, edge: e, last: !stepsDown && j == len(aside)-1})
 		}
 		if hasBelow {
-			l.rows = append(l.rows, row{kind: gapRow, node: n, last: !stepsDown})
+			l.rows = append(l.rows, row{kind: gapRow, node: n, edge: down, last: !stepsDown})
 		}
 	}
 

@@ -37,7 +37,9 @@ const darkStyle = `<style>@media (prefers-color-scheme: dark) {
 // SVG draws the graph as an image that can stand alone or inside a page. It has no scripts
 // and no ids, and follows the reader's light or dark scheme. Each stage, in a parallel block
 // too, is a group with its name in data-stage, whose first child is a rect of class box.
-func (g *Graph) SVG() string {
+func (g *Graph) SVG() string { return g.svg(darkStyle) }
+
+func (g *Graph) svg(style string) string {
 	c := newCanvas(g.layout())
 	for i, r := range c.rows {
 		switch {
@@ -53,7 +55,7 @@ func (g *Graph) SVG() string {
 		`width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" color="#1f2328" font-size="13" `+
 		`font-family="ui-monospace, Menlo, Consolas, monospace">`+"\n<title>%[3]s</title>\n%[4]s"+
 		`<rect class="paper" width="%[1]d" height="%[2]d" fill="#fff"/>`+"\n%[5]s</svg>\n",
-		c.right+padding, c.tops[len(c.rows)]+padding, html.EscapeString(g.name), darkStyle, c.body.String())
+		c.right+padding, c.tops[len(c.rows)]+padding, html.EscapeString(g.name), style, c.body.String())
 }
 
 // A canvas is a layout in pixels, and what has been drawn of it.
@@ -95,11 +97,15 @@ func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(&c.body, forma
 
 func (c *canvas) box(n *node, x, y, width int) {
 	name, corner, stroke := html.EscapeString(n.name), radius, nextEdge.colour()
+	var state string
+	if n.state != "" {
+		state = fmt.Sprintf(` data-status="%s"`, html.EscapeString(n.state))
+	}
 	if n.kind == "" {
-		c.printf(`<g data-ending="%s">`, name)
+		c.printf(`<g data-ending="%s"%s>`, name, state)
 		width, corner = n.width()+charWidth, boxHeight/2
 	} else {
-		c.printf(`<g data-stage="%s" data-kind="%s">`, name, n.kind)
+		c.printf(`<g data-stage="%s" data-kind="%s"%s>`, name, n.kind, state)
 	}
 	switch {
 	case n.name == workflow.Fail:
@@ -136,7 +142,7 @@ func (c *canvas) origin(i int) int {
 
 func (c *canvas) stepDown(i int) {
 	x, tip, colour := c.left+spineInset, c.tops[i+1], nextEdge.colour()
-	c.printf(`<g class="edge %s">`, nextEdge)
+	c.printf(`<g class="%s">`, c.rows[i].edge.class())
 	c.printf(`<path d="M%d %dV%d" stroke="%s" stroke-width="1.5"/>`, x, c.origin(i), tip-arrowLength, colour)
 	c.printf(`<path d="M%d %dl-4 -%dh8z" fill="%s"/>`, x, tip, arrowLength, colour)
 	c.printf(`</g>`)
@@ -154,7 +160,7 @@ func (c *canvas) sideEdge(i int) {
 	if e.kind.dashed() {
 		dashes = "5 4"
 	}
-	c.printf(`<g class="edge %s">`, e.kind)
+	c.printf(`<g class="%s">`, e.class())
 	c.printf(`<path d="M%d %dV%d" stroke="%s" stroke-width="1.5"/>`, spine, c.origin(i), from, nextEdge.colour())
 	path := fmt.Sprintf("M%d %dH%dQ%d %d %d %dV%dQ%d %d %d %dH%d",
 		spine, from, x+radius, x, from, x, from+bend, to-bend, x, to, x+radius, to, c.left-arrowLength)

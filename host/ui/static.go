@@ -34,7 +34,7 @@ func WritePreview(ref, file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	page, err := render(view, false)
+	page, err := render(staticKit(), "preview", view.Title, view)
 	if err != nil {
 		return "", err
 	}

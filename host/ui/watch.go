@@ -1,14 +1,12 @@
 package ui
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"path"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/flow/flow/host/preview"
 )
@@ -61,7 +59,7 @@ func (w *watcher) page() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return render(view, true)
+	return render(liveKit(), "preview", view.Title, view)
 }
 
 func (w *watcher) servePage(rw http.ResponseWriter, r *http.Request) {
@@ -70,10 +68,7 @@ func (w *watcher) servePage(rw http.ResponseWriter, r *http.Request) {
 		http.Error(rw, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	rw.Header().Set("Content-Security-Policy", loadKit().policy(true)+"; frame-ancestors 'none'")
-	rw.Header().Set("Content-Type", "text/html; charset=utf-8")
-	rw.Header().Set("ETag", `"`+digest(page)+`"`)
-	http.ServeContent(rw, r, "", time.Time{}, bytes.NewReader(page))
+	liveKit().send(rw, r, http.StatusOK, page)
 }
 
 func (w *watcher) serveArtifact(rw http.ResponseWriter, r *http.Request) {

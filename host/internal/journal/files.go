@@ -20,10 +20,25 @@ type Log struct{ file *os.File }
 // number, so logs sort in order and no visit overwrites another's.
 func (j *Journal) CreateLog(stage string) (*Log, error) {
 	j.mu.Lock()
-	name := fmt.Sprintf("%06d-%s.log", j.state.Seq, FileName(stage))
+	name := logName(j.state.Seq, stage)
 	j.mu.Unlock()
-	file, err := os.OpenFile(j.Join(logsDir, name), os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(j.Join(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
 	return &Log{file}, writeError(err)
+}
+
+func logName(seq int64, stage string) string {
+	return path.Join(logsDir, fmt.Sprintf("%06d-%s.log", seq, FileName(stage)))
+}
+
+// FindLog returns the path in the folder of a log that a stage made between two events, or "".
+func (f Folder) FindLog(stage string, first, last int64) string {
+	const reach = 1000 // only the events of other branches come between a stage's start and its log
+	for seq := first; seq <= min(last, first+reach); seq++ {
+		if name := logName(seq, stage); f.exists(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 var (

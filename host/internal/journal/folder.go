@@ -20,6 +20,7 @@ const (
 	summaryFile = "state.json"
 	lockFile    = "run.lock"
 	stopFile    = "stop.json"
+	verdictFile = "verdict.json"
 	callsDir    = "calls"
 	filesDir    = "files"
 	logsDir     = "logs"

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"os"
+	"time"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/state"
@@ -34,6 +35,32 @@ func (r *Reader) Next() iter.Seq2[event.Event, error] {
 			yield(event.Event{}, err)
 		}
 	}
+}
+
+// Update reads on, gives each new event to each unless that is nil, and says how the run
+// now stands. It tells a run that runs from one that has crashed, and leaves values as they are stored.
+func (r *Reader) Update(each func(event.Event)) (event.Summary, error) {
+	// The lock is looked at on both sides of reading, since the run may end or be resumed meanwhile.
+	lockedBefore := r.Folder.Locked()
+	for e, err := range r.Next() {
+		if err != nil {
+			return event.Summary{}, err
+		}
+		if each != nil {
+			each(e)
+		}
+	}
+	summary := r.state.Summary()
+	summary.Folder = string(r.Folder)
+	switch {
+	case summary.Status != event.Running:
+	case lockedBefore || r.Folder.Locked():
+		summary.ElapsedMS += max(0, time.Since(summary.Updated).Milliseconds())
+	default:
+		summary.Status = event.Crashed
+		summary.UnpricedCalls += r.state.OpenCalls()
+	}
+	return summary, nil
 }
 
 func (r *Reader) read(yield func(event.Event, error) bool) error {

@@ -28,12 +28,17 @@ func (f Folder) RequestStop(request StopRequest) error {
 	if err != nil {
 		return err
 	}
+	return f.leave(stopFile, content)
+}
+
+// leave puts a file in the folder, whole, for the process that runs the run.
+func (f Folder) leave(name string, content []byte) error {
 	file, err := os.CreateTemp(string(f), partialPrefix)
 	if err != nil {
 		return writeError(err)
 	}
 	_, err = file.Write(content)
-	return f.commit(file, stopFile, err)
+	return f.commit(file, name, err)
 }
 
 func (f Folder) readStop() []byte {

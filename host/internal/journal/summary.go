@@ -1,13 +1,14 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/state"
 )
 
 // A cachedSummary is state.json.
@@ -18,15 +19,55 @@ type cachedSummary struct {
 	JournalBytes int64 `json:"journal_bytes"`
 }
 
+// ReadSummary folds the journal, and tells a run that runs from one that has crashed. Its values are inlined.
+func (f Folder) ReadSummary() (event.Summary, error) {
+	return f.complete((&Reader{Folder: f}).Update(nil))
+}
+
 // CachedSummary is [Folder.ReadSummary], but quick for a run that has ended or waits, whose state.json it trusts.
 func (f Folder) CachedSummary() (event.Summary, error) {
-	if cached, written := f.readCached(); cached.Format == event.Format && cached.Status != event.Running {
-		info, err := os.Stat(f.Join(eventsFile))
-		if err == nil && info.Size() == cached.JournalBytes && !info.ModTime().After(written) {
-			return f.complete(cached.Summary)
-		}
+	return f.complete((&Watch{Folder: f}).Summary())
+}
+
+// A Watch says how a run stands again and again, and reads no more than has changed.
+type Watch struct {
+	Folder Folder
+
+	reader  *Reader     // of a run that state.json does not speak for
+	journal fs.FileInfo // as it was for summary
+	summary event.Summary
+}
+
+// Summary leaves values as they are stored.
+func (w *Watch) Summary() (event.Summary, error) {
+	journal, err := os.Stat(w.Folder.Join(eventsFile))
+	if err != nil {
+		return w.Folder.ReadSummary() // which knows why
 	}
-	return f.ReadSummary()
+	if was := w.journal; was != nil && !os.SameFile(was, journal) {
+		*w = Watch{Folder: w.Folder}
+	} else if was != nil && w.summary.Status != event.Running && was.Size() == journal.Size() &&
+		was.ModTime().Equal(journal.ModTime()) {
+		return w.summary, nil
+	}
+
+	cached, written := w.Folder.readCached()
+	// One that was written before summaries had steps is as good as none.
+	if cached.Format == event.Format && cached.Steps != nil && cached.Status != event.Running &&
+		cached.JournalBytes == journal.Size() && !journal.ModTime().After(written) {
+		cached.Folder = string(w.Folder)
+		*w = Watch{Folder: w.Folder, journal: journal, summary: cached.Summary}
+		return w.summary, nil
+	}
+	reader := cmp.Or(w.reader, &Reader{Folder: w.Folder})
+	summary, err := reader.Update(nil)
+	if *w = (Watch{Folder: w.Folder}); err == nil {
+		w.journal, w.summary = journal, summary
+	}
+	if summary.Status == event.Running {
+		w.reader = reader
+	}
+	return summary, err
 }
 
 // readCached returns nothing if state.json cannot be read.
@@ -48,26 +89,6 @@ func (f Folder) Origin() (dir string, started time.Time) {
 		started = info.ModTime() // no earlier than the truth
 	}
 	return "", started
-}
-
-// ReadSummary folds the journal, and tells a run that runs from one that has crashed.
-func (f Folder) ReadSummary() (event.Summary, error) {
-	// The lock is looked at on both sides of reading, since the run may end or be resumed meanwhile.
-	lockedBefore := f.Locked()
-	var s state.State
-	if _, err := f.fold(&s); err != nil {
-		return event.Summary{}, err
-	}
-	summary := s.Summary()
-	switch {
-	case summary.Status != event.Running:
-	case lockedBefore || f.Locked():
-		summary.ElapsedMS += max(0, time.Since(summary.Updated).Milliseconds())
-	default:
-		summary.Status = event.Crashed
-		summary.UnpricedCalls += s.OpenCalls()
-	}
-	return f.complete(summary)
 }
 
 // publishDelay lets a burst of quick stages share one write of state.json.
@@ -110,10 +131,13 @@ func (j *Journal) publishLocked() {
 func (j *Journal) Summary() (event.Summary, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.complete(j.state.Summary())
+	return j.complete(j.state.Summary(), nil)
 }
 
-func (f Folder) complete(summary event.Summary) (event.Summary, error) {
+func (f Folder) complete(summary event.Summary, err error) (event.Summary, error) {
+	if err != nil {
+		return summary, err
+	}
 	var errs []error
 	inline := func(v event.Value) event.Value {
 		inlined, err := f.Inline(v)

@@ -56,11 +56,26 @@ func (v *Visit) putQuestion(ctx context.Context) error {
 	for _, image := range question.Images {
 		images = append(images, v.Journal.Join(image.File))
 	}
-	verdict := v.Ask(ctx, v.Path, text, images)
+	verdict := v.askOrHear(ctx, text, images)
 	if verdict == nil {
 		return cmp.Or(context.Cause(ctx), ErrWaiting)
 	}
 	return v.RecordVerdict(v.Path, *verdict)
+}
+
+// askOrHear asks the person here, unless a verdict comes first from another process.
+func (v *Visit) askOrHear(ctx context.Context, text string, images []string) *event.Verdict {
+	var question int64 // the latest event, since nothing runs beside a question
+	v.Journal.View(func(s *state.State) { question = s.Seq })
+	asking, stop := context.WithCancel(ctx)
+	heard := make(chan *event.Verdict, 1)
+	go func() {
+		defer stop()
+		heard <- v.Journal.AwaitVerdict(asking, question)
+	}()
+	answered := v.Ask(asking, v.Path, text, images)
+	stop()
+	return cmp.Or(<-heard, answered)
 }
 
 // RecordVerdict stores a person's answer to a gate.

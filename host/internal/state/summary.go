@@ -14,6 +14,7 @@ func (s *State) Summary() event.Summary {
 		ID:            s.Launch.ID,
 		Workflow:      s.Launch.Workflow,
 		Status:        event.Running,
+		Steps:         []string{},
 		Data:          maps.Clone(s.Data),
 		Labels:        map[string]string{},
 		Dir:           s.Dir,
@@ -34,6 +35,12 @@ func (s *State) Summary() event.Summary {
 	maps.Copy(summary.Labels, s.Launch.Labels)
 	if s.Position != "end" {
 		summary.Stage = s.Position
+	}
+	for _, step := range s.Launch.Steps {
+		summary.Steps = append(summary.Steps, step.Name)
+		if summary.Stage == "" || slices.Contains(step.Stages, s.Position) {
+			summary.Step = step.Name
+		}
 	}
 	for _, path := range append([]string{""}, slices.Sorted(maps.Keys(s.Subflows))...) {
 		frame := s.FrameAt(path)

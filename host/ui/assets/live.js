@@ -1,32 +1,18 @@
-// Keeps a page as the server has it. What has not changed is left alone, so a clip plays on and the scroll position
-// holds. An element with data-parts is updated child by child; any other is replaced whole when its HTML changes.
+// Keeps a page as the server has it. Nodes are changed in place, so a clip plays on, and the scroll position, the focus,
+// open panels and half-typed text all hold. A "refresh" event on the document asks for an update at once.
 
-const intervalMs = 500;
+const intervalMs = 400;
 
-/**
- * The HTML that each part arrived as. The reader changes the part itself, as by opening a details element.
- * @type {WeakMap<Element, string>}
- */
-const keys = new WeakMap();
+/** The attributes that are the reader's to change. */
+const readers = new Set(["open", "style", "aria-busy"]);
 
 /**
- * @param {Element} part
+ * A node stays the same node for as long as it has the same key.
+ * @param {Node} node
  * @returns {string}
  */
-function keyOf(part) {
-	return part.getAttribute("data-parts") ?? part.outerHTML;
-}
-
-/**
- * @param {Element} part
- * @returns {Element}
- */
-function remember(part) {
-	keys.set(part, keyOf(part));
-	if (part.hasAttribute("data-parts")) {
-		for (const child of part.children) remember(child);
-	}
-	return part;
+function keyOf(node) {
+	return node instanceof Element ? node.id || `${node.nodeName}.${node.classList[0]}` : node.nodeName;
 }
 
 /**
@@ -34,21 +20,41 @@ function remember(part) {
  * @param {Element} fresh
  * @returns {void}
  */
-function update(shown, fresh) {
-	const old = new Map([...shown.children].map((part) => [keys.get(part), part]));
-	const wanted = [...fresh.children].map((part) => {
-		const key = keyOf(part);
-		const kept = old.get(key);
-		old.delete(key);
-		if (kept?.hasAttribute("data-parts")) update(kept, part);
-		return kept ?? remember(document.importNode(part, true));
-	});
-	for (const part of [...shown.children]) {
-		if (!wanted.includes(part)) part.remove();
+function updateAttributes(shown, fresh) {
+	for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
+		const value = fresh.getAttribute(name);
+		if (readers.has(name) || value === shown.getAttribute(name)) continue;
+		if (value === null) shown.removeAttribute(name);
+		else shown.setAttribute(name, value);
 	}
-	wanted.forEach((part, i) => {
-		if (shown.children[i] !== part) shown.insertBefore(part, shown.children[i] ?? null);
+}
+
+/**
+ * @param {Node} shown
+ * @param {Node} fresh
+ * @returns {void}
+ */
+function update(shown, fresh) {
+	if (shown.isEqualNode(fresh) || shown instanceof HTMLOutputElement) return;
+	if (!(shown instanceof Element && fresh instanceof Element)) {
+		shown.nodeValue = fresh.nodeValue;
+		return;
+	}
+	updateAttributes(shown, fresh);
+	const unused = Map.groupBy(shown.childNodes, keyOf);
+	const wanted = [...fresh.childNodes].map((child) => {
+		const kept = unused.get(keyOf(child))?.shift();
+		if (kept) update(kept, child);
+		return kept ?? document.importNode(child, true);
 	});
+	for (const child of [...unused.values()].flat()) child.remove();
+	// An element that is moved loses its focus and its scroll position, so text makes way for it.
+	let place = shown.firstChild;
+	for (const child of wanted) {
+		while (child instanceof Element && child.parentNode && place instanceof Text) place = place.nextSibling;
+		if (child === place) place = place.nextSibling;
+		else shown.insertBefore(child, place);
+	}
 }
 
 /**
@@ -57,11 +63,17 @@ function update(shown, fresh) {
  * @returns {Promise<never>}
  */
 async function follow(main, trouble) {
-	remember(main);
 	let version = "";
-	for (;;) {
-		await new Promise((resolve) => setTimeout(resolve, intervalMs));
-		if (document.hidden) continue;
+	let wake = () => {};
+	/** @returns {Promise<void>} */
+	const nextRefresh = () => new Promise((resolve) => (wake = resolve));
+	document.addEventListener("refresh", () => wake());
+	document.addEventListener("visibilitychange", () => wake());
+	for (let asked = nextRefresh(); ; ) {
+		// A hidden page still has a title to keep true, but can take its time.
+		const pauseMs = document.hidden ? 20 * intervalMs : intervalMs;
+		await Promise.race([asked, new Promise((resolve) => setTimeout(resolve, pauseMs))]);
+		asked = nextRefresh();
 		let problem = "";
 		try {
 			const response = await fetch(location.href, { cache: "no-store", headers: { "If-None-Match": version } });
@@ -70,7 +82,7 @@ async function follow(main, trouble) {
 				update(main, page.querySelector("main") ?? main);
 				document.title = page.title;
 				version = response.headers.get("ETag") ?? "";
-			} else if (response.status !== 304) {
+			} else if (response.status !== 304 && !main.querySelector("#problem")) {
 				problem = `Not updating: ${await response.text()}`;
 			}
 		} catch {

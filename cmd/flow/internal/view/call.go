@@ -8,6 +8,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host/event"
 )
 
@@ -34,10 +36,10 @@ func (o *Output) Call(r event.CallRecord) error {
 		conversation = "new"
 	}
 	if !r.Ended.IsZero() {
-		took = duration(r.Ended.Sub(r.Started))
+		took = words.Duration(r.Ended.Sub(r.Started))
 	}
 	if r.CostUSD != nil {
-		spent = dollars(*r.CostUSD)
+		spent = words.Dollars(*r.CostUSD)
 	}
 	confirmed := cmp.Or(r.Configuration, &event.Configuration{})
 	fact("conversation", dotted(r.Conversation, conversation))

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 )
@@ -45,7 +47,7 @@ func (o *Output) result(report Report) error {
 	if !presented {
 		return Document(o, report.Result)
 	}
-	_, err := fmt.Fprintln(o.stdout, strings.TrimRight(clean(present), "\n"))
+	_, err := fmt.Fprintln(o.stdout, strings.TrimRight(words.Clean(present), "\n"))
 	return err
 }
 
@@ -65,7 +67,7 @@ func (r Report) lines(width int) []line {
 	const indent = "  "
 	s := r.Summary
 	mark := statusMark(s.Status)
-	elapsed := "  " + milliseconds(s.ElapsedMS)
+	elapsed := "  " + words.Milliseconds(s.ElapsedMS)
 	lines := []line{{mark, name(s.Workflow, width, bold), {" " + string(s.Status), mark.style}, {elapsed, faint}}}
 	add := func(text string, st style) {
 		if text != "" {
@@ -75,13 +77,13 @@ func (r Report) lines(width int) []line {
 	add(s.Error, plain)
 	if s.Calls > 0 {
 		tokens := s.Tokens.Input + s.Tokens.CachedInput + s.Tokens.Output
-		add(dotted(plural(s.Calls, "agent call"), cost(s), tokenCount(tokens)), faint)
+		add(dotted(words.Plural(s.Calls, "agent call"), words.Cost(s.CostUSD, s.UnpricedCalls), words.Tokens(tokens)), faint)
 	}
 	for _, edge := range slices.Sorted(maps.Keys(s.Corrections)) {
 		if c := s.Corrections[edge]; c.Exhausted > 0 {
-			add(fmt.Sprintf("%s: %s, then exhausted", edge, plural(c.Count, "correction")), yellow)
+			add(fmt.Sprintf("%s: %s, then exhausted", edge, words.Plural(c.Count, "correction")), yellow)
 		} else if c.Count > 0 {
-			add(fmt.Sprintf("%s: %s", edge, plural(c.Count, "correction")), faint)
+			add(fmt.Sprintf("%s: %s", edge, words.Plural(c.Count, "correction")), faint)
 		}
 	}
 	lines = append(lines, refusalLines(s.Refusals, width)...)
@@ -98,29 +100,6 @@ func (r Report) lines(width int) []line {
 		lines = append(lines, line{{indent + command, bold}})
 	}
 	return lines
-}
-
-// cost never passes an unknown amount off as zero.
-func cost(s event.Summary) string {
-	switch {
-	case s.UnpricedCalls == 0:
-		return dollars(s.CostUSD)
-	case s.CostUSD == 0:
-		return "cost unknown"
-	}
-	return fmt.Sprintf("%s + %d unpriced", dollars(s.CostUSD), s.UnpricedCalls)
-}
-
-func tokenCount(n int64) string {
-	switch {
-	case n == 0:
-		return ""
-	case n < 1000:
-		return plural(int(n), "token")
-	case n < 1_000_000:
-		return fmt.Sprintf("%.1fk tokens", float64(n)/1e3)
-	}
-	return fmt.Sprintf("%.1fM tokens", float64(n)/1e6)
 }
 
 func refusalLines(refusals []event.Refusal, width int) []line {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/rivo/uniseg"
 
 	"github.com/flow/flow/host"
@@ -57,11 +59,11 @@ func (o *Output) Runs(runs []event.Summary, withDirs bool) error {
 	for _, run := range runs {
 		spent := ""
 		if run.Calls > 0 {
-			spent = strings.TrimPrefix(cost(run), "cost ")
+			spent = strings.TrimPrefix(words.Cost(run.CostUSD, run.UnpricedCalls), "cost ")
 		}
 		rows = append(rows, line{
 			{run.ID, plain}, {run.Workflow, plain}, {string(run.Status), statusMark(run.Status).style}, {run.Stage, plain},
-			{ago(time.Since(run.Started)), plain}, {milliseconds(run.ElapsedMS), plain}, {spent, plain},
+			{ago(time.Since(run.Started)), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {spent, plain},
 			{run.StartDir, faint},
 		})
 	}
@@ -109,7 +111,7 @@ func (o *Output) Pruned(runs []event.Summary, dryRun bool) error {
 	if dryRun {
 		verb = "would remove"
 	}
-	defer o.Note(verb + " " + plural(len(runs), "run"))
+	defer o.Note(verb + " " + words.Plural(len(runs), "run"))
 	if len(runs) == 0 && !o.JSON {
 		return nil
 	}

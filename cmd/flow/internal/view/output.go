@@ -12,6 +12,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/flow/flow/internal/words"
+
 	"golang.org/x/term"
 
 	"github.com/flow/flow/host/workflow"
@@ -70,7 +72,7 @@ func (s *stream) print(lines ...line) error {
 
 // Problem says on stderr what went wrong.
 func (o *Output) Problem(err error) {
-	lines := strings.Split(clean(err.Error()), "\n")
+	lines := strings.Split(words.Clean(err.Error()), "\n")
 	shown := []line{{{"flow: ", red}, {lines[0], plain}}}
 	if _, positioned := errors.AsType[*workflow.Error](err); positioned {
 		shown = nil // editors find a position only at the start of a line
@@ -130,7 +132,7 @@ func Document[T any](o *Output, value T) error {
 func writeJSON(w io.Writer, encoded string) error {
 	var safe strings.Builder
 	for _, r := range encoded {
-		if r >= 0x7f && isControl(r) {
+		if r >= 0x7f && words.IsControl(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

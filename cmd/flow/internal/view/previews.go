@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host/preview"
 )
 
@@ -132,7 +134,7 @@ func (t *inspection) timeline(timeline preview.Timeline, published int) {
 		return
 	}
 	latest, total := steps[max(0, len(steps)-shown):], max(published, len(steps))
-	count := plural(total, "step")
+	count := words.Plural(total, "step")
 	if len(latest) < total {
 		count = fmt.Sprintf("the last %d of %s", len(latest), count)
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host/event"
 )
 
@@ -125,7 +127,7 @@ func (s *story) now(at time.Time, spinner string, width, height int) []line {
 		if stage.total > 0 {
 			done = fmt.Sprintf("%d of %d done", stage.done, stage.total)
 		}
-		facts := dotted(clock(at.Sub(stage.started)), done, stage.correction, stage.runtime)
+		facts := dotted(words.Clock(at.Sub(stage.started)), done, stage.correction, stage.runtime)
 		title := line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}}
 		lines = append(lines, stage.indent(title))
 		if doing := cmp.Or(stage.doing, stage.description); doing != "" && len(stage.inner) == 0 {
@@ -134,16 +136,16 @@ func (s *story) now(at time.Time, spinner string, width, height int) []line {
 	}
 	// Lines that scroll off the screen cannot be redrawn, and the footer takes a few.
 	if most := min(16, max(2, height-4)); len(lines) > most {
-		lines = append(lines[:most-1], line{{"  … " + plural(len(lines)-most+1, "more line"), faint}})
+		lines = append(lines[:most-1], line{{"  … " + words.Plural(len(lines)-most+1, "more line"), faint}})
 	}
 	var cost, step string
 	if budget := s.launch.Budget; budget != nil {
-		cost = dollars(s.costUSD) + " of " + dollars(budget.MaxCostUSD)
+		cost = words.Dollars(s.costUSD) + " of " + words.Dollars(budget.MaxCostUSD)
 	} else if s.costUSD > 0 {
-		cost = dollars(s.costUSD)
+		cost = words.Dollars(s.costUSD)
 	}
 	if s.step > 0 {
 		step = fmt.Sprintf("%s %d/%d", s.launch.Steps[s.step-1].Name, s.step, len(s.launch.Steps))
 	}
-	return append(lines, nil, line{{dotted(clock(at.Sub(s.launched)), cost, step), faint}})
+	return append(lines, nil, line{{dotted(words.Clock(at.Sub(s.launched)), cost, step), faint}})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/host/preview/publish"
 )
@@ -165,7 +167,7 @@ func sessionLines(live publish.Live, width int) []line {
 	}
 	lines := []line{{
 		{live.ProjectName + "  ", bold},
-		{dotted(live.Status, mode, live.Software+" "+live.Recipe, plural(live.TrajectoryStepCount, "step")), faint},
+		{dotted(live.Status, mode, live.Software+" "+live.Recipe, words.Plural(live.TrajectoryStepCount, "step")), faint},
 	}}
 	for _, step := range live.TrajectorySummary.RecentSteps {
 		about := dotted(step.PublishReason, step.StageLabel, step.Command)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host/event"
 )
 
@@ -168,13 +170,13 @@ func (s *story) close(e event.Event, mark span, verdict string, ended, width int
 	s.shut(stage)
 	var cost, leftovers, items string
 	if stage.total > 0 {
-		items = plural(stage.total, "item")
+		items = words.Plural(stage.total, "item")
 	}
 	if stage.costUSD > 0 {
-		cost = dollars(stage.costUSD)
+		cost = words.Dollars(stage.costUSD)
 	}
 	if ended > 0 {
-		leftovers = "ended " + plural(ended, "leftover process")
+		leftovers = "ended " + words.Plural(ended, "leftover process")
 	}
 	if verdict != "" {
 		verdict += "  "
@@ -185,7 +187,7 @@ func (s *story) close(e event.Event, mark span, verdict string, ended, width int
 	} else if s.fullText != nil && n > 1 {
 		runtime += fmt.Sprintf(", calls %d-%d", stage.calls[0], stage.calls[n-1])
 	}
-	facts := dotted(duration(e.Time.Sub(stage.started)), items, cost, runtime, leftovers)
+	facts := dotted(words.Duration(e.Time.Sub(stage.started)), items, cost, runtime, leftovers)
 	return line{mark, name(e.Stage, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
@@ -269,9 +271,9 @@ func (s *story) excerpt(stored event.Value, width int) []line {
 			text = whole
 		}
 	}
-	texts := slices.DeleteFunc(strings.Split(clean(text), "\n"), func(t string) bool { return strings.TrimSpace(t) == "" })
+	texts := slices.DeleteFunc(strings.Split(words.Clean(text), "\n"), func(t string) bool { return strings.TrimSpace(t) == "" })
 	if skipped := len(texts) - 1 - lastLines; skipped > 1 {
-		texts = slices.Concat(texts[:1], []string{"… " + plural(skipped, "more line")}, texts[1+skipped:])
+		texts = slices.Concat(texts[:1], []string{"… " + words.Plural(skipped, "more line")}, texts[1+skipped:])
 	}
 	var lines []line
 	for _, t := range texts {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/flow/flow/host"
 )
 
@@ -32,8 +34,8 @@ func (o *Output) TestResult(result host.TestResult) {
 	if !result.Passed {
 		mark = span{"✗ ", red}
 	}
-	lines := []line{{mark, {result.Name + "  ", plain}, {dotted(result.File, milliseconds(result.ElapsedMS)), faint}}}
-	for text := range strings.Lines(clean(result.Failure)) {
+	lines := []line{{mark, {result.Name + "  ", plain}, {dotted(result.File, words.Milliseconds(result.ElapsedMS)), faint}}}
+	for text := range strings.Lines(words.Clean(result.Failure)) {
 		lines = append(lines, line{{detailIndent + strings.TrimSuffix(text, "\n"), plain}})
 	}
 	if !result.Passed && len(result.Route) > 0 {

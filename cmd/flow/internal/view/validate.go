@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flow/flow/internal/words"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/flow/flow/host"
@@ -53,9 +55,9 @@ func (o *Output) Validations(validations []host.Validation) error {
 	}
 	switch all := len(validations); {
 	case all == 1 && report.Valid:
-		return o.stdout.print(line{{"✓ ", green}, {clean(report.Files[0]) + " is valid", plain}})
+		return o.stdout.print(line{{"✓ ", green}, {words.Clean(report.Files[0]) + " is valid", plain}})
 	case all == 1:
-		return o.stdout.print(line{{"✗ ", red}, {clean(report.Files[0]) + " is not valid", plain}})
+		return o.stdout.print(line{{"✗ ", red}, {words.Clean(report.Files[0]) + " is not valid", plain}})
 	case report.Valid:
 		return o.stdout.print(line{{"✓ ", green}, {fmt.Sprintf("%d workflows are valid", all), plain}})
 	default:

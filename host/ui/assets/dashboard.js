@@ -1,0 +1,78 @@
+// The dashboard's controls. Each changes the URL or asks the server, and the page then follows as it always does.
+
+/** @returns {void} */
+function refresh() {
+	document.dispatchEvent(new Event("refresh"));
+}
+
+/**
+ * Moves the token that signing in has left in the fragment out of sight.
+ * @returns {void}
+ */
+function keepToken() {
+	const token = new URLSearchParams(location.hash.slice(1)).get("token");
+	if (!token) return;
+	localStorage.setItem("token", token);
+	history.replaceState(null, "", location.pathname + location.search);
+}
+
+/**
+ * Puts a filter or a scrubber in the URL. A scrubber at its end follows new frames.
+ * @param {HTMLInputElement | HTMLSelectElement} control
+ * @returns {void}
+ */
+function remember(control) {
+	const url = new URL(location.href);
+	const scrubs = control instanceof HTMLInputElement && control.type === "range";
+	if (!scrubs) url.searchParams.delete("from");
+	if (control.value === (scrubs ? control.max : "")) url.searchParams.delete(control.name);
+	else url.searchParams.set(control.name, control.value);
+	history.replaceState(null, "", url);
+	refresh();
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLButtonElement} button
+ * @returns {Promise<void>}
+ */
+async function act(form, button) {
+	const said = form.querySelector("output");
+	if (!said || form.ariaBusy) return;
+	const body = new URLSearchParams();
+	for (const [name, value] of new FormData(form, button)) body.append(name, String(value));
+	form.ariaBusy = "true";
+	said.value = "";
+	try {
+		const headers = { Authorization: `Bearer ${localStorage.getItem("token")}` };
+		const response = await fetch(button.formAction, { method: "POST", headers, body });
+		said.classList.toggle("bad", !response.ok);
+		said.value = await response.text();
+	} catch {
+		said.classList.add("bad");
+		said.value = "flow ui does not answer. Start it again, and see how the run stands.";
+	}
+	form.ariaBusy = null;
+	refresh();
+}
+
+document.addEventListener("input", ({ target }) => {
+	if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement)) return;
+	if (target.matches(".wipe")) target.parentElement?.style.setProperty("--wipe", `${target.value}%`);
+	else if (target.matches("[data-in-url]")) remember(target);
+});
+
+document.addEventListener("submit", (event) => {
+	event.preventDefault();
+	const { target: form, submitter: button } = event;
+	if (form instanceof HTMLFormElement && button instanceof HTMLButtonElement) void act(form, button);
+});
+
+document.addEventListener("keydown", (event) => {
+	const search = document.querySelector("input[type=search]");
+	if (event.key !== "/" || !(search instanceof HTMLElement) || document.activeElement === search) return;
+	event.preventDefault();
+	search.focus();
+});
+
+keepToken();

@@ -1,0 +1,79 @@
+package ui
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// keys say who may use a dashboard.
+//
+// A browser sends a cookie to every port of a host, and so to any server that an agent has
+// started. So the cookie is a second secret that only reads. To act takes the token itself,
+// which the page keeps in local storage, where no other port can reach it.
+type keys struct {
+	token, cookie string
+	ticket        atomic.Pointer[string] // stands for the token once
+}
+
+func newKeys() *keys { return &keys{token: rand.Text(), cookie: rand.Text()} }
+
+// Link returns the address that lets a browser in, given the server's.
+func (k *keys) Link(server string) string { return server + "?token=" + k.token }
+
+// OneTimeLink is a link for a browser's command line, which other users of the machine can read.
+func (k *keys) OneTimeLink(server string) string {
+	ticket := rand.Text()
+	k.ticket.Store(&ticket)
+	return server + "?token=" + ticket
+}
+
+func same(given, secret string) bool {
+	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
+}
+
+// admit lets through what comes from the dashboard's own pages, or has the token.
+func (k *keys) admit(next http.Handler) http.Handler {
+	const remedy = "Open the link that flow ui printed. It makes a new one each time that it starts."
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+		cookie, noCookie := r.Cookie(cookieName(r))
+		switch origin := r.Header.Get("Origin"); {
+		case origin != "" && origin != "http://"+r.Host:
+			http.Error(w, "flow answers only its own pages", http.StatusForbidden)
+		case slices.Contains(strings.Split(r.URL.Path, "/"), ".."):
+			http.Error(w, `a path cannot have ".." in it`, http.StatusBadRequest)
+		case reads && k.opens(r.URL.Query().Get("token")):
+			k.signIn(w, r)
+		case same(r.Header.Get("Authorization"), "Bearer "+k.token),
+			reads && noCookie == nil && same(cookie.Value, k.cookie):
+			next.ServeHTTP(w, r)
+		default:
+			sendProblem(w, r, http.StatusUnauthorized, "This needs the dashboard's link", remedy)
+		}
+	})
+}
+
+func (k *keys) opens(given string) bool {
+	ticket := k.ticket.Load()
+	return same(given, k.token) || ticket != nil && same(given, *ticket) && k.ticket.CompareAndSwap(ticket, nil)
+}
+
+// signIn hands the token to the page in the fragment, which is never sent anywhere.
+func (k *keys) signIn(w http.ResponseWriter, r *http.Request) {
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName(r), Value: k.cookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	})
+	query := r.URL.Query()
+	query.Del("token")
+	to := url.URL{Scheme: "http", Host: r.Host, Path: r.URL.Path, RawQuery: query.Encode(), Fragment: "token=" + k.token}
+	w.Header().Set("Cache-Control", "no-store")
+	http.Redirect(w, r, to.String(), http.StatusSeeOther)
+}
+
+// cookieName keeps dashboards on different ports from replacing each other's cookie.
+func cookieName(r *http.Request) string { return "flow-" + (&url.URL{Host: r.Host}).Port() }
