@@ -181,7 +181,7 @@ func (v *fileView) read(file *os.File, info fs.FileInfo, start int64) error {
 		if i := bytes.IndexByte(content[at:min(len(content), at+longestLine)], '\n'); i >= 0 {
 			return at + i + 1
 		}
-		for at < len(content) && !utf8.RuneStart(content[at]) {
+		for limit := min(len(content), at+utf8.UTFMax-1); at < limit && !utf8.RuneStart(content[at]); {
 			at++
 		}
 		return at
@@ -189,6 +189,9 @@ func (v *fileView) read(file *os.File, info fs.FileInfo, start int64) error {
 	first, end := 0, nextBreak(int(v.Window.To-v.Window.From))
 	if v.Window.From > 0 {
 		first = min(nextBreak(0), end)
+	}
+	if v.Window.From+int64(end) == info.Size() {
+		v.Window.To = info.Size() // the last line has left nothing for a later page
 	}
 	v.Text = string(content[first:end])
 	v.Binary = !strings.HasPrefix(v.Path, "logs/") && strings.Contains(v.Text, "\x00")
