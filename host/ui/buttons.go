@@ -16,6 +16,11 @@ import (
 
 // serveAction answers with the words to show beside the button.
 func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
+	if isVerdict(r.PathValue("verb")) {
+		// Or a second answer could find its question open, and then reach the next.
+		d.answering.Lock()
+		defer d.answering.Unlock()
+	}
 	a, err := d.readAction(r)
 	if err == nil {
 		err = d.launch(a)
@@ -29,6 +34,8 @@ func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "It stops before its next stage.")
 	}
 }
+
+func isVerdict(verb string) bool { return verb == "approve" || verb == "reject" }
 
 func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 	if err := r.ParseForm(); err != nil {
@@ -51,7 +58,7 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		return a, errors.New("say what should change")
 	}
 	return a, d.recent.with(d.history, a.ID, func(run *run) error {
-		if a.Verb != "approve" && a.Verb != "reject" {
+		if !isVerdict(a.Verb) {
 			return nil
 		}
 		// Nobody may answer, from a page that is out of date, a question that they have not seen.

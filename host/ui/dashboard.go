@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"sync"
 
 	"github.com/flow/flow/host"
 )
@@ -16,6 +17,8 @@ type Dashboard struct {
 	index   *host.Index
 	recent  recentRuns
 	handler http.Handler
+
+	answering sync.Mutex
 }
 
 // Config says what a dashboard works with.

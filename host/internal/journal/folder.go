@@ -20,13 +20,13 @@ const (
 	summaryFile = "state.json"
 	lockFile    = "run.lock"
 	stopFile    = "stop.json"
-	verdictFile = "verdict.json"
 	callsDir    = "calls"
 	filesDir    = "files"
 	logsDir     = "logs"
 	valuesDir   = "values"
 
 	partialPrefix = ".partial-"
+	verdictPrefix = "verdict-"
 )
 
 // Join returns the path of something in the folder.
