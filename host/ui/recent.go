@@ -30,22 +30,31 @@ type recentRuns struct {
 }
 
 // with brings a run up to date, and has it to itself for use.
-func (recent *recentRuns) with(history host.History, id string, use func(*run) error) (err error) {
+func (recent *recentRuns) with(history host.History, id string, use func(*run) error) error {
 	r := recent.take(id)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tail == nil {
-		r.timeline, r.graphCopy = timeline.New(), ""
-		r.tail, err = history.Tail(id)
-	}
-	if err == nil {
-		r.Summary, err = r.tail.Update(r.timeline.Apply)
-	}
-	if err != nil {
-		r.tail = nil
-		return err
+	// A tail that fails may only have lost its run, which has gone or given its id to another.
+	if r.tail == nil || r.update() != nil {
+		if err := r.open(history); err != nil {
+			r.tail = nil
+			return err
+		}
 	}
 	return use(r)
+}
+
+func (r *run) open(history host.History) (err error) {
+	r.timeline, r.graphCopy = timeline.New(), ""
+	if r.tail, err = history.Tail(r.id); err != nil {
+		return err
+	}
+	return r.update()
+}
+
+func (r *run) update() (err error) {
+	r.Summary, err = r.tail.Update(r.timeline.Apply)
+	return err
 }
 
 func (recent *recentRuns) take(id string) *run {

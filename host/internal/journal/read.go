@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,12 +20,16 @@ import (
 // ErrNoRun is a folder that holds no launch, as after a crash in a run's first moment.
 var ErrNoRun = errors.New("it was never launched")
 
+var errReplaced = errors.New("another run has taken its place")
+
 // A Reader reads a journal, which may be growing. Its zero position is the start.
 type Reader struct {
 	Folder Folder
 
 	state  *state.State
 	offset int64 // of the end of the last whole record
+	// head is how the journal starts, with the time of its launch. A new file can have an old one's inode.
+	head []byte
 }
 
 // Next yields the records that have been added since it was last used. A torn
@@ -76,6 +81,9 @@ func (r *Reader) read(yield func(event.Event, error) bool) error {
 		return err
 	}
 	defer file.Close()
+	if r.isReplaced(file) {
+		return errReplaced
+	}
 	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, math.MaxInt64-r.offset), 64<<10)
 	for {
 		line, err := lines.ReadBytes('\n')
@@ -94,10 +102,20 @@ func (r *Reader) read(yield func(event.Event, error) bool) error {
 		} else if err != nil {
 			return fmt.Errorf("%s is damaged at line %d: %w", file.Name(), r.state.Seq+1, err)
 		}
+		if r.offset == 0 {
+			const headSize = 64
+			r.head = bytes.Clone(line[:min(len(line), headSize)])
+		}
 		if r.offset += int64(len(line)); !yield(e, nil) {
 			return nil
 		}
 	}
+}
+
+func (r *Reader) isReplaced(file *os.File) bool {
+	head := make([]byte, len(r.head))
+	_, err := file.ReadAt(head, 0)
+	return errors.Is(err, io.EOF) || err == nil && !bytes.Equal(head, r.head)
 }
 
 func (r *Reader) apply(line []byte, e *event.Event) error {

@@ -61,7 +61,9 @@ func (w *Watch) Summary() (event.Summary, error) {
 	}
 	reader := cmp.Or(w.reader, &Reader{Folder: w.Folder})
 	summary, err := reader.Update(nil)
-	if *w = (Watch{Folder: w.Folder}); err == nil {
+	if *w = (Watch{Folder: w.Folder}); errors.Is(err, errReplaced) {
+		return w.Summary()
+	} else if err == nil {
 		w.journal, w.summary = journal, summary
 	}
 	if summary.Status == event.Running {
