@@ -143,13 +143,55 @@ func (e *FormatError) Error() string {
 		e.Format, e.FlowVersion, Format)
 }
 
+// A versionedHeader is what is read from every record, whatever its body.
+type versionedHeader struct {
+	header
+	Format      int    `json:"format"`
+	FlowVersion string `json:"flow_version"`
+}
+
 // UnmarshalJSON reads a record. For a launch in a newer format it returns a [*FormatError].
 func (e *Event) UnmarshalJSON(data []byte) error {
-	var h struct {
-		header
-		Format      int    `json:"format"`
-		FlowVersion string `json:"flow_version"`
+	if e.unmarshalCommon(data) {
+		return nil
 	}
+	return e.unmarshalAny(data)
+}
+
+// unmarshalCommon reads in one pass the records that a long run is made of. It
+// only guesses at the type, and leaves whatever is amiss to unmarshalAny.
+func (e *Event) unmarshalCommon(data []byte) bool {
+	_, rest, _ := bytes.Cut(data, []byte(`"type":"`))
+	guess, _, _ := bytes.Cut(rest, []byte(`"`))
+	var h versionedHeader
+	var err error
+	body := newBody(string(guess))
+	switch body := body.(type) {
+	case *StageStart:
+		err = json.Unmarshal(data, &struct {
+			*versionedHeader
+			*StageStart
+		}{&h, body})
+	case *StageEnd:
+		err = json.Unmarshal(data, &struct {
+			*versionedHeader
+			*StageEnd
+		}{&h, body})
+	case *Activity:
+		err = json.Unmarshal(data, &struct {
+			*versionedHeader
+			*Activity
+		}{&h, body})
+	default:
+		return false
+	}
+	*e = Event{Seq: h.Seq, Time: h.Time, Stage: h.Stage, Body: body}
+	return err == nil && h.Type == body.Type() && h.Format <= Format
+}
+
+// unmarshalAny takes one pass to learn the type, and another for the body.
+func (e *Event) unmarshalAny(data []byte) error {
+	var h versionedHeader
 	// A field of the wrong type does not keep the others from being read.
 	err := json.Unmarshal(data, &h)
 	if h.Format > Format {

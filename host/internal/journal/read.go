@@ -3,7 +3,6 @@ package journal
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -85,31 +84,24 @@ func (r *Reader) read(yield func(event.Event, error) bool) error {
 		return errReplaced
 	}
 	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, math.MaxInt64-r.offset), 64<<10)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+	var batch []record
+	for atEnd := false; !atEnd; {
+		if batch, atEnd, err = readBatch(batch[:0], lines); err != nil {
 			return err
 		}
-		var e event.Event
-		if err == nil {
-			err = r.apply(line, &e)
-		}
-		if errors.Is(err, io.EOF) || err != nil && isTorn(line, lines) {
-			return r.checkLaunch(launched)
-		}
-		if _, newer := errors.AsType[*event.FormatError](err); newer {
-			return err
-		} else if err != nil {
-			return fmt.Errorf("%s is damaged at line %d: %w", file.Name(), r.state.Seq+1, err)
-		}
-		if r.offset == 0 {
-			const headSize = 64
-			r.head = bytes.Clone(line[:min(len(line), headSize)])
-		}
-		if r.offset += int64(len(line)); !yield(e, nil) {
-			return nil
+		for _, next := range batch {
+			err := r.apply(next)
+			if _, newer := errors.AsType[*event.FormatError](err); newer {
+				return err
+			} else if err != nil {
+				return fmt.Errorf("%s is damaged at line %d: %w", file.Name(), r.state.Seq+1, err)
+			}
+			if !yield(next.event, nil) {
+				return nil
+			}
 		}
 	}
+	return r.checkLaunch(launched)
 }
 
 func (r *Reader) isReplaced(file *os.File) bool {
@@ -118,20 +110,22 @@ func (r *Reader) isReplaced(file *os.File) bool {
 	return errors.Is(err, io.EOF) || err == nil && !bytes.Equal(head, r.head)
 }
 
-func (r *Reader) apply(line []byte, e *event.Event) error {
-	if err := e.UnmarshalJSON(line); err != nil {
+func (r *Reader) apply(next record) error {
+	if next.err != nil {
+		return next.err
+	}
+	if next.event.Seq != r.state.Seq+1 {
+		return fmt.Errorf("it holds record %d", next.event.Seq)
+	}
+	if err := r.state.Apply(next.event); err != nil {
 		return err
 	}
-	if e.Seq != r.state.Seq+1 {
-		return fmt.Errorf("it holds record %d", e.Seq)
+	if r.offset == 0 {
+		const headSize = 64
+		r.head = bytes.Clone(next.line[:min(len(next.line), headSize)])
 	}
-	return r.state.Apply(*e)
-}
-
-// isTorn allows for a power failure, after which a last line can have its end and lack its middle.
-func isTorn(line []byte, rest *bufio.Reader) bool {
-	_, err := rest.Peek(1)
-	return errors.Is(err, io.EOF) && !json.Valid(line)
+	r.offset += int64(len(next.line))
+	return nil
 }
 
 func (r *Reader) checkLaunch(expected bool) error {
