@@ -26,7 +26,8 @@ var ownFolders = []string{"files", "logs", "previews", "calls", "values"}
 func openOwn(runFolder, name string) (*os.File, fs.FileInfo, error) {
 	missing := notFoundError(fmt.Sprintf("The run has no file %q of its own.", name))
 	part, rest, _ := strings.Cut(name, "/")
-	if info, err := os.Lstat(path.Join(runFolder, part)); err != nil || !info.IsDir() || !slices.Contains(ownFolders, part) {
+	info, err := os.Lstat(path.Join(runFolder, part))
+	if err != nil || !info.IsDir() || !slices.Contains(ownFolders, part) {
 		return nil, nil, missing
 	}
 	root, err := os.OpenRoot(path.Join(runFolder, part))
@@ -38,7 +39,7 @@ func openOwn(runFolder, name string) (*os.File, fs.FileInfo, error) {
 	if err != nil {
 		return nil, nil, missing
 	}
-	info, err := file.Stat()
+	info, err = file.Stat()
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		file.Close()
 		return nil, nil, missing

@@ -61,8 +61,8 @@ func (r *run) frame(visits []*timeline.Visit, i int) frame {
 
 // folder is empty for a bundle that is not the run's own.
 func (r *run) folder(b *preview.Bundle) string {
-	real, err := preview.RealPath(r.Folder)
-	name, inside := strings.CutPrefix(b.Dir, real+"/")
+	folder, err := preview.RealPath(r.Folder)
+	name, inside := strings.CutPrefix(b.Dir, folder+"/")
 	if err != nil || !inside {
 		return ""
 	}

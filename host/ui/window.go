@@ -12,7 +12,8 @@ type window struct {
 	Earlier, Later int64
 }
 
-// newWindow shows a page from start. One at the end shows up to two pages, and as that grows moves on only by whole pages.
+// newWindow shows a page from start. One at the end shows up to two pages, and as that
+// grows moves on only by whole pages.
 func newWindow(total, pageSize, start int64) window {
 	w := window{From: min(start, max(0, total-1)), Total: total}
 	w.To = min(total, w.From+pageSize)

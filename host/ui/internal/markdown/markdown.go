@@ -25,7 +25,7 @@ var (
 				parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser(),
 			)...),
 			parser.WithInlineParsers(inOrder(parser.NewCodeSpanParser(), parser.NewEmphasisParser())...),
-			parser.WithExtensions(extension.TableParser),
+			parser.WithExtensions(extension.NewTableParser()),
 		)
 	})
 	writer = sync.OnceValue(func() html.Renderer {
