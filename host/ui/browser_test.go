@@ -24,6 +24,9 @@ func TestInChromium(t *testing.T) {
 	browser := startChromium(t)
 	for name, test := range map[string]func(*testing.T, tab){
 		"pictures load": testPicturesLoad, "updates": testUpdates, "text stays text": testTextStaysText,
+		"a gate and a preview": testGateAndPreview, "the board": testBoard,
+		"follow, crash, resume and stop": testFollowCrashResumeStop,
+		"questions of another process":   testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, closeTab := chromedp.NewContext(browser)
@@ -33,7 +36,7 @@ func TestInChromium(t *testing.T) {
 	}
 }
 
-func startChromium(t *testing.T) context.Context {
+func startChromium(t testing.TB) context.Context {
 	path, err := exec.LookPath("chromium")
 	if err != nil && agenttest.Required() {
 		t.Fatalf("install Chromium: %v", err)
@@ -54,7 +57,7 @@ func startChromium(t *testing.T) context.Context {
 }
 
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flow/flow/host/preview"
@@ -124,16 +125,23 @@ func watch(t testing.TB, ref string) (url string, stop func()) {
 }
 
 type answer struct {
-	status int
-	header http.Header
-	body   string
+	request string
+	status  int
+	header  http.Header
+	body    string
 }
 
 // get sends a request with headers, which are names and values in turn.
 func get(t testing.TB, url string, headers ...string) answer {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	return send(t, http.MethodGet, url, "", headers...)
+}
+
+func send(t testing.TB, method, url, form string, headers ...string) answer {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(form))
 	check(t, err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
@@ -143,5 +151,5 @@ func get(t testing.TB, url string, headers ...string) answer {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	check(t, err)
-	return answer{response.StatusCode, response.Header, string(body)}
+	return answer{fmt.Sprint(method, " ", url, " ", headers), response.StatusCode, response.Header, string(body)}
 }
