@@ -60,7 +60,7 @@ func (a action) begin(ctx context.Context, options host.Options) (*host.Run, err
 		})
 	case "approve", "reject":
 		verdict := event.Verdict{Approved: a.Verb == "approve", Feedback: a.Feedback}
-		run, err := host.Answer(ctx, a.ID, verdict, options)
+		run, err := host.AnswerQuestion(ctx, a.ID, a.Question, verdict, options)
 		if status, ok := errors.AsType[*host.StatusError](err); !ok || !status.Held || status.Status != event.Waiting {
 			return run, err
 		}

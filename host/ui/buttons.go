@@ -64,7 +64,7 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		// Nobody may answer, from a page that is out of date, a question that they have not seen.
 		asking := run.timeline.Asking
 		if asking == nil || r.PostFormValue("question") != strconv.FormatInt(asking.QuestionSeq, 10) {
-			return errors.New("that question is no longer open, so nothing was changed")
+			return host.ErrAnswered
 		}
 		a.Question = asking.QuestionSeq
 		return nil

@@ -65,8 +65,8 @@ func (v *Visit) putQuestion(ctx context.Context) error {
 
 // askOrHear asks the person here, unless a verdict comes first from another process.
 func (v *Visit) askOrHear(ctx context.Context, text string, images []string) *event.Verdict {
-	var question int64 // the latest event, since nothing runs beside a question
-	v.Journal.View(func(s *state.State) { question = s.Seq })
+	var question int64
+	v.Journal.View(func(s *state.State) { question = s.QuestionSeq })
 	asking, stop := context.WithCancel(ctx)
 	heard := make(chan *event.Verdict, 1)
 	go func() {

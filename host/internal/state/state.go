@@ -20,11 +20,12 @@ type State struct {
 	Subflows map[string]*Frame // those that have begun and not ended, by their stage's path
 	Stages   map[string]*Stage // by path
 
-	Question   *event.Question // that waits for a person
-	asker      string          // its gate
-	Ledger     Ledger
-	Refusals   []event.Refusal
-	LastCaller string // the stage that made the latest call
+	Question    *event.Question // that waits for a person
+	QuestionSeq int64           // the number of its event
+	asker       string          // its gate
+	Ledger      Ledger
+	Refusals    []event.Refusal
+	LastCaller  string // the stage that made the latest call
 
 	Seq              int64
 	started, updated time.Time
@@ -68,7 +69,7 @@ func (s *State) Apply(e event.Event) error {
 	case *event.SubflowStart:
 		s.startSubflow(e.Stage, body)
 	case *event.Question:
-		s.Question, s.asker, s.stage(e.Stage).Visit.Waited = body, e.Stage, 0
+		s.Question, s.QuestionSeq, s.asker, s.stage(e.Stage).Visit.Waited = body, e.Seq, e.Stage, 0
 	case *event.Verdict:
 		s.Question, s.stage(e.Stage).Visit.Verdict = nil, body
 	case *event.StageEnd:

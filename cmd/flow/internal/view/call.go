@@ -8,9 +8,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/words"
 )
 
 // Call prints the record of one agent call.

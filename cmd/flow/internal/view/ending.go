@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/words"
 )
 
 // A Report is a run's summary, with the commands that go on from there.

@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/rivo/uniseg"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/words"
 )
 
 // Event prints an event as one line of JSON.

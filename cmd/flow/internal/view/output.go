@@ -12,11 +12,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/flow/flow/internal/words"
-
 	"golang.org/x/term"
 
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/words"
 )
 
 // An Output is the command's two streams.

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host/preview"
+	"github.com/flow/flow/internal/words"
 )
 
 // A PreviewPage says where the page of a preview is.

@@ -7,9 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/words"
 )
 
 // Progress shows a run as it goes: finished stages as lines that stay, and on a

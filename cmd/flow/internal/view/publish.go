@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/internal/words"
 )
 
 // Recipes prints producers' recipes and options.

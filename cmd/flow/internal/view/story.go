@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/words"
 )
 
 // A story turns a run's events into lines that stay on the screen, and keeps

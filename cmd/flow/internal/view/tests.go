@@ -6,9 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/internal/words"
 )
 
 // A TestReport is all that flow test found.

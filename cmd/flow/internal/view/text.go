@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/rivo/uniseg"
+
+	"github.com/flow/flow/internal/words"
 )
 
 // A style is the parameter of an SGR escape sequence.

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flow/flow/internal/words"
-
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/words"
 )
 
 type validationReport struct {
