@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/host/ui"
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/version"
 )
 
 // The exit codes, beside 128 + n for signal n.
@@ -84,7 +85,8 @@ func (a *app) root() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("flow {{.Version}}\n")
+	cobra.AddTemplateFunc("build", version.Build) // so that only --version pays for it
+	root.SetVersionTemplate("flow {{build}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee: %s --help", err, cmd.CommandPath())
 	})

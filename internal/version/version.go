@@ -8,7 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// Flow is this version of flow.
+// Flow is this version of flow. A release is the commit with the tag "v" + Flow; scripts/release reads this line.
 const Flow = "0.1.0"
 
 // CheckConstraint says why a constraint is not one.
