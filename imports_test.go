@@ -15,6 +15,7 @@ var mayImport = []struct {
 	under   string
 	imports []string
 }{
+	{"bench", nil},
 	{"cmd/flow", []string{"host", "internal", "plugins", "sdk", "workflows"}},
 	{"host/event", nil},
 	{"host/internal/state", []string{"host/event"}},

@@ -270,7 +270,8 @@ func (s *story) excerpt(stored event.Value, width int) []line {
 			text = whole
 		}
 	}
-	texts := slices.DeleteFunc(strings.Split(words.Clean(text), "\n"), func(t string) bool { return strings.TrimSpace(t) == "" })
+	blank := func(t string) bool { return strings.TrimSpace(t) == "" }
+	texts := slices.DeleteFunc(strings.Split(words.Clean(text), "\n"), blank)
 	if skipped := len(texts) - 1 - lastLines; skipped > 1 {
 		texts = slices.Concat(texts[:1], []string{"… " + words.Plural(skipped, "more line")}, texts[1+skipped:])
 	}

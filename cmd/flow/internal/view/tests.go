@@ -33,7 +33,8 @@ func (o *Output) TestResult(result host.TestResult) {
 	if !result.Passed {
 		mark = span{"✗ ", red}
 	}
-	lines := []line{{mark, {result.Name + "  ", plain}, {dotted(result.File, words.Milliseconds(result.ElapsedMS)), faint}}}
+	facts := dotted(result.File, words.Milliseconds(result.ElapsedMS))
+	lines := []line{{mark, {result.Name + "  ", plain}, {facts, faint}}}
 	for text := range strings.Lines(words.Clean(result.Failure)) {
 		lines = append(lines, line{{detailIndent + strings.TrimSuffix(text, "\n"), plain}})
 	}
