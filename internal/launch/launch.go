@@ -63,7 +63,7 @@ func (e *ExitError) Error() string {
 
 // Start launches a plugin with the environment env and waits for its handshake.
 func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) (*Plugin, error) {
-	tempDir, err := os.MkdirTemp(SocketRoot(), "flow-")
+	tempDir, err := pool.MkdirTemp(SocketRoot())
 	if err != nil {
 		return nil, fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err)
 	}

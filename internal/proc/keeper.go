@@ -45,11 +45,18 @@ func Keep() error {
 			orders <- o
 		}
 	}()
+	var tempDirs []string
 	for o := range orders {
+		if o.TempDir != "" {
+			tempDirs = append(tempDirs, o.TempDir)
+		}
 		if o.Job != nil { // otherwise it is a signal that came too late
 			// If the parent is gone, orders is closed.
 			_ = parent.encoder.Encode(keep(o.Job, orders))
 		}
+	}
+	for _, dir := range tempDirs {
+		removeTempDir(dir)
 	}
 	return nil
 }

@@ -7,10 +7,12 @@ import (
 	"syscall"
 )
 
-// An order goes from the parent to its keeper: a job, or a signal for the running one.
+// An order goes from the parent to its keeper: a job, a signal for the running one,
+// or a folder to remove if the parent dies.
 type order struct {
-	Job    *job
-	Signal syscall.Signal
+	Job     *job
+	Signal  syscall.Signal
+	TempDir string
 }
 
 type job struct {
