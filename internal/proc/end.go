@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -82,6 +83,17 @@ func markedWith(prefix string) func() []int {
 			}
 		}
 		return pids
+	}
+}
+
+// orphansOf returns a finder of what a killed keeper has left. A program that it had only
+// forked has no mark yet, but is in its session.
+func orphansOf(keeper int, mark string) func() []int {
+	return func() []int {
+		return pidsOf(slices.DeleteFunc(processTable(), func(p entry) bool {
+			session, _ := unix.Getsid(p.pid)
+			return p.pid == keeper || session != keeper && !hasVariable(p.pid, mark+"\x00")
+		}))
 	}
 }
 

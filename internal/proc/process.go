@@ -154,11 +154,13 @@ func (p *Process) Wait() (Exit, error) {
 	p.mu.Lock()
 	p.keeper = nil
 	p.mu.Unlock()
+	if err != nil { // before the keeper is reaped, which frees its id
+		r.Exit.Ended, _ = end(orphansOf(k.cmd.Process.Pid, p.mark), 0, nil)
+	}
 	p.pool.release(p, k, err == nil && r.Survivors == 0 && !r.Dismissed)
 
 	switch {
 	case err != nil:
-		r.Exit.Ended, _ = end(markedWith(p.mark+"\x00"), 0, nil)
 		removeTempDir(p.command.TempDir)
 		err = fmt.Errorf("the keeper of %s was killed, or %s is not this flow", p.command.Args[0], p.pool.executable)
 	case r.Dismissed:

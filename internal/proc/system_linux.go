@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -57,6 +58,24 @@ func processTable() []entry {
 }
 
 func hasVariable(pid int, prefix string) bool {
-	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	environment := environmentOf("/proc/" + strconv.Itoa(pid))
 	return bytes.HasPrefix(environment, []byte(prefix)) || bytes.Contains(environment, []byte("\x00"+prefix))
+}
+
+// environmentOf waits for a process that is in the middle of an exec, when it seems to have no variables.
+func environmentOf(process string) []byte {
+	for range time.Second / pollInterval {
+		if environment, err := os.ReadFile(process + "/environ"); err != nil || len(environment) > 0 {
+			return environment
+		}
+		stat, _ := os.ReadFile(process + "/stat")
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		const memory, start, end = 20, 47, 48 // its size, and the addresses of the variables
+		if len(fields) <= end || string(fields[memory]) == "0" ||
+			string(fields[end]) != "0" && bytes.Equal(fields[start], fields[end]) {
+			break // it has ended, is the kernel's, or truly has none
+		}
+		time.Sleep(pollInterval)
+	}
+	return nil
 }

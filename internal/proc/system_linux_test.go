@@ -1,0 +1,41 @@
+package proc
+
+import (
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestAMarkIsSeenThroughAnExec(t *testing.T) {
+	const again = `exec sh -c "$0" "$0"`
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", again, again)
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "MARK=1"}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	for look := range 2000 {
+		if !hasVariable(cmd.Process.Pid, "MARK=1") {
+			t.Fatalf("look %d missed the mark", look)
+		}
+	}
+}
+
+func TestAKeepersUnmarkedChildIsItsOrphan(t *testing.T) {
+	keeper := exec.CommandContext(t.Context(), "setsid", "sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $!")
+	output, err := keeper.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	child, err := strconv.Atoi(strings.TrimSpace(string(output)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer send(child, syscall.SIGKILL)
+	if found := orphansOf(keeper.Process.Pid, "NO_SUCH_MARK=1")(); !slices.Equal(found, []int{child}) {
+		t.Errorf("found %v, want %d", found, child)
+	}
+}
