@@ -8,7 +8,6 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/stage"
-	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 )
@@ -47,10 +46,6 @@ func (l *launcher) run(ctx context.Context, proceed func(context.Context, *stage
 
 		runErr := proceed(ctx, &l.Tools)
 		r.summary, r.err = l.Journal.Summary()
-		if r.summary.Status != event.Waiting {
-			// A session that stays active misleads nobody for long, so this cannot fail the run.
-			_ = publish.StopAll(context.WithoutCancel(ctx), l.Journal.PreviewsDir())
-		}
 		if runErr != nil {
 			r.err = fmt.Errorf("at stage %q: %w", cmp.Or(r.summary.Stage, workflow.End), runErr)
 			r.summary.Status, r.summary.Error, r.summary.Question = event.Failed, r.err.Error(), nil

@@ -71,8 +71,9 @@ func (r *reopened) stop(ctx context.Context, cause error) (_ *Run, err error) {
 		}
 		message := r.Redactor.Text(cause.Error())
 		r.Journal.OnEvent = r.options.OnEvent
-		return r.run(ctx, func(context.Context, *stage.Tools) error {
-			return cmp.Or(r.Journal.Repair(), r.Journal.Record("", &event.RunEnd{Status: event.Failed, Error: message}))
+		return r.run(ctx, func(ctx context.Context, tools *stage.Tools) error {
+			end := &event.RunEnd{Status: event.Failed, Error: message}
+			return cmp.Or(r.Journal.Repair(), runner.RecordEnd(ctx, tools, end))
 		}), nil
 	}
 	// The finally stage may print credentials, which only the plugins can name. Whether they work is beside the point.

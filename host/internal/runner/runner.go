@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -54,7 +55,14 @@ func Stop(ctx context.Context, tools *stage.Tools, cause error) error {
 	if err != nil {
 		end = event.RunEnd{Status: event.Failed, Error: r.message(err)}
 	}
-	return r.Journal.Record("", &end)
+	return RecordEnd(ctx, tools, &end)
+}
+
+// RecordEnd records a run's end. Its previews are put in order first, since no resume follows a success.
+func RecordEnd(ctx context.Context, tools *stage.Tools, end *event.RunEnd) error {
+	// A session that stays active misleads nobody for long, so this cannot fail the run.
+	_ = publish.StopAll(context.WithoutCancel(ctx), tools.Journal.PreviewsDir())
+	return tools.Journal.Record("", end)
 }
 
 // run returns how the workflow has succeeded, or why it has not.

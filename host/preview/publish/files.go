@@ -35,9 +35,11 @@ func readJSON[T any](path string) (v T, err error) {
 // A workbench is a folder in which things are made whole, before a rename puts them in their place.
 type workbench struct{ dir string }
 
+func workDir(root string) string { return filepath.Join(root, privateDir, "work") }
+
 // newWorkbench makes the root if need be, and clears away what killed publishers have left.
 func newWorkbench(r Request) (workbench, error) {
-	private := filepath.Join(r.RootDir, privateDir, "work")
+	private := workDir(r.RootDir)
 	if err := os.MkdirAll(private, 0o755); err != nil {
 		return workbench{}, err
 	}

@@ -159,7 +159,7 @@ func Stop(ctx context.Context, r Request) (stopped []Live, err error) {
 	return stopped, err
 }
 
-// StopAll ends every session under a root.
+// StopAll ends every session under a root in which nobody else publishes, and clears away what killed publishers left.
 func StopAll(ctx context.Context, root string) (err error) {
 	dirs, _ := fs.Glob(os.DirFS(root), "[^.]*/"+preview.LiveDir+"/*")
 	for _, dir := range dirs {
@@ -169,7 +169,7 @@ func StopAll(ctx context.Context, root string) (err error) {
 		}
 		err = errors.Join(err, readErr)
 	}
-	return err
+	return errors.Join(err, os.RemoveAll(workDir(root)))
 }
 
 // stop signals no process: the monitor sees the status, and its lock shows when it has gone.
