@@ -185,7 +185,7 @@ func (j *Journal) Close() {
 	}
 	j.closed = true
 	if j.file != nil {
-		os.Remove(j.Join(stopFile))
+		defer j.dropUnheardStop()
 		j.file.Close()
 	}
 	j.lock.Release()

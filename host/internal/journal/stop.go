@@ -28,7 +28,16 @@ func (f Folder) RequestStop(request StopRequest) error {
 	if err != nil {
 		return err
 	}
+	defer f.dropUnheardStop()
 	return f.leave(stopFile, content)
+}
+
+// dropUnheardStop removes a request that no process is there to read. Both the one who
+// asks and the run, once it has let go of the lock, call it, since either may come last.
+func (f Folder) dropUnheardStop() {
+	if f.exists(stopFile) && !f.Locked() {
+		os.Remove(f.Join(stopFile))
+	}
 }
 
 // leave puts a file in the folder, whole, for the process that runs the run.
