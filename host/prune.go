@@ -55,7 +55,7 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 		}
 	}
 	if !options.DryRun {
-		errs = append(errs, journal.EmptyTrash(h.dir))
+		errs = append(errs, journal.RemoveUnlaunched(h.dir), journal.EmptyTrash(h.dir))
 	}
 	return removed, errors.Join(errs...)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // trashPrefix hides a folder from readers while it is being removed.
@@ -47,6 +48,25 @@ func (f Folder) Remove(allow func() error) error {
 		return err
 	}
 	return RemoveAll(trash)
+}
+
+// RemoveUnlaunched removes the folders of the runs in a directory that were killed before their launch was recorded.
+func RemoveUnlaunched(dir string) error {
+	folders, err := Folders(dir)
+	for _, f := range folders {
+		info, statErr := os.Stat(string(f))
+		// A new folder may be about to be locked.
+		if statErr != nil || time.Since(info.ModTime()) < time.Minute || !f.IsRun() || f.exists(summaryFile) {
+			continue
+		}
+		logs, _ := os.ReadDir(f.Join(logsDir))
+		_, worktreesErr := os.Stat(f.WorktreesDir())
+		worked := len(logs) > 0 || worktreesErr == nil // and has lost its journal since
+		if _, readErr := f.ReadSummary(); errors.Is(readErr, ErrNoRun) && !worked && !f.Locked() {
+			err = errors.Join(err, f.Remove(func() error { return nil }))
+		}
+	}
+	return err
 }
 
 // EmptyTrash finishes the removals in a directory that were cut short.
