@@ -15,7 +15,6 @@ import (
 	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/ui"
 	"github.com/flow/flow/internal/launch"
-	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -36,12 +35,6 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	switch {
-	case len(args) == 1 && args[0] == proc.KeeperCommand:
-		if err := proc.Keep(); err != nil {
-			fmt.Fprintln(os.Stderr, "flow:", err)
-			return exitFailed
-		}
-		return exitOK
 	case len(args) == 2 && args[0] == launch.BundledCommand:
 		return serveBundled(args[1])
 	case len(args) == 2 && args[0] == publish.MonitorCommand:

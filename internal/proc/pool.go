@@ -15,10 +15,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-)
 
-// KeeperCommand is the argument for which the flow executable must call [Keep].
-const KeeperCommand = "__keeper"
+	"github.com/flow/flow/internal/keeper"
+)
 
 // ErrKilled is returned for a program that would start after [Pool.Kill].
 var ErrKilled = errors.New("flow is being killed")
@@ -33,7 +32,7 @@ type Pool struct {
 	marker     marker
 
 	mu      sync.Mutex
-	idle    []*keeper
+	idle    []*handle
 	running map[*Process]struct{}
 	killed  bool
 }
@@ -79,7 +78,7 @@ func (p *Pool) Close() {
 }
 
 // assign hands a program to a keeper, and registers its process.
-func (p *Pool) assign(process *Process, job *job, stdio [3]*os.File) error {
+func (p *Pool) assign(process *Process, job *keeper.Job, stdio [3]*os.File) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.killed {
@@ -91,7 +90,7 @@ func (p *Pool) assign(process *Process, job *job, stdio [3]*os.File) error {
 	for len(p.idle) > 0 && process.keeper == nil {
 		k := p.idle[len(p.idle)-1]
 		p.idle = p.idle[:len(p.idle)-1]
-		if err := k.link.sendJob(job, stdio); err != nil {
+		if err := k.link.SendJob(job, stdio); err != nil {
 			k.discard() // it was killed while idle
 			continue
 		}
@@ -102,7 +101,7 @@ func (p *Pool) assign(process *Process, job *job, stdio [3]*os.File) error {
 		if err != nil {
 			return err
 		}
-		if err := k.link.sendJob(job, stdio); err != nil {
+		if err := k.link.SendJob(job, stdio); err != nil {
 			k.discard()
 			return fmt.Errorf("%s does not serve as flow's keeper: %w", p.executable, err)
 		}
@@ -112,7 +111,7 @@ func (p *Pool) assign(process *Process, job *job, stdio [3]*os.File) error {
 	return nil
 }
 
-func (p *Pool) release(process *Process, k *keeper, reusable bool) {
+func (p *Pool) release(process *Process, k *handle, reusable bool) {
 	if !reusable {
 		k.discard()
 	}
@@ -124,35 +123,35 @@ func (p *Pool) release(process *Process, k *keeper, reusable bool) {
 	}
 }
 
-// A keeper is the parent's handle on a keeper process.
-type keeper struct {
+// A handle is the parent's hold on a keeper process.
+type handle struct {
 	cmd  *exec.Cmd
-	link *link
+	link *keeper.Link
 }
 
-func (p *Pool) spawn() (*keeper, error) {
-	ours, theirs, err := newLink()
+func (p *Pool) spawn() (*handle, error) {
+	ours, theirs, err := keeper.NewLink()
 	if err != nil {
 		return nil, fmt.Errorf("start a keeper: %w", err)
 	}
 	defer theirs.Close()
 	cmd := &exec.Cmd{
 		Path:        p.executable,
-		Args:        []string{"flow", KeeperCommand},
+		Args:        []string{"flow", keeper.Command},
 		Env:         []string{p.marker.entry("keeper"), "TMPDIR=" + os.TempDir()},
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := cmd.Start(); err != nil {
-		ours.close()
+		ours.Close()
 		return nil, fmt.Errorf("start a keeper: %w", err)
 	}
-	return &keeper{cmd: cmd, link: ours}, nil
+	return &handle{cmd: cmd, link: ours}, nil
 }
 
 // discard ends a keeper that has nothing left to keep.
-func (k *keeper) discard() {
-	k.link.close()
+func (k *handle) discard() {
+	k.link.Close()
 	_ = k.cmd.Process.Kill()
 	_ = k.cmd.Wait()
 }

@@ -13,8 +13,14 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/flow/flow/internal/keeper"
 	"github.com/flow/flow/internal/lookpath"
 )
+
+// StopGrace is how long a program that was told to stop may take to do so.
+const StopGrace = keeper.StopGrace
 
 // A Command is a program to run.
 type Command struct {
@@ -30,17 +36,14 @@ type Command struct {
 }
 
 // Exit says how a program ended.
-type Exit struct {
-	Code  int // 128 + n after signal n, as in a shell
-	Ended int // how many processes it left behind, all of which were ended
-}
+type Exit = keeper.Exit
 
 // Interrupt is a cause for cancelling the context of [Pool.Run]. The program
 // then gets that signal instead of SIGTERM.
 type Interrupt struct{ Signal syscall.Signal }
 
 func (i Interrupt) Error() string {
-	return "interrupted by " + signalName(i.Signal)
+	return "interrupted by " + unix.SignalName(i.Signal)
 }
 
 // A StartError is a program that could not be started.
@@ -78,7 +81,7 @@ type Process struct {
 	streams *streams
 
 	mu     sync.Mutex
-	keeper *keeper // nil once the program has ended
+	keeper *handle // nil once the program has ended
 }
 
 // Run starts a program and waits for it. If ctx ends first, the program is
@@ -115,10 +118,10 @@ func (p *Pool) Start(command Command) (*Process, error) {
 		return nil, &StartError{program, err}
 	}
 	withoutDuplicates := (&exec.Cmd{Env: append(slices.Clip(command.Env), "PWD="+command.Dir)}).Environ()
-	job := &job{Path: path, Args: command.Args, Env: withoutDuplicates, Dir: command.Dir, TempDir: command.TempDir}
+	job := &keeper.Job{Path: path, Args: command.Args, Env: withoutDuplicates, Dir: command.Dir, TempDir: command.TempDir}
 
 	process := &Process{pool: p, command: command}
-	process.streams, err = openStreams()
+	process.streams, err = openStreams(command)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +141,7 @@ func (p *Process) Stop(signal syscall.Signal) {
 	defer p.mu.Unlock()
 	if p.keeper != nil {
 		// If the keeper is gone, Wait finds out and cleans up.
-		_ = p.keeper.link.encoder.Encode(order{Signal: signal})
+		_ = p.keeper.link.Send(keeper.Order{Signal: signal})
 	}
 }
 
@@ -149,19 +152,18 @@ func (p *Process) Kill() { p.Stop(syscall.SIGKILL) }
 // output has been written. An exit code other than zero is not an error.
 func (p *Process) Wait() (Exit, error) {
 	k := p.keeper
-	var r report
-	err := k.link.decoder.Decode(&r)
+	r, err := k.link.Receive()
 	p.mu.Lock()
 	p.keeper = nil
 	p.mu.Unlock()
 	if err != nil { // before the keeper is reaped, which frees its id
-		r.Exit.Ended, _ = end(orphansOf(k.cmd.Process.Pid, p.mark), 0, nil)
+		r.Exit.Ended = keeper.EndOrphans(k.cmd.Process.Pid, p.mark)
 	}
 	p.pool.release(p, k, err == nil && r.Survivors == 0 && !r.Dismissed)
 
 	switch {
 	case err != nil:
-		removeTempDir(p.command.TempDir)
+		os.RemoveAll(p.command.TempDir)
 		err = fmt.Errorf("the keeper of %s was killed, or %s is not this flow", p.command.Args[0], p.pool.executable)
 	case r.Dismissed:
 		err = fmt.Errorf("the keeper of %s was told to end", p.command.Args[0])
@@ -171,9 +173,4 @@ func (p *Process) Wait() (Exit, error) {
 		err = fmt.Errorf("%s left %d processes that this user cannot end", p.command.Args[0], r.Survivors)
 	}
 	return r.Exit, errors.Join(err, p.streams.finish())
-}
-
-func removeTempDir(dir string) {
-	// Nobody is left to tell, and the folder holds nothing of value.
-	_ = os.RemoveAll(dir)
 }

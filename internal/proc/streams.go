@@ -25,10 +25,14 @@ const strayWriterWait = time.Second
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-func openStreams() (*streams, error) {
+func openStreams(command Command) (*streams, error) {
 	s := &streams{}
 	var errs [3]error
-	s.theirs[0], s.ours[0], errs[0] = os.Pipe()
+	if command.Stdin == nil {
+		s.theirs[0], errs[0] = os.Open(os.DevNull)
+	} else {
+		s.theirs[0], s.ours[0], errs[0] = os.Pipe()
+	}
 	s.ours[1], s.theirs[1], errs[1] = os.Pipe()
 	s.ours[2], s.theirs[2], errs[2] = os.Pipe()
 	if err := errors.Join(errs[:]...); err != nil {
@@ -41,9 +45,7 @@ func openStreams() (*streams, error) {
 
 // copy connects the pipes to the command. It calls abort if output cannot be written.
 func (s *streams) copy(command Command, abort func()) {
-	if command.Stdin == nil {
-		s.ours[0].Close()
-	} else {
+	if command.Stdin != nil {
 		s.copying.Go(func() {
 			defer s.ours[0].Close()
 			// A program need not read its input.

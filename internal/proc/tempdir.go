@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+
+	"github.com/flow/flow/internal/keeper"
 )
 
 // MkdirTemp makes a folder in root for [Command.TempDir]. A keeper knows of it before it
@@ -13,7 +15,7 @@ func (p *Pool) MkdirTemp(root string) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, k := range p.idle {
-		if k.link.encoder.Encode(order{TempDir: dir}) == nil { // otherwise it was killed while idle
+		if k.link.Send(keeper.Order{TempDir: dir}) == nil { // otherwise it was killed while idle
 			return dir, os.Mkdir(dir, 0o700)
 		}
 	}
@@ -22,7 +24,7 @@ func (p *Pool) MkdirTemp(root string) (string, error) {
 		return "", err
 	}
 	p.idle = append(p.idle, k)
-	if err := k.link.encoder.Encode(order{TempDir: dir}); err != nil {
+	if err := k.link.Send(keeper.Order{TempDir: dir}); err != nil {
 		return "", err
 	}
 	return dir, os.Mkdir(dir, 0o700)

@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/flow/flow/sdk"
 )
 
 // lostThread matches what the CLI says of a thread that it never saved, or can no longer read.
-var lostThread = regexp.MustCompile(`no rollout found|invalid (session|thread) id|is archived|is empty`)
+var lostThread = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`no rollout found|invalid (session|thread) id|is archived|is empty`)
+})
 
 // A conversation is the state that flow keeps for the plugin between calls.
 type conversation struct {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/sdk"
 )
@@ -212,21 +213,25 @@ func (it item) toolUse() (use sdk.ToolUse, ok bool) {
 }
 
 // sandboxDenial is what the sandboxes of Linux and macOS make a program say.
-var sandboxDenial = regexp.MustCompile(`(?i)read-only file system|operation not permitted`)
+var sandboxDenial = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)read-only file system|operation not permitted`)
+})
 
 func (it item) denied(access sdk.Access) bool {
 	return it.Status == "declined" || strings.Contains(it.Error.Message, "requires approval") ||
-		it.Status == "failed" && access != sdk.Full && sandboxDenial.MatchString(it.AggregatedOutput)
+		it.Status == "failed" && access != sdk.Full && sandboxDenial().MatchString(it.AggregatedOutput)
 }
 
-var rejectedPatch = regexp.MustCompile(`patch rejected: ([^;\n]+)`)
+var rejectedPatch = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`patch rejected: ([^;\n]+)`)
+})
 
 // refusalsIn adds to emit the refusals that the CLI shows only on its standard error.
 func refusalsIn(emit func(sdk.Event)) func(sdk.Event) {
 	return func(event sdk.Event) {
 		emit(event)
 		if stderr, ok := event.(sdk.Stderr); ok {
-			for _, match := range rejectedPatch.FindAllSubmatch(stderr.Data, -1) {
+			for _, match := range rejectedPatch().FindAllSubmatch(stderr.Data, -1) {
 				emit(sdk.Refusal{Tool: "apply_patch", Detail: string(match[1])})
 			}
 		}

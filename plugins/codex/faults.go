@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/flow/flow/sdk"
@@ -76,13 +77,15 @@ func (f fault) failure() *sdk.Failure {
 	return failure
 }
 
-var tryAgain = regexp.MustCompile(`(?i)try again at (?:(\w+ \d+)\w\w(, \d+) )?(\d+:\d+ [AP]M)`)
+var tryAgain = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)try again at (?:(\w+ \d+)\w\w(, \d+) )?(\d+:\d+ [AP]M)`)
+})
 
 // resetTime reads the end of a usage limit, which the CLI gives only in words: in
 // local time, cut to the minute, and without a date if it is today.
 func resetTime(message string, now time.Time) time.Time {
 	const date = "Jan 2, 2006"
-	match := tryAgain.FindStringSubmatch(message)
+	match := tryAgain().FindStringSubmatch(message)
 	if match == nil {
 		return time.Time{}
 	}

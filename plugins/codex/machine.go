@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/flow/flow/sdk"
 )
@@ -36,7 +37,9 @@ func (s *server) readMachine(ctx context.Context, dir string) (machine, error) {
 	return read.Config, err
 }
 
-var secretive = regexp.MustCompile(`(?i)auth|cookie|key|pass|secret|token`)
+var secretive = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)auth|cookie|key|pass|secret|token`)
+})
 
 // variables returns those that the provider in use names.
 func (m machine) variables() []sdk.Variable {
@@ -47,7 +50,7 @@ func (m machine) variables() []sdk.Variable {
 	}
 	for _, header := range slices.Sorted(maps.Keys(p.HeaderVariables)) {
 		name := p.HeaderVariables[header]
-		variables = append(variables, sdk.Variable{Name: name, Credential: secretive.MatchString(header + " " + name)})
+		variables = append(variables, sdk.Variable{Name: name, Credential: secretive().MatchString(header + " " + name)})
 	}
 	return variables
 }

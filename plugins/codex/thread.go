@@ -113,7 +113,7 @@ func (s *server) openThread(ctx context.Context, settings threadSettings, id, di
 	}
 	settings.params["threadId"], settings.params["cwd"], settings.params["excludeTurns"] = id, dir, true
 	err := s.ask(ctx, "thread/resume", settings.params, &t)
-	if e, ok := errors.AsType[*rpcError](err); ok && lostThread.MatchString(e.Message) {
+	if e, ok := errors.AsType[*rpcError](err); ok && lostThread().MatchString(e.Message) {
 		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: e.Message}
 	}
 	if err == nil && t.Thread.ID != id {

@@ -139,11 +139,3 @@ func (s *subject) with(ctx context.Context, use func(*launch.Plugin) error, extr
 	s.heard = append(s.heard, plugin.Log())
 	return err
 }
-
-// The plugin needs a keeper, and its author may not have flow installed, so
-// whatever program imports this package serves as one.
-func init() {
-	if len(os.Args) == 2 && os.Args[1] == proc.KeeperCommand && proc.Keep() == nil {
-		os.Exit(0)
-	}
-}

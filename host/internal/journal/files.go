@@ -9,21 +9,30 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/flow/flow/host/event"
 )
 
 // A Log takes a program's output.
-type Log struct{ file *os.File }
+type Log struct {
+	path string
+	file func() (*os.File, error) // waits until it is made
+}
 
 // CreateLog makes a stage's log. Its name starts with the latest event's
-// number, so logs sort in order and no visit overwrites another's.
-func (j *Journal) CreateLog(stage string) (*Log, error) {
+// number, so logs sort in order and no visit overwrites another's. Making a file can take as long as
+// starting a small program, so it goes on beside that, and a failure comes from Write or Close.
+func (j *Journal) CreateLog(stage string) *Log {
 	j.mu.Lock()
-	name := logName(j.state.Seq, stage)
+	path := j.Join(logName(j.state.Seq, stage))
 	j.mu.Unlock()
-	file, err := os.OpenFile(j.Join(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
-	return &Log{file}, writeError(err)
+	file := sync.OnceValues(func() (*os.File, error) {
+		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
+	})
+	go func() { _, _ = file() }()
+	return &Log{path, file}
 }
 
 func logName(seq int64, stage string) string {
@@ -41,16 +50,17 @@ func (f Folder) FindLog(stage string, first, last int64) string {
 	return ""
 }
 
-var (
-	plainKey = regexp.MustCompile(`\[(?:(\d+)|"([a-z0-9_-]+)")\]`)
-	unusual  = regexp.MustCompile(`[^\pL\pN_-]+`)
-)
+var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[(?:(\d+)|"([a-z0-9_-]+)")\]`) })
+
+func isUnusual(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && r != '-'
+}
 
 // FileName makes of a stage's path a name that is fit for a file and for a Git branch, and is that path's alone.
 func FileName(stage string) string {
 	const longest = 80
-	dotted := plainKey.ReplaceAllString(stage, ".$1$2")
-	name := strings.Trim(unusual.ReplaceAllString(dotted, "."), ".")
+	dotted := plainKey().ReplaceAllString(stage, ".$1$2")
+	name := strings.Join(strings.FieldsFunc(dotted, isUnusual), ".")
 	if name == dotted && len(name) <= longest && !strings.HasSuffix(name, ".lock") {
 		return name
 	}
@@ -59,15 +69,24 @@ func FileName(stage string) string {
 }
 
 // Path is the log's absolute path.
-func (l *Log) Path() string { return l.file.Name() }
+func (l *Log) Path() string { return l.path }
 
-func (l *Log) Write(p []byte) (int, error) {
-	n, err := l.file.Write(p)
+func (l *Log) Write(p []byte) (n int, err error) {
+	file, err := l.file()
+	if err == nil {
+		n, err = file.Write(p)
+	}
 	return n, writeError(err)
 }
 
 // Close closes the log's file.
-func (l *Log) Close() error { return writeError(l.file.Close()) }
+func (l *Log) Close() error {
+	file, err := l.file()
+	if err == nil {
+		err = file.Close()
+	}
+	return writeError(err)
+}
 
 func callName(number int) string { return path.Join(callsDir, fmt.Sprintf("%d.json", number)) }
 

@@ -103,10 +103,13 @@ func (j *Journal) schedulePublish(after event.Body) {
 		j.publish = time.AfterFunc(publishDelay, func() {
 			j.mu.Lock()
 			defer j.mu.Unlock()
-			if !j.closed {
+			if !j.closed && j.publish != nil {
 				j.publishLocked()
 			}
 		})
+	}
+	if _, end := after.(*event.RunEnd); end {
+		j.publish.Reset(0) // while the run's processes are being ended
 	}
 }
 

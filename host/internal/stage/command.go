@@ -39,10 +39,7 @@ func (v *Visit) runCommand(ctx context.Context, result *Result) (finished, error
 	if err != nil {
 		return finished{}, err
 	}
-	log, err := v.Journal.CreateLog(v.Path)
-	if err != nil {
-		return finished{}, err
-	}
+	log := v.Journal.CreateLog(v.Path)
 	result.Log = log.Path()
 	end := &tail.Buffer{Size: 8 << 10}
 	stdout, stderr := v.Journal.NewSpool(), v.Journal.NewSpool()

@@ -23,10 +23,7 @@ type service struct {
 }
 
 func (v *Visit) startService(name string, command proc.Command) (*service, error) {
-	log, err := v.Journal.CreateLog(v.Path)
-	if err != nil {
-		return nil, err
-	}
+	log := v.Journal.CreateLog(v.Path)
 	s := &service{name: name, log: log.Path(), end: tail.Buffer{Size: 4 << 10}}
 	stdout, stderr := v.Redactor.Writer(io.MultiWriter(log, &s.end)), v.Redactor.Writer(io.MultiWriter(log, &s.end))
 	command.Stdout, command.Stderr = stdout, stderr

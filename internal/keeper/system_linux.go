@@ -1,4 +1,4 @@
-package proc
+package keeper
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ func becomeKeeper() error {
 // A family is all that a job has started. A subreaper need not track it.
 type family struct{}
 
-func newFamily(*job) family { return family{} }
+func newFamily(*Job) family { return family{} }
 func (family) add(int)      {}
 func (family) close()       {}
 

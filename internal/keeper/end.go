@@ -1,8 +1,6 @@
-package proc
+package keeper
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"slices"
 	"syscall"
@@ -49,28 +47,16 @@ func send(pid int, signal syscall.Signal) {
 	_ = syscall.Kill(pid, syscall.SIGCONT)
 }
 
-func signalName(signal syscall.Signal) string { return unix.SignalName(signal) }
-
-// A marker is the name of a variable that all of one owner's processes inherit.
-// The owner is in the name so that a run inside a run carries both markers.
-type marker string
-
-func markerOf(owner string) marker {
-	sum := sha256.Sum256([]byte(owner))
-	return marker(fmt.Sprintf("FLOW_MARK_%X", sum[:8]))
+// EndMarked ends the processes with a variable that starts with prefix. It gives the
+// keepers among them time to finish, since they also find the processes that have shed it.
+func EndMarked(prefix string) (ended, survivors int) {
+	return end(markedWith(prefix), 3*leftoverGrace, nil)
 }
 
-func (m marker) entry(value string) string { return string(m) + "=" + value }
-
-// Sweep ends what a dead pool with this owner left, and returns how many
-// processes that was. It gives the pool's keepers time to finish, since they
-// also find the processes that have shed the marker.
-func Sweep(owner string) (int, error) {
-	ended, survivors := end(markedWith(markerOf(owner).entry("")), 3*leftoverGrace, nil)
-	if survivors > 0 {
-		return ended, fmt.Errorf("%d processes of the run cannot be ended", survivors)
-	}
-	return ended, nil
+// EndOrphans kills what a killed keeper has left of a job with this variable, and counts it.
+func EndOrphans(keeper int, mark string) int {
+	ended, _ := end(orphansOf(keeper, mark), 0, nil)
+	return ended
 }
 
 // markedWith returns a finder of the processes with a variable that starts with prefix.

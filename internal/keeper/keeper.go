@@ -1,4 +1,11 @@
-package proc
+// Package keeper is the process that stands between flow and each program, and ends all that
+// the program has started. Package proc is the parent's side.
+//
+// Any program that imports it becomes a keeper, before main, if it is started as one: flow, and
+// a plugin's conformance test, whose author may have no flow. Every run waits for a keeper to
+// boot, and Go initialises a package as soon as its imports allow. So this one imports little,
+// and not net or os/exec, and takes over before gRPC, HCL and the like have been initialised.
+package keeper
 
 import (
 	"errors"
@@ -9,6 +16,9 @@ import (
 	"time"
 )
 
+// Command is the one argument with which a keeper is started.
+const Command = "__keeper"
+
 const (
 	// StopGrace is how long a program that was told to stop may take to do so.
 	StopGrace = 5 * time.Second
@@ -16,12 +26,26 @@ const (
 	leftoverGrace = time.Second
 )
 
-// Keep is the main function of a keeper process. It runs its parent's jobs, one
-// at a time, until the parent is gone.
-func Keep() error {
-	parent, err := openLink(os.NewFile(3, "parent"))
+func init() {
+	if len(os.Args) != 2 || os.Args[1] != Command {
+		return
+	}
+	// An initialiser is locked to its thread, which makes every switch of goroutines a slow one.
+	go func() {
+		if err := serve(); err != nil {
+			fmt.Fprintln(os.Stderr, "flow:", err)
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}()
+	select {}
+}
+
+// serve runs the parent's jobs, one at a time, until the parent is gone.
+func serve() error {
+	parent, err := openLink(3)
 	if err != nil {
-		return fmt.Errorf("%s is started only by flow itself: %w", KeeperCommand, err)
+		return fmt.Errorf("%s is started only by flow itself: %w", Command, err)
 	}
 	if err := becomeKeeper(); err != nil {
 		return err
@@ -31,10 +55,10 @@ func Keep() error {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		<-signals
-		_ = parent.conn.CloseRead()
+		parent.closeRead()
 	}()
 
-	orders := make(chan order)
+	orders := make(chan Order)
 	go func() {
 		defer close(orders)
 		for {
@@ -56,20 +80,20 @@ func Keep() error {
 		}
 	}
 	for _, dir := range tempDirs {
-		removeTempDir(dir)
+		os.RemoveAll(dir)
 	}
 	return nil
 }
 
 // keep runs one job until it and all that it started have ended.
-func keep(j *job, orders <-chan order) report {
-	defer removeTempDir(j.TempDir)
+func keep(j *Job, orders <-chan Order) Report {
+	defer os.RemoveAll(j.TempDir)
 	family := newFamily(j)
 	defer family.close()
 
 	pid, err := start(j)
 	if err != nil {
-		r := report{StartErrno: syscall.EINVAL}
+		r := Report{StartErrno: syscall.EINVAL}
 		errors.As(err, &r.StartErrno)
 		return r
 	}
@@ -78,7 +102,7 @@ func keep(j *job, orders <-chan order) report {
 	childless := make(chan struct{})
 	go reap(pid, exits, childless)
 
-	var r report
+	var r Report
 	exit, grace := supervise(pid, orders, exits, &r)
 	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
 		ended, survivors := end(family.members, grace, killOrders(orders))
@@ -105,7 +129,7 @@ func keep(j *job, orders <-chan order) report {
 	return r
 }
 
-func start(j *job) (pid int, err error) {
+func start(j *Job) (pid int, err error) {
 	var files []uintptr
 	for _, fd := range j.stdio {
 		files = append(files, uintptr(fd))
@@ -121,7 +145,7 @@ func start(j *job) (pid int, err error) {
 
 // supervise waits until the program exits or must be made to. It returns the
 // exit, if there was one, and how much grace the remaining processes get.
-func supervise(pid int, orders <-chan order, exits <-chan reaped, r *report) (*reaped, time.Duration) {
+func supervise(pid int, orders <-chan Order, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
 	var overdue <-chan time.Time
 	for {
 		select {
@@ -146,7 +170,7 @@ func supervise(pid int, orders <-chan order, exits <-chan reaped, r *report) (*r
 }
 
 // killOrders returns a function that says whether the parent has asked for a kill.
-func killOrders(orders <-chan order) func() bool {
+func killOrders(orders <-chan Order) func() bool {
 	return func() bool {
 		select {
 		case o := <-orders:

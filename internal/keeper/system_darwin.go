@@ -1,4 +1,4 @@
-package proc
+package keeper
 
 import (
 	"bytes"
@@ -29,7 +29,7 @@ type family struct {
 	read   int // how many bytes of file are in groups
 }
 
-func newFamily(j *job) *family {
+func newFamily(j *Job) *family {
 	f := &family{mark: j.Env[len(j.Env)-1] + "\x00", groups: map[int]bool{}, done: make(chan struct{})}
 	if file, err := os.CreateTemp("", "flow-groups-"); err == nil {
 		f.file = file

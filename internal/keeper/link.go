@@ -1,0 +1,159 @@
+package keeper
+
+import (
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+)
+
+// An Order goes from the parent to its keeper: a job, a signal for the running one,
+// or a folder to remove if the parent dies.
+type Order struct {
+	Job     *Job
+	Signal  syscall.Signal
+	TempDir string
+}
+
+// A Job is a program to keep.
+type Job struct {
+	Path      string
+	Args, Env []string
+	Dir       string
+	TempDir   string
+
+	stdio []int // travels beside the message
+}
+
+// Exit says how a program ended.
+type Exit struct {
+	Code  int // 128 + n after signal n, as in a shell
+	Ended int // how many processes it left behind, all of which were ended
+}
+
+// A Report is the keeper's one reply to a job.
+type Report struct {
+	StartErrno syscall.Errno
+	Exit       Exit
+	Survivors  int
+	Dismissed  bool // a signal to the keeper ended the job
+}
+
+// A Link carries orders and reports over a socket. It uses gob because
+// arguments and variables are bytes, which JSON would alter.
+type Link struct {
+	socket  *os.File
+	raw     syscall.RawConn
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+
+	outgoing []byte // descriptors to send with the next write
+	incoming []int  // descriptors received and not yet claimed
+}
+
+// NewLink returns the parent's link, and the file from which the keeper opens its own.
+func NewLink() (*Link, *os.File, error) {
+	syscall.ForkLock.RLock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	theirs := os.NewFile(uintptr(pair[1]), "keeper")
+	ours, err := openLink(pair[0])
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return ours, theirs, nil
+}
+
+func openLink(fd int) (_ *Link, err error) {
+	syscall.CloseOnExec(fd)
+	if _, err := syscall.Getsockname(fd); err != nil {
+		return nil, err
+	}
+	if err := syscall.SetNonblock(fd, true); err != nil {
+		return nil, err
+	}
+	l := &Link{socket: os.NewFile(uintptr(fd), "keeper")}
+	l.encoder, l.decoder = gob.NewEncoder(l), gob.NewDecoder(l)
+	l.raw, err = l.socket.SyscallConn()
+	return l, err
+}
+
+// Close hangs up.
+func (l *Link) Close() { _ = l.socket.Close() }
+
+// closeRead makes reads end as if the other side were gone.
+func (l *Link) closeRead() {
+	_ = l.raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RD) })
+}
+
+// Send gives an order that is no job.
+func (l *Link) Send(o Order) error { return l.encoder.Encode(o) }
+
+// Receive waits for the report on a job.
+func (l *Link) Receive() (r Report, err error) {
+	err = l.decoder.Decode(&r)
+	return r, err
+}
+
+// SendJob gives a job, with its standard streams.
+func (l *Link) SendJob(j *Job, stdio [3]*os.File) error {
+	l.outgoing = syscall.UnixRights(int(stdio[0].Fd()), int(stdio[1].Fd()), int(stdio[2].Fd()))
+	return l.encoder.Encode(Order{Job: j})
+}
+
+func (l *Link) receiveOrder() (Order, error) {
+	var o Order
+	if err := l.decoder.Decode(&o); err != nil {
+		return Order{}, err
+	}
+	if o.Job != nil {
+		o.Job.stdio, l.incoming = l.incoming, nil
+	}
+	return o, nil
+}
+
+func (l *Link) Write(p []byte) (n int, err error) {
+	if l.outgoing == nil {
+		return l.socket.Write(p)
+	}
+	waitErr := l.raw.Write(func(fd uintptr) bool {
+		n, err = syscall.SendmsgN(int(fd), p, l.outgoing, nil, 0)
+		return !errors.Is(err, syscall.EAGAIN)
+	})
+	l.outgoing = nil
+	if err = cmp.Or(waitErr, err); err != nil || n == len(p) {
+		return n, err
+	}
+	rest, err := l.socket.Write(p[n:])
+	return n + rest, err
+}
+
+func (l *Link) Read(p []byte) (n int, err error) {
+	control, controlLen := make([]byte, syscall.CmsgSpace(3*4)), 0
+	waitErr := l.raw.Read(func(fd uintptr) bool {
+		n, controlLen, _, _, err = syscall.Recvmsg(int(fd), p, control, 0)
+		return !errors.Is(err, syscall.EAGAIN)
+	})
+	if err = cmp.Or(waitErr, err); err != nil || n == 0 {
+		return 0, cmp.Or(err, io.EOF)
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:controlLen])
+	if err != nil || len(messages) == 0 {
+		return n, err
+	}
+	l.incoming, err = syscall.ParseUnixRights(&messages[0])
+	for _, fd := range l.incoming {
+		syscall.CloseOnExec(fd) // in time, since a keeper starts nothing between jobs
+	}
+	return n, err
+}

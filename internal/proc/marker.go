@@ -1,0 +1,29 @@
+package proc
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/flow/flow/internal/keeper"
+)
+
+// A marker is the name of a variable that all of one owner's processes inherit.
+// The owner is in the name so that a run inside a run carries both markers.
+type marker string
+
+func markerOf(owner string) marker {
+	sum := sha256.Sum256([]byte(owner))
+	return marker(fmt.Sprintf("FLOW_MARK_%X", sum[:8]))
+}
+
+func (m marker) entry(value string) string { return string(m) + "=" + value }
+
+// Sweep ends what a dead pool with this owner left, and returns how many
+// processes that was.
+func Sweep(owner string) (int, error) {
+	ended, survivors := keeper.EndMarked(markerOf(owner).entry(""))
+	if survivors > 0 {
+		return ended, fmt.Errorf("%d processes of the run cannot be ended", survivors)
+	}
+	return ended, nil
+}
