@@ -1,4 +1,5 @@
-// node loop.js STAGES FOLDER: one LangGraph node that runs /bin/true, visited that often, each visit on disk before the next.
+// node loop.js STAGES FOLDER: one LangGraph node that runs /bin/true, visited that often.
+// Each visit is on disk before the next.
 
 import { execFileSync } from "node:child_process";
 import { Annotation, END, START, StateGraph } from "@langchain/langgraph";

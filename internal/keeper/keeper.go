@@ -58,24 +58,14 @@ func serve() error {
 		parent.closeRead()
 	}()
 
-	orders := make(chan Order)
-	go func() {
-		defer close(orders)
-		for {
-			o, err := parent.receiveOrder()
-			if err != nil {
-				return
-			}
-			orders <- o
-		}
-	}()
+	orders := &inbox{link: parent}
 	var tempDirs []string
-	for o := range orders {
+	for o, ok := orders.next(); ok; o, ok = orders.next() {
 		if o.TempDir != "" {
 			tempDirs = append(tempDirs, o.TempDir)
 		}
 		if o.Job != nil { // otherwise it is a signal that came too late
-			// If the parent is gone, orders is closed.
+			// If the parent is gone, there is no next order.
 			_ = parent.encoder.Encode(keep(o.Job, orders))
 		}
 	}
@@ -86,7 +76,7 @@ func serve() error {
 }
 
 // keep runs one job until it and all that it started have ended.
-func keep(j *Job, orders <-chan Order) Report {
+func keep(j *Job, orders *inbox) Report {
 	defer os.RemoveAll(j.TempDir)
 	family := newFamily(j)
 	defer family.close()
@@ -100,6 +90,16 @@ func keep(j *Job, orders <-chan Order) Report {
 	family.add(pid)
 	exits := make(chan reaped, 1)
 	childless := make(chan struct{})
+	// For a quick program, waking other threads would cost a good part of what the program itself does.
+	if exitsSoon(pid) {
+		var status syscall.WaitStatus
+		_, _ = syscall.Wait4(pid, &status, syscall.WNOHANG, nil) // it has exited, and nobody else collects it
+		exit := reapedWith(status)
+		if !exit.othersRemain {
+			return Report{Exit: Exit{Code: exit.code}}
+		}
+		exits <- exit
+	}
 	go reap(pid, exits, childless)
 
 	var r Report
@@ -122,10 +122,7 @@ func keep(j *Job, orders <-chan Order) Report {
 		exit = new(<-exits)
 		r.Exit.Ended = max(0, r.Exit.Ended-1) // the program itself is no leftover
 	}
-	r.Exit.Code = exit.status.ExitStatus()
-	if exit.status.Signaled() {
-		r.Exit.Code = 128 + int(exit.status.Signal())
-	}
+	r.Exit.Code = exit.code
 	return r
 }
 
@@ -145,7 +142,7 @@ func start(j *Job) (pid int, err error) {
 
 // supervise waits until the program exits or must be made to. It returns the
 // exit, if there was one, and how much grace the remaining processes get.
-func supervise(pid int, orders <-chan Order, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
+func supervise(pid int, orders *inbox, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
 	var overdue <-chan time.Time
 	for {
 		select {
@@ -153,8 +150,8 @@ func supervise(pid int, orders <-chan Order, exits <-chan reaped, r *Report) (*r
 			return &exit, leftoverGrace
 		case <-overdue:
 			return nil, 0
-		case o, parentLives := <-orders:
-			if !parentLives {
+		case o, parentLives := <-orders.await():
+			if orders.taken(); !parentLives {
 				r.Dismissed = true
 				return nil, leftoverGrace
 			}
@@ -170,10 +167,11 @@ func supervise(pid int, orders <-chan Order, exits <-chan reaped, r *Report) (*r
 }
 
 // killOrders returns a function that says whether the parent has asked for a kill.
-func killOrders(orders <-chan Order) func() bool {
+func killOrders(orders *inbox) func() bool {
 	return func() bool {
 		select {
-		case o := <-orders:
+		case o := <-orders.await():
+			orders.taken()
 			return o.Signal == syscall.SIGKILL
 		default:
 			return false
@@ -182,8 +180,18 @@ func killOrders(orders <-chan Order) func() bool {
 }
 
 type reaped struct {
-	status       syscall.WaitStatus
+	code         int
 	othersRemain bool
+}
+
+func reapedWith(status syscall.WaitStatus) reaped {
+	// ECHILD shows that nothing is left, with no scan of the process table.
+	_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+	exit := reaped{code: status.ExitStatus(), othersRemain: !errors.Is(err, syscall.ECHILD)}
+	if status.Signaled() {
+		exit.code = 128 + int(status.Signal())
+	}
+	return exit
 }
 
 // reap collects children, adopted ones included, until there are none.
@@ -197,9 +205,8 @@ func reap(program int, exits chan<- reaped, childless chan<- struct{}) {
 		case err != nil:
 			return
 		case pid == program:
-			// ECHILD shows that nothing is left, with no scan of the process table.
-			_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-			exits <- reaped{status: status, othersRemain: !errors.Is(err, syscall.ECHILD)}
+			exits <- reapedWith(status)
+			program = 0 // its id is free again
 		}
 	}
 }

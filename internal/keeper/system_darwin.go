@@ -17,6 +17,9 @@ const adoptsOrphans = false
 
 func becomeKeeper() error { return nil }
 
+// exitsSoon is of no use here, where even a quick program needs a scan for what it has left.
+func exitsSoon(int) bool { return false }
+
 // A family is all that a job has started, as far as process groups and the
 // marker show it. Commands that make their own group register it in a file.
 type family struct {

@@ -18,6 +18,18 @@ func becomeKeeper() error {
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
+// exitsSoon waits a moment for a child to exit, and leaves it to be collected.
+func exitsSoon(pid int) bool {
+	const milliseconds = 5
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(process)
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(process), Events: unix.POLLIN}}, milliseconds)
+	return ready > 0
+}
+
 // A family is all that a job has started. A subreaper need not track it.
 type family struct{}
 
