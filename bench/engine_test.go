@@ -75,12 +75,14 @@ func (s *series) measure(b *testing.B) {
 	args := s.engine(b, s.stages, dir)
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + dir}
+	var output strings.Builder
+	cmd.Stdout = &output
 	syscall.Sync() // so that nobody's first fsync pays for what was written before it
 	started := time.Now()
-	output, err := cmd.Output()
+	err := cmd.Run()
 	took := time.Since(started)
-	if err != nil || string(output) != fmt.Sprintln(s.stages) {
-		b.Fatalf("%s printed %q: %v; scripts/bench installs what it needs", args, output, err)
+	if err != nil || output.String() != fmt.Sprintln(s.stages) {
+		b.Fatalf("%s printed %q: %v; scripts/bench installs what it needs", args, &output, err)
 	}
 	s.ms = append(s.ms, took.Seconds()*1000)
 	s.memory = append(s.memory, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1e3) // Linux gives kB

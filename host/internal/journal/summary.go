@@ -94,7 +94,7 @@ func (f Folder) Origin() (dir string, started time.Time) {
 }
 
 // publishDelay lets a burst of quick stages share one write of state.json.
-const publishDelay = 50 * time.Millisecond
+const publishDelay = 500 * time.Millisecond
 
 func (j *Journal) schedulePublish(after event.Body) {
 	if _, launch := after.(*event.Launch); launch {
