@@ -30,6 +30,7 @@ var started atomic.Int64
 type Pool struct {
 	executable string
 	marker     marker
+	spare      atomic.Pointer[streams]
 
 	mu      sync.Mutex
 	idle    []*handle
@@ -69,6 +70,7 @@ func (p *Pool) Kill() {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.replaceSpare(nil)
 	var ending sync.WaitGroup
 	for _, k := range p.idle {
 		ending.Go(k.discard)

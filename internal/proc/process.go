@@ -121,7 +121,7 @@ func (p *Pool) Start(command Command) (*Process, error) {
 	job := &keeper.Job{Path: path, Args: command.Args, Env: withoutDuplicates, Dir: command.Dir, TempDir: command.TempDir}
 
 	process := &Process{pool: p, command: command}
-	process.streams, err = openStreams(command)
+	process.streams, err = p.streamsFor(command)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +132,9 @@ func (p *Pool) Start(command Command) (*Process, error) {
 		return nil, err
 	}
 	process.streams.copy(command, process.Kill)
+	if spare, err := openStreams(false); err == nil { // now, while there is nothing to do but wait
+		p.replaceSpare(spare)
+	}
 	return process, nil
 }
 

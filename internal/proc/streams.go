@@ -25,10 +25,28 @@ const strayWriterWait = time.Second
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-func openStreams(command Command) (*streams, error) {
+// streamsFor takes the spare streams if they will do.
+func (p *Pool) streamsFor(command Command) (*streams, error) {
+	if command.Stdin == nil {
+		if s := p.spare.Swap(nil); s != nil {
+			return s, nil
+		}
+	}
+	return openStreams(command.Stdin != nil)
+}
+
+// replaceSpare puts streams, or nil, by for the next program.
+func (p *Pool) replaceSpare(s *streams) {
+	if old := p.spare.Swap(s); old != nil {
+		closeAll(old.ours)
+		closeAll(old.theirs)
+	}
+}
+
+func openStreams(withInput bool) (*streams, error) {
 	s := &streams{}
 	var errs [3]error
-	if command.Stdin == nil {
+	if !withInput {
 		s.theirs[0], errs[0] = os.Open(os.DevNull)
 	} else {
 		s.theirs[0], s.ours[0], errs[0] = os.Pipe()
@@ -54,6 +72,7 @@ func (s *streams) copy(command Command, abort func()) {
 	}
 	for i, w := range []io.Writer{command.Stdout, command.Stderr} {
 		s.copying.Go(func() {
+			defer s.ours[i+1].Close()
 			if s.errs[i+1] = s.drain(w, s.ours[i+1]); s.errs[i+1] != nil {
 				abort()
 			}
@@ -89,7 +108,6 @@ func (s *streams) finish() error {
 		_ = pipe.SetReadDeadline(time.Now().Add(strayWriterWait))
 	}
 	s.copying.Wait()
-	closeAll(s.ours)
 	if s.errs[1] != nil {
 		return s.errs[1]
 	}
