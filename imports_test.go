@@ -16,7 +16,9 @@ var mayImport = []struct {
 	imports []string
 }{
 	{"bench", nil},
-	{"cmd/flow", []string{"host", "internal", "plugins", "sdk", "workflows"}},
+	{"cmd/flow-fleet", []string{"cmd/internal", "host", "internal"}},
+	{"cmd/internal", []string{"host", "internal", "sdk"}},
+	{"cmd/flow", []string{"cmd/internal", "host", "internal", "plugins", "sdk", "workflows"}},
 	{"host/event", nil},
 	{"host/internal/state", []string{"host/event"}},
 	{"host", []string{"internal", "sdk"}},
@@ -69,5 +71,11 @@ packages:
 func TestPluginsNeedNoHCL(t *testing.T) {
 	if deps := goList(t, "-deps", "./sdk/...", "./plugins/..."); strings.Contains(deps, "hashicorp/hcl") {
 		t.Error("the SDK or a plugin depends on HCL")
+	}
+}
+
+func TestOnlyTheFleetLinksTemporal(t *testing.T) {
+	if deps := goList(t, "-deps", "./cmd/flow", "./host/...", "./plugins/..."); strings.Contains(deps, "go.temporal.io") {
+		t.Error("flow depends on Temporal, which slows its every start")
 	}
 }

@@ -59,8 +59,11 @@ func (e *UnreadableError) Error() string {
 }
 
 func unreadable(folder journal.Folder, err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, journal.ErrNoRun):
+		return fmt.Errorf("%w %q: %w", ErrNoRun, folder.ID(), err)
 	}
 	return &UnreadableError{Folder: string(folder), Err: err}
 }

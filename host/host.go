@@ -15,9 +15,9 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/xdg"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/version"
+	"github.com/flow/flow/internal/xdg"
 )
 
 // Version is this version of flow.
@@ -64,7 +64,8 @@ func (o Options) executable() (string, error) {
 	return filepath.Abs(path)
 }
 
-func (o Options) checkBudget() error {
+// CheckBudget says why MaxCostUSD cannot be one.
+func (o Options) CheckBudget() error {
 	if budget := o.MaxCostUSD; budget != nil && (!(*budget > 0) || math.IsInf(*budget, 0)) {
 		return fmt.Errorf("a budget is an amount of US dollars above zero, not %v", *budget)
 	}

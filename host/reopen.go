@@ -31,7 +31,7 @@ type reopened struct {
 // reopen takes a run that has one of the wanted statuses, and ends what is left of its processes.
 func reopen(id string, options Options, wanted ...event.Status) (_ *reopened, err error) {
 	history, err := OpenHistory(options.RunsDir)
-	if err = cmp.Or(options.checkBudget(), err); err != nil {
+	if err = cmp.Or(options.CheckBudget(), err); err != nil {
 		return nil, err
 	}
 	folder, err := history.folder(id)

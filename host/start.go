@@ -38,7 +38,7 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(stage.CheckDir(dir), options.checkBudget()); err != nil {
+	if err := cmp.Or(stage.CheckDir(dir), options.CheckBudget()); err != nil {
 		return nil, err
 	}
 	id := cmp.Or(options.ID, strings.ToLower(rand.Text()[:10]))

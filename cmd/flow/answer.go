@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 )
@@ -15,14 +16,14 @@ func (a *app) answerCommand(approved bool) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reject ID",
 		Short: "Send back the work at a waiting gate, and go on with the run",
-		Args:  oneArgument("a run's id"),
+		Args:  cli.OneArgument("a run's id"),
 	}
 	if approved {
 		cmd.Use, cmd.Short = "approve ID", "Accept the work at a waiting gate, and go on with the run"
 	}
 	cmd.Long = cmd.Short + ".\n\n" + idHelp
 	cmd.Flags().StringVar(&verdict.Feedback, "feedback", "", "the gate's feedback: `TEXT` that says what is wrong")
-	launch := addLaunchFlags(cmd)
+	launch := cli.AddLaunchFlags(cmd)
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) error {
 		return a.drive(launch, func(ctx context.Context, options host.Options) (*host.Run, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/internal/launch"
 	"github.com/flow/flow/plugins/claude"
 	"github.com/flow/flow/plugins/codex"
@@ -29,11 +30,11 @@ var bundled = map[string]sdk.Plugin{
 
 func bundledNames() []string { return slices.Sorted(maps.Keys(bundled)) }
 
-func serveBundled(name string) int {
+func serveBundled(name string) cli.Exit {
 	if bundled[name] == nil {
 		fmt.Fprintln(os.Stderr, "flow comes with", strings.Join(bundledNames(), ", "))
 		return launch.NotBundledCode
 	}
 	sdk.Serve(bundled[name])
-	return exitOK
+	return cli.OK
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 )
 

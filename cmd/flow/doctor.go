@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 )
 
@@ -30,7 +31,7 @@ func (a *app) doctorCommand() *cobra.Command {
 				return err
 			}
 			if slices.ContainsFunc(diagnoses, func(d host.Diagnosis) bool { return !d.Ready }) {
-				return exitCode(exitFailed)
+				return cli.Failed
 			}
 			return nil
 		},

@@ -3,56 +3,26 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 )
 
-// launchFlags are those of every command that sets a run going.
-type launchFlags struct {
-	set        *pflag.FlagSet
-	maxCostUSD string
-	labels     []string
-}
-
-func addLaunchFlags(cmd *cobra.Command) *launchFlags {
-	f := &launchFlags{set: cmd.Flags()}
-	f.set.StringVar(&f.maxCostUSD, "max-cost-usd", "", "start no agent call once the run has cost this many `DOLLARS`")
-	f.set.StringArrayVar(&f.labels, "label", nil, "record `NAME=VALUE` with the run")
-	return f
-}
-
-func (a *app) options(f *launchFlags) (options host.Options, err error) {
-	options.RunsDir = a.runsDir
-	if f.set.Changed("max-cost-usd") {
-		amount, err := strconv.ParseFloat(f.maxCostUSD, 64)
-		if err != nil {
-			return options, fmt.Errorf("--max-cost-usd takes a plain number such as 2.50, not %q", f.maxCostUSD)
-		}
-		options.MaxCostUSD = &amount
-	}
-	if options.Labels, err = parsePairs("--label", f.labels); err != nil {
-		return options, err
-	}
-	options.Executable, err = executable()
-	return options, err
-}
-
 // drive launches a run, shows its progress, passes signals on to it, and reports its end.
-func (a *app) drive(flags *launchFlags, launch func(context.Context, host.Options) (*host.Run, error)) error {
-	options, err := a.options(flags)
+func (a *app) drive(flags *cli.LaunchFlags, launch func(context.Context, host.Options) (*host.Run, error)) error {
+	options, err := flags.Options()
 	if err != nil {
+		return err
+	}
+	options.RunsDir = a.runsDir
+	if options.Executable, err = executable(); err != nil {
 		return err
 	}
 	progress := a.out.Progress()
@@ -76,18 +46,12 @@ func (a *app) drive(flags *launchFlags, launch func(context.Context, host.Option
 	}
 	if err := errors.Join(runErr, a.out.Ending(a.report(summary))); err != nil {
 		a.out.Problem(err)
-		return exitCode(exitFailed)
+		return cli.Failed
 	}
-	interrupt, interrupted := errors.AsType[host.Interrupt](context.Cause(ctx))
-	switch {
-	case summary.Status == event.Succeeded:
-		return nil
-	case summary.Status == event.Waiting:
-		return exitCode(exitWaiting)
-	case interrupted:
-		return exitCode(signalCode(interrupt))
+	if interrupt, ok := errors.AsType[host.Interrupt](context.Cause(ctx)); ok && summary.Status == event.Failed {
+		return cli.Signalled(interrupt)
 	}
-	return exitCode(exitFailed)
+	return cli.ExitFor(summary.Status)
 }
 
 // onSignals returns a context that the first signal ends. A second one kills the run.
@@ -111,9 +75,7 @@ func onSignals(progress *view.Progress, running *atomic.Pointer[host.Run]) conte
 		// Nothing interrupts an endless expression, or a write to a blocked terminal.
 		// The keepers clean up, as they do after a crash.
 		time.Sleep(3 * time.Second)
-		os.Exit(signalCode(second))
+		os.Exit(int(cli.Signalled(second)))
 	}()
 	return ctx
 }
-
-func signalCode(interrupt host.Interrupt) int { return 128 + int(interrupt.Signal) }

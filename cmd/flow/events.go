@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 )
 
@@ -11,7 +12,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		Use:   "events ID",
 		Short: "Print a run's journal as JSON lines",
 		Long:  "Print a run's journal as JSON lines.\n\n" + idHelp,
-		Args:  oneArgument("a run's id"),
+		Args:  cli.OneArgument("a run's id"),
 	}
 	follow := cmd.Flags().Bool("follow", false, "go on printing until the run ends, waits or crashes")
 	cmd.RunE = a.onRun(func(history host.History, id string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -42,9 +43,9 @@ func (a *app) fmtCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case len(problems) > 0:
-			return exitCode(exitRefused)
+			return cli.Refused
 		case *check && len(changed) > 0:
-			return exitCode(exitFailed)
+			return cli.Failed
 		}
 		return nil
 	}

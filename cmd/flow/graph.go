@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/graph"
 )
@@ -24,7 +25,7 @@ func (a *app) graphCommand() *cobra.Command {
 		Long: "Draw a workflow's stages and edges, with the bound of each correction. It needs no inputs and runs\n" +
 			"nothing: a bound that depends on an input is shown as it is written.",
 		Example: "  flow graph fix.hcl\n  flow graph fix.hcl --format svg > fix.svg",
-		Args:    oneArgument("the workflow's file"),
+		Args:    cli.OneArgument("the workflow's file"),
 	}
 	format := cmd.Flags().String("format", "text", "draw in this `FORMAT`: text, mermaid, dot or svg")
 	_ = cmd.RegisterFlagCompletionFunc("format", // fails only if there is no such flag

@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/shell"
@@ -24,7 +22,7 @@ const idHelp = `ID may be the start of a run's id, or "last" for this directory'
 // command writes a flow command that works when it is pasted: flow is named as
 // it was started, and the runs are where they were said to be.
 func (a *app) command(args ...string) string {
-	words := append(self(), args...)
+	words := append([]string{cli.Self("flow")}, args...)
 	if a.runsDir != "" {
 		dir, _ := filepath.Abs(a.runsDir) // it has been resolved once already
 		words = append(words, "--runs-dir", dir)
@@ -32,17 +30,10 @@ func (a *app) command(args ...string) string {
 	return shell.Join(words...)
 }
 
-func self() []string {
-	if onPath, _ := exec.LookPath("flow"); onPath == os.Args[0] {
-		return []string{"flow"}
-	}
-	return []string{os.Args[0]}
-}
-
 // resumeAgain is the flow resume that is running, with more flags. It names the run by
 // its id, since "last" may be another by the time that it is pasted.
 func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
-	words := append(self(), "resume", id)
+	words := []string{cli.Self("flow"), "resume", id}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch list, repeated := flag.Value.(pflag.SliceValue); {
 		case flag.Name == "keep" && slices.Contains(more, "--reload"), slices.Contains(more, "--"+flag.Name):
@@ -60,9 +51,8 @@ func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
 // report adds to a summary the commands that go on from there.
 func (a *app) report(s event.Summary) view.Report {
 	report := view.Report{Summary: s, Next: a.nextCommands(s.ID, s.Status)}
-	if stopped := s.Status == event.Failed || s.Status == event.Crashed; stopped && s.Budget != nil &&
-		s.CostUSD >= s.Budget.MaxCostUSD {
-		report.Next = []string{a.command("resume", s.ID, "--max-cost-usd", largerBudget(s.CostUSD, s.Budget.MaxCostUSD))}
+	if s.Status == event.Failed || s.Status == event.Crashed {
+		report.Next = []string{a.command(cli.ResumeArgs(s)...)}
 	}
 	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
 		report.Stages, _ = history.Tree(s.ID) // a run whose journal cannot be read says so in its error
@@ -76,15 +66,9 @@ func (a *app) nextCommands(id string, status event.Status) []string {
 		return []string{a.command("events", id, "--follow"), a.command("stop", id)}
 	case event.Waiting:
 		return []string{a.command("approve", id), a.command("reject", id, "--feedback", "what to change")}
-	case event.Failed, event.Crashed:
-		return []string{a.command("resume", id)}
+	default:
+		return []string{}
 	}
-	return []string{}
-}
-
-// largerBudget allows as much again, in whole cents.
-func largerBudget(costUSD, maxCostUSD float64) string {
-	return fmt.Sprintf("%.2f", math.Ceil((costUSD+maxCostUSD)*100)/100)
 }
 
 func withCommands(err error, commands ...string) error {
@@ -119,7 +103,7 @@ func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err e
 		return withCommands(err, a.command("stop", id)) // and then it can be resumed with a reload
 	}
 	if spent, ok := errors.AsType[*host.SpentError](err); ok {
-		return withCommands(err, resumeAgain(cmd, id, "--max-cost-usd", largerBudget(spent.CostUSD, spent.MaxCostUSD)))
+		return withCommands(err, resumeAgain(cmd, id, "--max-cost-usd", cli.LargerBudget(spent.CostUSD, spent.MaxCostUSD)))
 	}
 	if status, ok := errors.AsType[*host.StatusError](err); ok {
 		summary, readErr := history.Summary(id)

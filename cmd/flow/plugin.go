@@ -13,7 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host/plugins"
 	"github.com/flow/flow/host/workflow/value"
 	"github.com/flow/flow/internal/shell"
@@ -41,7 +42,7 @@ func (a *app) pluginNew() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Write a small working plugin, with its test, into flow-plugin-[preview-]NAME",
-		Args:  oneArgument("the plugin's name"),
+		Args:  cli.OneArgument("the plugin's name"),
 	}
 	kind := cmd.Flags().String("kind", "runtime", "runtime, for an agent, or producer, for previews")
 	sdkDir := cmd.Flags().String("sdk", "", "build against the checkout of flow in `DIR`")
@@ -54,7 +55,7 @@ func (a *app) pluginNew() *cobra.Command {
 		if *sdkDir == "" {
 			next = append(next, "go mod tidy")
 		}
-		install := shell.Join(append(self(), "plugin", "install", "./"+made.Dir)...)
+		install := shell.Join(append([]string{cli.Self("flow")}, "plugin", "install", "./"+made.Dir)...)
 		a.out.Note("wrote the "+made.Kind+" "+made.Name+"; try it:", append(next, "go test", "go build", install)...)
 		if a.out.JSON {
 			return view.Document(a.out, made)
@@ -70,7 +71,7 @@ func (a *app) pluginCheck() *cobra.Command {
 		Short: "Hold a plugin to the protocol's rules",
 		Long: "Hold a plugin to the protocol's rules, over real gRPC. The rules that would call a model, which\n" +
 			"may cost money, are skipped without --live. It exits 1 if a rule fails.",
-		Args: oneArgument("a plugin's binary or name"),
+		Args: cli.OneArgument("a plugin's binary or name"),
 	}
 	live := cmd.Flags().Bool("live", false, "also make about ten real calls to the plugin's model")
 	given := cmd.Flags().String("options", "{}", "give the plugin these options, as a `JSON` object")
@@ -96,7 +97,7 @@ func (a *app) pluginCheck() *cobra.Command {
 			return err
 		}
 		if slices.ContainsFunc(results, func(r conformance.Result) bool { return r.Outcome == conformance.Failed }) {
-			return exitCode(exitFailed)
+			return cli.Failed
 		}
 		return nil
 	})
@@ -122,7 +123,7 @@ func (a *app) pluginInstall() *cobra.Command {
 		Example: "  flow plugin install ./flow-plugin-mine\n" +
 			"  flow plugin install https://example.com/flow-plugin-mine.tar.gz --sha256 9f86d0...\n" +
 			"  flow plugin install example.com/flow-plugin-mine@v1.2.0",
-		Args: oneArgument("where the plugin is"),
+		Args: cli.OneArgument("where the plugin is"),
 	}
 	sum := cmd.Flags().String("sha256", "", "refuse the file unless it has this `CHECKSUM`; a URL needs one")
 	cmd.RunE = managing(func(ctx context.Context, m plugins.Manager, args []string) error {
@@ -150,7 +151,7 @@ func (a *app) pluginRemove() *cobra.Command {
 	return &cobra.Command{
 		Use:   "remove NAME[@VERSION]",
 		Short: "Undo an install: of one version, or of all",
-		Args:  oneArgument("the plugin's name"),
+		Args:  cli.OneArgument("the plugin's name"),
 		RunE: managing(func(ctx context.Context, m plugins.Manager, args []string) error {
 			versions, err := m.Remove(ctx, args[0])
 			if err != nil {

@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/internal/shell"
@@ -60,9 +61,9 @@ func (p *previewer) subcommand(
 ) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) (err error) {
 		request := p.request
-		request.Command = shell.Join(append(self(), os.Args[1:]...)...)
+		request.Command = shell.Join(append([]string{cli.Self("flow")}, os.Args[1:]...)...)
 		if len(p.options) > 0 {
-			if request.Options, err = parsePairs("--option", p.options); err != nil {
+			if request.Options, err = cli.ParsePairs("--option", p.options); err != nil {
 				return err
 			}
 		}
@@ -76,7 +77,7 @@ func (p *previewer) subcommand(
 		_, failed := errors.AsType[*publish.RenderError](err)
 		if _, interrupted := errors.AsType[host.Interrupt](err); failed && !interrupted {
 			p.out.Refusal(err)
-			return exitCode(exitFailed)
+			return cli.Failed
 		}
 		return err
 	}}
@@ -123,7 +124,7 @@ func (p *previewer) recipesCommand() *cobra.Command {
 			printErr := p.out.Recipes(recipes)
 			if err != nil {
 				p.out.Problem(err)
-				return cmp.Or(printErr, error(exitCode(exitFailed)))
+				return cmp.Or(printErr, error(cli.Failed))
 			}
 			return printErr
 		})
@@ -169,7 +170,7 @@ func (p *previewer) diffCommand() *cobra.Command {
 }
 
 func (p *previewer) openCommand(dir string) string {
-	return shell.Join(append(self(), "previews", "open", dir)...)
+	return shell.Join(append([]string{cli.Self("flow")}, "previews", "open", dir)...)
 }
 
 // instead suggests, for something that is not there yet, the running command with one word changed.
@@ -177,7 +178,7 @@ func instead(err error, word, other string) error {
 	args := slices.Clone(os.Args[1:])
 	if i := slices.Index(args, word); i >= 0 && errors.Is(err, publish.ErrNotFound) {
 		args[i] = other
-		return withCommands(err, shell.Join(append(self(), args...)...))
+		return withCommands(err, shell.Join(append([]string{cli.Self("flow")}, args...)...))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host/preview/publish"
 )
 
@@ -85,16 +86,16 @@ func (p *previewer) liveStopCommand() *cobra.Command {
 }
 
 // monitor is the main function of a session's monitor. Its starter reads stdout until that is closed.
-func monitor(dir string) int {
+func monitor(dir string) cli.Exit {
 	publisher, err := newPublisher()
 	if err == nil {
 		err = publisher.Monitor(untilSignal(), dir, func() { silence(os.Stdout) })
 	}
 	if err != nil {
 		fmt.Print(err)
-		return exitFailed
+		return cli.Failed
 	}
-	return exitOK
+	return cli.OK
 }
 
 // silence closes a standard stream without freeing its descriptor for another file.

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/host/ui"
 )
@@ -42,7 +43,7 @@ func (a *app) previewsInspectCommand() *cobra.Command {
 		Use:   "inspect REF",
 		Short: "Print a preview's summary, files and steps",
 		Long:  "Print a preview's summary, files and latest steps. With --json, print every step.\n\n" + refHelp,
-		Args:  oneArgument(refArgument),
+		Args:  cli.OneArgument(refArgument),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir, isSession, err := preview.Resolve(args[0])
 			if err != nil {
@@ -69,7 +70,7 @@ func (a *app) previewsHTMLCommand() *cobra.Command {
 		Use:   "html REF",
 		Short: "Write a preview's page to a file",
 		Long:  "Write a preview's page to a file, and print its path. It links to the pictures where they are.\n\n" + refHelp,
-		Args:  oneArgument(refArgument),
+		Args:  cli.OneArgument(refArgument),
 	}
 	file := cmd.Flags().StringP("output", "o", "",
 		"write to `FILE` (default live.html in a session, BUNDLE.html beside a bundle)")
@@ -82,7 +83,7 @@ func (a *app) previewsWatchCommand() *cobra.Command {
 		Use:   "watch REF",
 		Short: "Serve a page that follows a preview",
 		Long:  "Serve a page that updates by itself, on 127.0.0.1 until Ctrl-C, and print its URL.\n\n" + refHelp,
-		Args:  oneArgument(refArgument),
+		Args:  cli.OneArgument(refArgument),
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` (default any that is free)")
 	open := cmd.Flags().Bool("open", false, "open the page in a browser")
@@ -99,7 +100,7 @@ func (a *app) previewsOpenCommand() *cobra.Command {
 		Long: `Show a preview in $BROWSER, or else the system's browser: a bundle as "html" does, a session as "watch" does.
 
 ` + refHelp,
-		Args: oneArgument(refArgument),
+		Args: cli.OneArgument(refArgument),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, isSession, err := preview.Resolve(args[0])
@@ -123,7 +124,7 @@ func (a *app) writePreviewPage(ref, file string, open bool) error {
 	if open {
 		if err = openBrowser(page.URL); err != nil {
 			a.out.Problem(err)
-			page.Error, err = err.Error(), exitCode(exitFailed)
+			page.Error, err = err.Error(), cli.Failed
 		}
 	}
 	return cmp.Or(a.out.PreviewPage(page), err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 )
@@ -51,7 +52,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		removed, pruneErr := history.Prune(options)
 		if err := errors.Join(pruneErr, a.out.Pruned(removed, options.DryRun)); err != nil {
 			a.out.Problem(err)
-			return exitCode(exitFailed)
+			return cli.Failed
 		}
 		return nil
 	}

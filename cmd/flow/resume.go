@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 )
 
@@ -19,17 +20,17 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short: "Take a failed or crashed run on from where it stopped",
 		Long: "Take a failed or crashed run on from the stage where it stopped, with the same input, data,\n" +
 			"corrections, costs and conversations. A run that had no correction left gets one more.\n\n" + idHelp,
-		Args: oneArgument("a run's id"),
+		Args: cli.OneArgument("a run's id"),
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&data, "data", nil, "change data first, as `NAME=VALUE`; @FILE reads a file")
 	flags.BoolVar(&reload, "reload", false, "go on with the workflow's files as they are now")
 	flags.BoolVar(&keep, "keep", false, "go on with the run's copy of the workflow, although the files have changed")
-	launch := addLaunchFlags(cmd)
+	launch := cli.AddLaunchFlags(cmd)
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) (err error) {
 		options := host.ResumeOptions{GrantCorrection: true, ForgiveUnpriced: true}
-		if options.Data, err = parseValues("--data", data); err != nil {
+		if options.Data, err = cli.ParseValues("--data", data); err != nil {
 			return err
 		}
 		switch {

@@ -3,21 +3,15 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/workflow"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var (
-		inputs, inputFiles []string
-		dir                string
-	)
+	var dir string
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a workflow",
@@ -27,15 +21,13 @@ func (a *app) runCommand() *cobra.Command {
 			"128+n interrupted by signal n.",
 		Example: `  flow run fix.hcl --input task="The parser drops the last line" --input check="make test"` + "\n" +
 			`  flow run fix.hcl --input task=@issue.md --input check="make test" --max-cost-usd 2 --json`,
-		Args: oneArgument("the workflow's file"),
+		Args: cli.OneArgument("the workflow's file"),
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&inputs, "input", nil, "give an input as `NAME=VALUE`; @FILE reads a file, and @@ is a plain @")
-	flags.StringArrayVar(&inputFiles, "input-file", nil, "read inputs from a JSON or HCL `FILE`; --input overrides it")
+	inputs := cli.AddInputFlags(cmd)
 	flags.StringVar(&dir, "dir", "", "work in `DIR` (default the current directory)")
-	launch := addLaunchFlags(cmd)
+	launch := cli.AddLaunchFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("input", completeInput) // these fail only for a flag that does not exist
-	_ = cmd.MarkFlagFilename("input-file", "json", "hcl")
 	_ = cmd.MarkFlagDirname("dir")
 	cmd.SetHelpFunc(a.runHelp)
 
@@ -47,7 +39,7 @@ func (a *app) runCommand() *cobra.Command {
 		if flags.Changed("dir") && dir == "" {
 			return errors.New("--dir is empty; name a directory, or leave the flag out")
 		}
-		input, err := readInputs(inputFiles, inputs)
+		input, err := inputs.Read()
 		if err != nil {
 			return err
 		}
@@ -69,44 +61,4 @@ func (a *app) runHelp(cmd *cobra.Command, args []string) {
 		err = a.out.Inputs(w, cmd.UsageString())
 	}
 	a.helpErr = err
-}
-
-func readInputs(files, pairs []string) (map[string]workflow.Given, error) {
-	input := map[string]workflow.Given{}
-	for _, path := range files {
-		given, err := workflow.ReadInputFile(path)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(input, given)
-	}
-	given, err := parseValues("--input", pairs)
-	maps.Copy(input, given)
-	return input, err
-}
-
-// parseValues reads NAME=VALUE pairs whose values may be @FILE.
-func parseValues(flag string, pairs []string) (map[string]workflow.Given, error) {
-	texts, err := parsePairs(flag, pairs)
-	values := map[string]workflow.Given{}
-	for name, text := range texts {
-		if rest, at := strings.CutPrefix(text, "@"); at && !strings.HasPrefix(rest, "@") {
-			values[name] = workflow.FromFile(rest)
-		} else {
-			values[name] = workflow.FromText(rest)
-		}
-	}
-	return values, err
-}
-
-func parsePairs(flag string, pairs []string) (map[string]string, error) {
-	texts := map[string]string{}
-	for _, pair := range pairs {
-		name, text, ok := strings.Cut(pair, "=")
-		if !ok || name == "" {
-			return nil, fmt.Errorf("%s takes NAME=VALUE, not %.60q", flag, pair)
-		}
-		texts[name] = text
-	}
-	return texts, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 )
 
@@ -11,7 +12,7 @@ func (a *app) showCommand() *cobra.Command {
 		Use:   "show ID",
 		Short: "Tell the story of a run, or of one of its agent calls",
 		Long:  "Tell the story of a run: its stages, corrections, costs and result, and how to go on.\n\n" + idHelp,
-		Args:  oneArgument("a run's id"),
+		Args:  cli.OneArgument("a run's id"),
 	}
 	call := cmd.Flags().Int("call", 0, "show agent call `N` instead, counted from 1")
 	cmd.RunE = a.onRun(func(history host.History, id string) error {

@@ -22,6 +22,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/agenttest"
 	"github.com/flow/flow/internal/flowtest"
@@ -134,10 +135,10 @@ func (r *soakRun) finish() {
 			args[0], &l.output, d.name, sent, code, run.Status)
 
 		switch {
-		case code == exitOK && run.Status != event.Succeeded:
+		case code == int(cli.OK) && run.Status != event.Succeeded:
 			r.Fatalf("flow exited with 0, and the run is %q", run.Status)
-		case code == exitOK || code == exitWaiting:
-		case code == exitRefused && strings.HasPrefix(d.name, "stop") && strings.Contains(l.output.String(), "flow stop"):
+		case code == int(cli.OK) || code == int(cli.Waiting):
+		case code == int(cli.Refused) && strings.HasPrefix(d.name, "stop") && strings.Contains(l.output.String(), "flow stop"):
 			// flow stop had the run's lock first.
 		case !sent || !slices.Contains(d.codes, code):
 			r.Fatalf("flow exited with %d, and no disturbance explains that", code)
@@ -150,7 +151,7 @@ func (r *soakRun) finish() {
 	r.checkEffects(run)
 	r.checkNothingLives(code == 128+int(syscall.SIGKILL))
 	r.pruneFalseStarts(run)
-	r.checkFolders(run, code != exitOK)
+	r.checkFolders(run, code != int(cli.OK))
 }
 
 // summary is empty while there is no run.
@@ -248,15 +249,15 @@ type disturbance struct {
 }
 
 func disturbances() []disturbance {
-	failed := []int{exitFailed, exitRefused}
+	failed := []int{int(cli.Failed), int(cli.Refused)}
 	return []disturbance{
 		{"SIGINT", sendSignals(syscall.SIGINT), []int{130}},
 		{"SIGTERM", sendSignals(syscall.SIGTERM), []int{143}},
 		{"SIGHUP", sendSignals(syscall.SIGHUP), []int{129}},
 		{"two-signals", sendSignals(syscall.SIGINT, syscall.SIGTERM), []int{130, 143}},
 		{"SIGKILL", sendSignals(syscall.SIGKILL), []int{137}},
-		{"stop", sendStop(), []int{exitFailed}},
-		{"stop-now", sendStop("--now"), []int{exitFailed}},
+		{"stop", sendStop(), []int{int(cli.Failed)}},
+		{"stop-now", sendStop("--now"), []int{int(cli.Failed)}},
 		{"kill-keeper", killBelow(1, "__keeper"), failed},
 		{"kill-plugin", killBelow(2, "plugin"), failed},
 	}

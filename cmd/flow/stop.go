@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 )
 
@@ -15,7 +16,7 @@ func (a *app) stopCommand() *cobra.Command {
 		Short: "Fail a run before its next stage",
 		Long: "Fail a run before its next stage. It can be resumed later. A run that waits for a person,\n" +
 			"or has crashed, fails at once, and its finally stage runs here.\n\n" + idHelp,
-		Args: oneArgument("a run's id"),
+		Args: cli.OneArgument("a run's id"),
 	}
 	cmd.Flags().StringVar(&options.Reason, "reason", "", "record this `TEXT` as the reason")
 	cmd.Flags().BoolVar(&options.Now, "now", false, "interrupt the running stage too, and wait until the run has ended")

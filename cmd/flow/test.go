@@ -13,7 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/workflow"
 )
@@ -44,7 +45,7 @@ func (a *app) testCommand() *cobra.Command {
 		for _, test := range tests {
 			if report.Add(tester.Run(ctx, test)); ctx.Err() != nil {
 				a.out.Problem(context.Cause(ctx))
-				return exitCode(exitFailed)
+				return cli.Failed
 			}
 			a.out.TestResult(report.Tests[len(report.Tests)-1])
 		}
@@ -56,7 +57,7 @@ func (a *app) testCommand() *cobra.Command {
 			a.out.Problem(err)
 		}
 		if err != nil || report.Failed > 0 {
-			return exitCode(exitFailed)
+			return cli.Failed
 		}
 		return nil
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host/ui"
 )
 
@@ -70,7 +71,7 @@ func (a *app) serve(
 }
 
 // act is the process in which a run goes on for the dashboard.
-func act() int {
+func act() cli.Exit {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the dashboard may close before it has its reply
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -80,7 +81,7 @@ func act() int {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "flow:", err)
-		return exitFailed
+		return cli.Failed
 	}
-	return exitOK
+	return cli.OK
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 )
 
@@ -34,7 +35,7 @@ func (a *app) validateCommand() *cobra.Command {
 				return err
 			}
 			if slices.ContainsFunc(validations, func(v host.Validation) bool { return v.Err != nil }) {
-				return exitCode(exitRefused)
+				return cli.Refused
 			}
 			return nil
 		},

@@ -3,6 +3,7 @@ package workflow
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -72,6 +73,18 @@ func (w *Workflow) Bind(given map[string]Given) (*Binding, error) {
 	b := newBinding(w, l, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: true, everything: true})
 	b.Plan, b.callers = newPlan(l.snapshot), []string{w.Path}
 	return b, b.settle(given)
+}
+
+// CheckInput is the part of [Workflow.Bind] that is the same on any machine. It returns the given values as JSON.
+func (w *Workflow) CheckInput(given map[string]Given) (map[string]json.RawMessage, error) {
+	l := w.library.clone()
+	b := newBinding(w, l, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: true, everything: true})
+	err := w.source.errorOf(b.bindInputs(given))
+	maps.DeleteFunc(b.Input, func(name string, _ json.RawMessage) bool {
+		_, isGiven := given[name]
+		return !isGiven // a default may read the machine's variables
+	})
+	return b.Input, err
 }
 
 func (b *Binding) settle(given map[string]Given) error {

@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/flow/flow/host/internal/xdg"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/version"
+	"github.com/flow/flow/internal/xdg"
 )
 
 // receiptFormat is the version of a receipt that this flow writes, and the newest that it reads.

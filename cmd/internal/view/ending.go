@@ -17,6 +17,45 @@ type Report struct {
 	event.Summary
 	Next   []string     `json:"next"`
 	Stages []*host.Node `json:"stages,omitzero"` // only for JSON
+	Fleet  *Placement   `json:"fleet,omitempty"`
+}
+
+// A Placement says where on a fleet a run is.
+type Placement struct {
+	Repo   string `json:"repo"`
+	Commit string `json:"commit"`
+	Queue  string `json:"queue"`
+	Worker string `json:"worker"` // empty until one has taken the run
+	Note   string `json:"note"`   // why it is not getting on
+}
+
+// Standing prints how a run stands, and its result.
+func (o *Output) Standing(report Report) error {
+	if o.JSON {
+		return Document(o, report)
+	}
+	return o.conclude(nil, report)
+}
+
+// Submitted prints the id of a run that has been queued.
+func (o *Output) Submitted(report Report) error {
+	if o.JSON {
+		return Document(o, report)
+	}
+	o.Note(fmt.Sprintf("queued %s at commit %.12s", report.Workflow, report.Fleet.Commit), report.Next...)
+	return o.stdout.print(line{{report.ID, plain}})
+}
+
+// conclude prints lines on stdout, and then the summary and the result.
+func (o *Output) conclude(lines []line, report Report) error {
+	lines = append(lines, report.lines(o.stdout.width())...)
+	if report.Status != event.Succeeded || report.hasNoResult() {
+		return o.stdout.print(lines...)
+	}
+	if err := o.stdout.print(append(lines, nil)...); err != nil {
+		return err
+	}
+	return o.result(report)
 }
 
 // Ending closes a run's progress with its summary on stderr, and prints its result on stdout.
@@ -58,8 +97,10 @@ func statusMark(status event.Status) span {
 		return span{"> ", cyan}
 	case event.Waiting:
 		return span{"? ", yellow}
+	case event.Failed, event.Crashed:
+		return span{"✗ ", red}
 	}
-	return span{"✗ ", red}
+	return span{"· ", yellow}
 }
 
 func (r Report) lines(width int) []line {
@@ -86,7 +127,13 @@ func (r Report) lines(width int) []line {
 		}
 	}
 	lines = append(lines, refusalLines(s.Refusals, width)...)
-	lines = append(lines, line{{indent + s.Folder, faint}})
+	if r.Fleet != nil {
+		add(r.Fleet.Note, yellow)
+		add(dotted("run "+s.ID, s.Stage, r.Fleet.Worker), faint)
+	}
+	if s.Folder != "" {
+		lines = append(lines, line{{indent + s.Folder, faint}})
+	}
 	if s.Question != nil {
 		text, _ := s.Question.Text.Text()
 		var images []string

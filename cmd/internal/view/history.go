@@ -36,14 +36,7 @@ func (o *Output) Story(history host.History, report Report) error {
 		}
 		lines = append(lines, s.tell(e, width)...)
 	}
-	lines = slices.Concat(lines, s.unfinished(report.Status, width), []line{nil}, report.lines(width))
-	if report.Status != event.Succeeded || report.hasNoResult() {
-		return o.stdout.print(lines...)
-	}
-	if err := o.stdout.print(append(lines, nil)...); err != nil {
-		return err
-	}
-	return o.result(report)
+	return o.conclude(slices.Concat(lines, s.unfinished(report.Status, width), []line{nil}), report)
 }
 
 // Runs prints a table of runs, with their directories if they are from several.
@@ -51,9 +44,33 @@ func (o *Output) Runs(runs []event.Summary, withDirs bool) error {
 	if o.JSON {
 		return Document(o, append([]event.Summary{}, runs...))
 	}
+	var dirs []string
+	if withDirs {
+		dirs = append(dirs, "DIRECTORY")
+		for _, run := range runs {
+			dirs = append(dirs, run.StartDir)
+		}
+	}
+	return o.runTable(runs, dirs)
+}
+
+// FleetRuns prints a table of runs with their workers.
+func (o *Output) FleetRuns(reports []Report) error {
+	if o.JSON {
+		return Document(o, append([]Report{}, reports...))
+	}
+	runs, workers := make([]event.Summary, len(reports)), []string{"WORKER"}
+	for i, report := range reports {
+		runs[i], workers = report.Summary, append(workers, report.Fleet.Worker)
+	}
+	return o.runTable(runs, workers)
+}
+
+// runTable ends in one more column, with its heading, unless that is nil.
+func (o *Output) runTable(runs []event.Summary, column []string) error {
 	rows := []line{{
 		{"ID", faint}, {"WORKFLOW", faint}, {"STATUS", faint}, {"STAGE", faint}, {"STARTED", faint}, {"TOOK", faint},
-		{"COST", faint}, {"DIRECTORY", faint},
+		{"COST", faint},
 	}}
 	for _, run := range runs {
 		spent := ""
@@ -63,13 +80,10 @@ func (o *Output) Runs(runs []event.Summary, withDirs bool) error {
 		rows = append(rows, line{
 			{run.ID, plain}, {run.Workflow, plain}, {string(run.Status), statusMark(run.Status).style}, {run.Stage, plain},
 			{ago(time.Since(run.Started)), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {spent, plain},
-			{run.StartDir, faint},
 		})
 	}
-	for i := range rows {
-		if !withDirs {
-			rows[i] = rows[i][:len(rows[i])-1]
-		}
+	for i, text := range column {
+		rows[i] = append(rows[i], span{text, faint})
 	}
 	return o.stdout.print(table(rows, o.stdout.width())...)
 }
