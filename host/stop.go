@@ -25,23 +25,24 @@ type StopOptions struct {
 // Stop has a run fail before its next stage, and returns how it then stands. One
 // that waits or has crashed fails at once, and its finally stage runs here.
 func Stop(ctx context.Context, id string, options StopOptions) (event.Summary, error) {
-	request := journal.StopRequest{Reason: options.Reason, Now: options.Now}
 	r, err := reopen(id, options.Options, event.Waiting, event.Crashed)
 	if status, ok := errors.AsType[*StatusError](err); ok && status.Held {
-		request.Now = request.Now || status.Status == event.Waiting // a question has no work to finish
-		return requestStop(ctx, id, request, options.RunsDir)
+		return requestStop(ctx, id, options)
 	} else if err != nil {
 		return event.Summary{}, err
 	}
-	run, err := r.stop(ctx, fmt.Errorf("%w at stage %q", &request, cmp.Or(r.was.Stage, workflow.End)))
+	request := &journal.StopRequest{Reason: options.Reason}
+	run, err := r.stop(ctx, fmt.Errorf("%w at stage %q", request, cmp.Or(r.was.Stage, workflow.End)))
 	if err != nil {
 		return event.Summary{}, err
 	}
 	return run.Wait()
 }
 
-func requestStop(ctx context.Context, id string, request journal.StopRequest, runsDir string) (event.Summary, error) {
-	history, err := OpenHistory(runsDir)
+// requestStop leaves a request for the process that has the run. That process records a question before it looks
+// for a request, and this one leaves its request before it looks for a question, so one of them sees the other.
+func requestStop(ctx context.Context, id string, options StopOptions) (event.Summary, error) {
+	history, err := OpenHistory(options.RunsDir)
 	if err != nil {
 		return event.Summary{}, err
 	}
@@ -49,16 +50,41 @@ func requestStop(ctx context.Context, id string, request journal.StopRequest, ru
 	if err != nil {
 		return event.Summary{}, err
 	}
+	request := journal.StopRequest{Reason: options.Reason, Now: options.Now}
 	if err := folder.RequestStop(request); err != nil {
 		return event.Summary{}, err
 	}
-	// The run's process may be suspended, or its finally stage long.
+	before, err := history.Summary(id)
+	if err != nil {
+		return before, err
+	}
+	if before.Status == event.Waiting && !request.Now {
+		request.Now = true // a question has no work to finish
+		if err := folder.RequestStop(request); err != nil {
+			return event.Summary{}, err
+		}
+	}
+	if !request.Now {
+		return before, nil
+	}
+	released := awaitRelease(ctx, folder)
+	after, err := history.Summary(id)
+	if err == nil && released && after.Status == event.Waiting && after.Updated.Equal(before.Updated) {
+		return Stop(ctx, id, options) // the process has left the run waiting, and never saw the request
+	}
+	return after, err
+}
+
+// awaitRelease says whether the run's process has let go of it. That may be suspended, or its finally stage long.
+func awaitRelease(ctx context.Context, folder journal.Folder) bool {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	for waiting := request.Now; waiting && folder.Locked(); {
-		waiting = pause(ctx)
+	for folder.Locked() {
+		if !pause(ctx) {
+			return false
+		}
 	}
-	return history.Summary(id)
+	return true
 }
 
 // stop ends a run that has no process. Nothing but a full disk may keep it from

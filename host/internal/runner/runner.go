@@ -130,6 +130,11 @@ func (r runner) stopBefore(ctx context.Context, path string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	return r.stopRequest()
+}
+
+// stopRequest returns the request of another process, if there is one that counts here.
+func (r runner) stopRequest() error {
 	if request := r.Journal.StopRequest(); request != nil && !r.cleaning {
 		return halt{request}
 	}

@@ -30,7 +30,7 @@ type visit struct {
 
 func (r runner) newVisit(s *workflow.Stage) *visit {
 	scope := r.scope(s)
-	return &visit{
+	v := &visit{
 		runner: r,
 		Visit: &stage.Visit{
 			Tools: r.Tools, Scope: scope, Path: state.Path(r.subflow, s.Name), Subflow: r.subflow,
@@ -40,6 +40,15 @@ func (r runner) newVisit(s *workflow.Stage) *visit {
 		result: &stage.Result{Fields: map[string]event.Value{}},
 		end:    &event.StageEnd{Kind: string(s.Kind), Outcome: workflow.OK, Next: s.Next},
 	}
+	v.Stopped = v.stopped
+	return v
+}
+
+func (v *visit) stopped() error {
+	if request := v.runner.stopRequest(); request != nil {
+		return &stageError{fmt.Errorf("%w at stage %q", request, v.Path)}
+	}
+	return nil
 }
 
 // hasItems is true of a for_each as a whole. Its timeout and allow_failure are each item's.

@@ -48,7 +48,11 @@ func (v *Visit) putQuestion(ctx context.Context) error {
 	if question.Text, err = v.Journal.StoreText(text); err != nil {
 		return err
 	}
-	if err := v.Journal.Record(v.Path, question); err != nil || v.Ask == nil {
+	if err := v.Journal.Record(v.Path, question); err != nil {
+		return err
+	}
+	// Whoever asks for a stop from now on finds the question on record, and sees to it.
+	if err := v.Stopped(); err != nil || v.Ask == nil {
 		return cmp.Or(err, ErrWaiting)
 	}
 

@@ -51,6 +51,8 @@ type Visit struct {
 	// Items has a short digest of each item of a list that the stage is in. Unlike
 	// a map's key, an index can stand for another item in the next visit.
 	Items string
+	// Stopped returns the stage's failure if the run has been asked to stop. A gate calls it before it waits.
+	Stopped func() error
 }
 
 // A Result is what a stage's work has come to. A stage that fails has one too.
