@@ -69,22 +69,27 @@ func newBinding(w *Workflow, l *library, atLaunch *fileReader) *Binding {
 // settle. Problems come as an [*Error]. The Binding is never nil, so that the
 // caller can redact its plan's Secrets from that error too.
 func (w *Workflow) Bind(given map[string]Given) (*Binding, error) {
-	l := w.library.clone()
-	b := newBinding(w, l, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: true, everything: true})
-	b.Plan, b.callers = newPlan(l.snapshot), []string{w.Path}
+	b := w.newRootBinding()
+	b.Plan, b.callers = newPlan(b.library.snapshot), []string{w.Path}
 	return b, b.settle(given)
 }
 
 // CheckInput is the part of [Workflow.Bind] that is the same on any machine. It returns the given values as JSON.
 func (w *Workflow) CheckInput(given map[string]Given) (map[string]json.RawMessage, error) {
-	l := w.library.clone()
-	b := newBinding(w, l, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: true, everything: true})
-	err := w.source.errorOf(b.bindInputs(given))
+	b := w.newRootBinding()
+	p := problems{diags: b.bindInputs(given)}
+	b.encodeInputs(&p)
 	maps.DeleteFunc(b.Input, func(name string, _ json.RawMessage) bool {
 		_, isGiven := given[name]
 		return !isGiven // a default may read the machine's variables
 	})
-	return b.Input, err
+	return b.Input, w.source.errorOf(p.diags)
+}
+
+// newRootBinding gives a run a library of its own, which takes in every file that is read at launch.
+func (w *Workflow) newRootBinding() *Binding {
+	l := w.library.clone()
+	return newBinding(w, l, &fileReader{dir: w.Dir(), snapshot: l.snapshot, recording: true, everything: true})
 }
 
 func (b *Binding) settle(given map[string]Given) error {
@@ -98,6 +103,7 @@ func (b *Binding) settle(given map[string]Given) error {
 		return w.source.errorOf(diags)
 	}
 	var p problems
+	b.encodeInputs(&p)
 	b.bindValues(&p)
 	b.bindStages(&p)
 	if b.Plan != nil {
@@ -187,14 +193,17 @@ func (b *Binding) bindSecrets() hcl.Diagnostics {
 	return p.diags
 }
 
-func (b *Binding) bindValues(p *problems) {
-	w := b.Workflow
+func (b *Binding) encodeInputs(p *problems) {
 	for name, v := range b.inputs {
 		var err error
 		if b.Input[name], err = value.ToJSON(v); err != nil {
-			p.add(w.Input(name).at, "Invalid input", "%s: %s.", name, err)
+			p.add(b.Workflow.Input(name).at, "Invalid input", "%s: %s.", name, err)
 		}
 	}
+}
+
+func (b *Binding) bindValues(p *problems) {
+	w := b.Workflow
 	for name := range w.locals {
 		p.diags = append(p.diags, diagnosticsOf(b.local(name).err)...)
 	}

@@ -1,0 +1,26 @@
+package workflow_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/host/workflow"
+)
+
+func TestCheckInputReturnsTheGivenValuesAlone(t *testing.T) {
+	w, err := load(t, `workflow "w" {}
+input "n" { type = number }
+input "word" { default = "usual" }
+code "a" {}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	input, err := w.CheckInput(map[string]workflow.Given{"n": workflow.FromText("3")})
+	if err != nil || len(input) != 1 || string(input["n"]) != "3" {
+		t.Errorf("got %s, %v", input, err)
+	}
+	_, err = w.CheckInput(map[string]workflow.Given{"n": workflow.FromText("three")})
+	if err == nil || !strings.Contains(err.Error(), "Invalid input") {
+		t.Errorf("a word passed for a number: %v", err)
+	}
+}
