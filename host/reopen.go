@@ -10,7 +10,6 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/internal/suggest"
@@ -119,11 +118,8 @@ func (r *reopened) loadWorkflow(changes Changes) error {
 func (r *reopened) bindStored(w *workflow.Workflow) error {
 	input := map[string]workflow.Given{}
 	for name, stored := range r.last.Input {
-		content, _, err := r.Journal.Read(stored)
+		content, err := r.Journal.Recall(stored, r.last.Redacted)
 		if err != nil {
-			return err
-		}
-		if content, err = redact.RestoreJSON(content, r.last.Redacted); err != nil {
 			return fmt.Errorf("the input %s: %w", name, err)
 		}
 		if w.Input(name) != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/flow/flow/host/event"
@@ -137,11 +136,5 @@ func (l *listener) finish(end *event.CallEnd) error {
 	return cmp.Or(l.Journal.WriteCall(r), l.Journal.Record(r.Stage, end))
 }
 
-// clip makes a runtime's text fit for a record. It redacts first, so that no secret is cut in two.
-func (c *Caller) clip(text string) string {
-	const longest = 8 << 10
-	if text = c.Redactor.Text(text); len(text) > longest {
-		text = text[:longest] + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
-}
+// clip makes a runtime's text fit for a record.
+func (c *Caller) clip(text string) string { return c.Redactor.Clip(text, 8<<10) }

@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/redact"
 )
 
-// A Folder is the absolute path of a run's folder. Its methods only read.
+// A Folder is the absolute path of a run's folder. Unlike a [Journal], it needs no lock.
 type Folder string
 
 const (
@@ -62,6 +63,15 @@ func (f Folder) Read(v event.Value) (content []byte, isJSON bool, err error) {
 		err = fmt.Errorf("%s is damaged", f.Join(v.File))
 	}
 	return content, strings.HasSuffix(v.File, ".json"), err
+}
+
+// Recall returns stored JSON with the named secrets put back, as the environment has them now.
+func (f Folder) Recall(v event.Value, redacted []string) (json.RawMessage, error) {
+	content, _, err := f.Read(v)
+	if err != nil {
+		return nil, err
+	}
+	return redact.RestoreJSON(content, redacted)
 }
 
 // Text returns a stored string. Null is empty.

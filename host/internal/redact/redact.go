@@ -74,6 +74,14 @@ func (r *Redactor) Text(text string) string {
 	return string(clean)
 }
 
+// Clip is Text as valid UTF-8, cut after longest bytes. It redacts first, so that no secret is cut in two.
+func (r *Redactor) Clip(text string, longest int) string {
+	if text = r.Text(text); len(text) > longest {
+		text = text[:longest] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
 // Texts is Text for each of a list.
 func (r *Redactor) Texts(texts []string) []string {
 	clean := slices.Clone(texts)

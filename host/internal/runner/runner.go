@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/agent"
@@ -186,11 +185,4 @@ func (r runner) store(scope *workflow.Scope, e *workflow.Expr) (event.Value, err
 }
 
 // message makes an error fit for the journal.
-func (r runner) message(err error) string {
-	const longest = 16 << 10
-	text := r.Redactor.Text(err.Error())
-	if len(text) > longest {
-		text = text[:longest] + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
-}
+func (r runner) message(err error) string { return r.Redactor.Clip(err.Error(), 16<<10) }

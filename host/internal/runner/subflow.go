@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
@@ -80,7 +79,7 @@ func (v *visit) startSubflow(open *state.Frame) (*workflow.Binding, error) {
 }
 
 func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, error) {
-	encoded, err := v.runner.recall(start.Input, start.Redacted)
+	encoded, err := v.Journal.Recall(start.Input, start.Redacted)
 	if err != nil {
 		return nil, fmt.Errorf("its input: %w", err)
 	}
@@ -91,16 +90,8 @@ func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, err
 	return v.Enter(input)
 }
 
-// keep stores JSON without its secrets, and names them, so that recall can put them back.
+// keep stores JSON without its secrets, and names them, so that [journal.Folder.Recall] can put them back.
 func (r runner) keep(data json.RawMessage) (stored event.Value, redacted []string, err error) {
 	stored, err = r.Journal.StoreJSON(r.Redactor.JSON(data))
 	return stored, r.Redactor.NamesIn(data), err
-}
-
-func (r runner) recall(stored event.Value, redacted []string) (json.RawMessage, error) {
-	content, _, err := r.Journal.Read(stored)
-	if err != nil {
-		return nil, err
-	}
-	return redact.RestoreJSON(content, redacted)
 }
