@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/runner"
-	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -111,46 +109,6 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 		r.resume.Granted = r.was.Exceeded
 	}
 	if err := r.launchAgain(); err != nil {
-		return nil, err
-	}
-	return r.run(ctx, runner.Run), nil
-}
-
-// Answer gives a waiting run a person's verdict, and takes it on from there,
-// with its own copy of the workflow. After an error it is still waiting.
-func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (*Run, error) {
-	return AnswerQuestion(ctx, id, 0, verdict, options)
-}
-
-// ErrAnswered means that the run has gone on from a question.
-var ErrAnswered = errors.New("that question is no longer open, so nothing was changed")
-
-// AnswerQuestion is [Answer] for the question whose event has this number, and no later one. 0 is any.
-func AnswerQuestion(
-	ctx context.Context, id string, question int64, verdict event.Verdict, options Options,
-) (_ *Run, err error) {
-	r, err := reopen(id, options, event.Waiting)
-	if err != nil {
-		return nil, err
-	}
-	defer r.abandonOn(&err)
-	var open int64
-	if r.Journal.View(func(s *state.State) { open = s.QuestionSeq }); question != 0 && question != open {
-		return nil, ErrAnswered
-	}
-	if err := r.loadWorkflow(KeepCopy); err != nil {
-		return nil, err
-	}
-	if err := r.checkDir(); err != nil {
-		return nil, err
-	}
-	if err := r.checkPlugins(ctx, r.was.Dir); err != nil {
-		return nil, err
-	}
-	if err := r.launchAgain(); err != nil {
-		return nil, err
-	}
-	if err := r.RecordVerdict(r.was.Stage, verdict); err != nil {
 		return nil, err
 	}
 	return r.run(ctx, runner.Run), nil

@@ -12,7 +12,6 @@ import (
 
 	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/proc"
-	"github.com/flow/flow/internal/tail"
 )
 
 // A Request is what a worktree stage asks for.
@@ -151,23 +150,4 @@ func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
 		return err
 	}
 	return w.write()
-}
-
-func (m Maker) commit(ctx context.Context, dir, revision string) (string, error) {
-	return m.git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-}
-
-func (m Maker) git(ctx context.Context, dir string, args ...string) (string, error) {
-	return m.run(ctx, dir, append([]string{"git"}, args...)...)
-}
-
-func (m Maker) run(ctx context.Context, dir string, args ...string) (string, error) {
-	var stdout strings.Builder
-	stderr := &tail.Buffer{Size: 2 << 10}
-	command := proc.Command{Args: args, Env: ownRepository(m.Env), Dir: dir, Stdout: &stdout, Stderr: stderr}
-	exit, err := m.Pool.Run(ctx, command)
-	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("%s %s: %s", args[0], args[1], strings.TrimSpace(stderr.String()))
-	}
-	return strings.TrimSuffix(stdout.String(), "\n"), err
 }

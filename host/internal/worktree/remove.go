@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -81,18 +80,4 @@ func (w *Worktree) remove() error {
 		_, _ = git(w.GitDir, "branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere
 	}
 	return nil
-}
-
-// git runs outside any run, so it has no keeper, and must start no daemon.
-func git(dir string, args ...string) (string, error) {
-	var stderr strings.Builder
-	command := exec.CommandContext(context.Background(), "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	command.Dir, command.Stderr = dir, &stderr
-	// A worktree that has lost its .git must not pass for part of a repository around it.
-	command.Env = append(ownRepository(os.Environ()), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
-	stdout, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
-	}
-	return strings.TrimSpace(string(stdout)), nil
 }

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 )
 
 const recordSuffix = ".json"
@@ -65,14 +63,6 @@ func (w *Worktree) write() error {
 		return err
 	}
 	return os.Rename(partial, recordOf(w.dir))
-}
-
-// ownRepository drops the variables that a Git hook has, which would turn a command on the user's checkout.
-func ownRepository(env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	})
 }
 
 func exists(path string) bool {

@@ -1,18 +1,10 @@
 package journal
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
-	"regexp"
-	"strings"
 	"sync"
-	"unicode"
-
-	"github.com/flow/flow/host/event"
 )
 
 // A Log takes a program's output.
@@ -50,24 +42,6 @@ func (f Folder) FindLog(stage string, first, last int64) string {
 	return ""
 }
 
-var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[(?:(\d+)|"([a-z0-9_-]+)")\]`) })
-
-func isUnusual(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && r != '-'
-}
-
-// FileName makes of a stage's path a name that is fit for a file and for a Git branch, and is that path's alone.
-func FileName(stage string) string {
-	const longest = 80
-	dotted := plainKey().ReplaceAllString(stage, ".$1$2")
-	name := strings.Join(strings.FieldsFunc(dotted, isUnusual), ".")
-	if name == dotted && len(name) <= longest && !strings.HasSuffix(name, ".lock") {
-		return name
-	}
-	sum := sha256.Sum256([]byte(stage))
-	return fmt.Sprintf("%s-%x", strings.ToValidUTF8(name[:min(len(name), longest)], ""), sum[:4])
-}
-
 // Path is the log's absolute path.
 func (l *Log) Path() string { return l.path }
 
@@ -86,30 +60,4 @@ func (l *Log) Close() error {
 		err = file.Close()
 	}
 	return writeError(err)
-}
-
-func callName(number int) string { return path.Join(callsDir, fmt.Sprintf("%d.json", number)) }
-
-// ReadCall returns a call's record.
-func (f Folder) ReadCall(number int) (record event.CallRecord, err error) {
-	content, err := os.ReadFile(f.Join(callName(number)))
-	if err == nil {
-		if err = json.Unmarshal(content, &record); err != nil {
-			err = fmt.Errorf("%s is damaged: %w", f.Join(callName(number)), err)
-		}
-	}
-	return record, err
-}
-
-// WriteCall stores a call's record, or replaces it.
-func (j *Journal) WriteCall(record *event.CallRecord) error {
-	compact, err := marshal(record)
-	if err != nil {
-		return err
-	}
-	var content bytes.Buffer
-	if err := json.Indent(&content, append(compact, '\n'), "", "  "); err != nil {
-		return err
-	}
-	return j.writeDurably(callName(record.Call), content.Bytes(), 0o600)
 }

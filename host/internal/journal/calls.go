@@ -1,0 +1,37 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/flow/flow/host/event"
+)
+
+func callName(number int) string { return path.Join(callsDir, fmt.Sprintf("%d.json", number)) }
+
+// ReadCall returns a call's record.
+func (f Folder) ReadCall(number int) (record event.CallRecord, err error) {
+	content, err := os.ReadFile(f.Join(callName(number)))
+	if err == nil {
+		if err = json.Unmarshal(content, &record); err != nil {
+			err = fmt.Errorf("%s is damaged: %w", f.Join(callName(number)), err)
+		}
+	}
+	return record, err
+}
+
+// WriteCall stores a call's record, or replaces it.
+func (j *Journal) WriteCall(record *event.CallRecord) error {
+	compact, err := marshal(record)
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	if err := json.Indent(&content, append(compact, '\n'), "", "  "); err != nil {
+		return err
+	}
+	return j.writeDurably(callName(record.Call), content.Bytes(), 0o600)
+}
