@@ -125,8 +125,7 @@ func (b *body) assignments() []Assignment {
 	var set []Assignment
 	seen := map[string]bool{}
 	for _, item := range object.Items {
-		key, _ := item.KeyExpr.Value(nil)
-		name, _ := asText(key)
+		name, _ := writtenKey(item)
 		switch data := b.w.Datum(name); {
 		case data == nil:
 			b.fail(item.KeyExpr.Range(), "Unknown data", "set changes what a data block declares, and there is no data %q.%s",

@@ -49,11 +49,3 @@ func sameTokens(before, after []byte) bool {
 	b, _ := hclsyntax.LexConfig(after, "", hcl.InitialPos)
 	return slices.EqualFunc(a, b, func(a, b hclsyntax.Token) bool { return bytes.Equal(a.Bytes, b.Bytes) })
 }
-
-// Written returns one of the workflow's expressions as it stands in the file, or "" for nil.
-func (w *Workflow) Written(e *Expr) string {
-	if e == nil {
-		return ""
-	}
-	return string(e.syntax.Range().SliceBytes(w.source.text))
-}

@@ -18,7 +18,7 @@ func (w *Workflow) SourceText(e *Expr) string {
 			return text
 		}
 	}
-	return string(e.syntax.Range().SliceBytes(w.source.text))
+	return w.Written(e)
 }
 
 // literalValue is unknown if the expression needs more than literals and locals. It calls no
@@ -40,4 +40,12 @@ func (w *Workflow) literalValue(e *Expr, seen map[string]cty.Value) cty.Value {
 		return cty.DynamicVal
 	}
 	return v
+}
+
+// Written returns one of the workflow's expressions as it stands in the file, or "" for nil.
+func (w *Workflow) Written(e *Expr) string {
+	if e == nil {
+		return ""
+	}
+	return string(e.syntax.Range().SliceBytes(w.source.text))
 }

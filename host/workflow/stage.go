@@ -193,31 +193,25 @@ func (s *Stage) ResultType() value.Type {
 		add(textType, "feedback")
 	}
 	switch s.Kind {
-	case ParallelStage:
-		return t
-	case SubflowStage:
-		add(anyType, "result")
-		return t
-	case WorktreeStage:
-		add(textType, "dir", "branch", "base")
-		return t
-	}
-	if s.Preview != nil {
-		add(listType, "images", "warnings")
-		add(textType, "status", "headline", "bundle_dir")
-		add(anyType, "facts")
-		add(boolType, "cached")
-		return t
-	}
-	if s.Agent != nil {
+	case CodeStage, GateStage:
+		add(textType, "stdout", "stderr", "log")
+		add(numberType, "exit_code")
+		addOutput(cmp.Or(s.Command, &Command{}).Output)
+	case AgentStage:
 		add(textType, "text")
 		addOutput(s.Agent.Output)
 		add(numberType, "cost_usd")
 		add(tokensType, "tokens")
-		return t
+	case PreviewStage:
+		add(listType, "images", "warnings")
+		add(textType, "status", "headline", "bundle_dir")
+		add(anyType, "facts")
+		add(boolType, "cached")
+	case WorktreeStage:
+		add(textType, "dir", "branch", "base")
+	case SubflowStage:
+		add(anyType, "result")
+	case ParallelStage:
 	}
-	add(textType, "stdout", "stderr", "log")
-	add(numberType, "exit_code")
-	addOutput(cmp.Or(s.Command, &Command{}).Output)
 	return t
 }

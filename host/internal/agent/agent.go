@@ -5,7 +5,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -74,8 +73,7 @@ func (c *Caller) Ask(ctx context.Context, q *Question) (Reply, error) {
 
 		left, err := c.call(ctx, q, t)
 		ended += left
-		failure, _ := errors.AsType[*sdk.Failure](err)
-		lost := failure != nil && failure.Kind == sdk.ConversationLost && t.continues()
+		lost := FailureKind(err) == sdk.ConversationLost && t.continues()
 		if err != nil && !lost {
 			return replyOf(c.nextTurn(q).visit, ended), err
 		}

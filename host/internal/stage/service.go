@@ -22,7 +22,7 @@ type service struct {
 	cancel context.CancelFunc
 }
 
-func (v *Visit) startService(name string, command proc.Command) (*service, error) {
+func (v *Visit) startService(name string, command proc.Command) *service {
 	log := v.Journal.CreateLog(v.Path)
 	s := &service{name: name, log: log.Path(), end: tail.Buffer{Size: 4 << 10}}
 	stdout, stderr := v.Redactor.Writer(io.MultiWriter(log, &s.end)), v.Redactor.Writer(io.MultiWriter(log, &s.end))
@@ -39,7 +39,7 @@ func (v *Visit) startService(name string, command proc.Command) (*service, error
 			die(s.failure(fmt.Sprintf("ended with exit code %d", exit.Code)))
 		}
 	}()
-	return s, nil
+	return s
 }
 
 func (s *service) stop() {

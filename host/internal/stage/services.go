@@ -123,10 +123,7 @@ func (s *Services) start(ctx context.Context, v Visit, written *workflow.Service
 	}
 	// After flow's own environment, and before the service's env.
 	command.Env = slices.Insert(command.Env, len(v.Env), "PORT="+strconv.Itoa(port))
-	started, err := v.startService(written.Name, command)
-	if err != nil {
-		return err
-	}
+	started := v.startService(written.Name, command)
 	if len(probe) > 0 {
 		probe := proc.Command{Args: probe, Env: command.Env, Dir: command.Dir, Stdout: io.Discard, Stderr: io.Discard}
 		if err := started.awaitReady(ctx, v.Pool, probe, cmp.Or(timeout, defaultReadyTimeout)); err != nil {
