@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/agent"
@@ -163,6 +164,11 @@ func (l *launcher) record(id, dir string) *event.Launch {
 		Variables:   l.variables,
 		First:       w.First().Name,
 		Bounds:      l.Binding.Bounds,
+	}
+	if len(w.Inputs) > 0 {
+		text, _ := event.Value{JSON: l.Binding.Input[w.Inputs[0].Name]}.Text() // only a string says much
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(l.Redactor.Text(text)), "\n")
+		launch.Subject = l.Redactor.Clip(strings.TrimSpace(firstLine), 100)
 	}
 	for name, text := range l.options.Labels {
 		launch.Labels[name] = l.Redactor.Text(text)

@@ -87,6 +87,7 @@ gate "person" {
 			0, "heard: two\r\nlines",
 		},
 		"typed ahead": {[]string{"run ", "y\n", question, "l\n"}, 3, "flow approve"},
+		"half typed":  {[]string{"run ", "y", question, "\n", question, "l\n"}, 3, "flow approve"},
 		"later":       {[]string{question, "l\n"}, 3, "flow approve"},
 		"Ctrl-D":      {[]string{question, "\x04"}, 3, "flow approve"},
 		"Ctrl-C":      {[]string{question, "\x03"}, 130, "flow resume"},

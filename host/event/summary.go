@@ -6,6 +6,7 @@ import "time"
 type Summary struct {
 	ID       string            `json:"id"`
 	Workflow string            `json:"workflow"`
+	Subject  string            `json:"subject"` // as in [Launch]
 	Status   Status            `json:"status"`
 	Stage    string            `json:"stage"` // where it is, or where it stopped
 	Steps    []string          `json:"steps"` // the workflow's, by name

@@ -1,6 +1,9 @@
 package graph
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // A Trace is the way that a run has taken through its workflow.
 type Trace struct {
@@ -27,7 +30,8 @@ func (t Trace) mark(nodes []*node) (marked []*node) {
 		m := &node{name: n.name, kind: n.kind, detail: string(n.kind), branches: t.mark(n.branches), state: t.States[n.name]}
 		for _, e := range n.edges {
 			if e.taken = t.Edges[e.name]; e.taken > 0 && e.kind == correctionEdge {
-				e.label = fmt.Sprintf("%d× %s", e.taken, e.label)
+				outcome, _, _ := strings.Cut(e.label, ",") // a gate's bound is on a streak, so the total can pass it
+				e.label = fmt.Sprintf("%d× %s", e.taken, outcome)
 			}
 			m.edges = append(m.edges, e)
 		}

@@ -55,7 +55,7 @@ func (f filter) picks(run *event.Summary) bool {
 	if f.Text == "" {
 		return true
 	}
-	texts := []string{run.ID, run.Workflow, run.StartDir, run.Stage, run.Error}
+	texts := []string{run.ID, run.Workflow, run.Subject, run.StartDir, run.Stage, run.Error}
 	for name, text := range run.Labels {
 		texts = append(texts, name+"="+text)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
@@ -24,12 +25,7 @@ func (p *Progress) Ask(ctx context.Context, question host.Question) *event.Verdi
 	if !inForeground(os.Stdin) {
 		return nil
 	}
-	// What was typed before the question is no answer to it.
-	for buffer := make([]byte, 4<<10); readable(os.Stdin, 0); {
-		if _, err := os.Stdin.Read(buffer); err != nil {
-			return nil
-		}
-	}
+	dropTyped() // it is no answer to this question
 	p.setAsking(true, questionLines(question.Text, question.Images, p.out.width()))
 	defer p.setAsking(false, nil)
 	for {
@@ -93,8 +89,25 @@ func (p *Progress) prompt(ctx context.Context, text string) (answer string, ok b
 		}
 		typed = append(typed, buffer[:n]...)
 	}
-	_, _ = p.out.WriteString("\n")
+	var reason string
+	if ctx.Err() != nil {
+		dropTyped()
+		reason = " " + context.Cause(ctx).Error()
+	}
+	_ = p.out.print(line{{reason, faint}})
 	return "", false
+}
+
+// dropTyped discards what has been typed, even a line that has not been ended, which only raw mode hands over.
+func dropTyped() {
+	if before, err := term.MakeRaw(int(os.Stdin.Fd())); err == nil {
+		defer func() { _ = term.Restore(int(os.Stdin.Fd()), before) }()
+	}
+	for buffer := make([]byte, 4<<10); readable(os.Stdin, 0); {
+		if _, err := os.Stdin.Read(buffer); err != nil {
+			return
+		}
+	}
 }
 
 // readable uses select, since poll does not work on a terminal on macOS.

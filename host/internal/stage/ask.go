@@ -71,14 +71,14 @@ func (v *Visit) putQuestion(ctx context.Context) error {
 func (v *Visit) askOrHear(ctx context.Context, text string, images []string) *event.Verdict {
 	var question int64
 	v.Journal.View(func(s *state.State) { question = s.QuestionSeq })
-	asking, stop := context.WithCancel(ctx)
+	asking, stop := context.WithCancelCause(ctx)
 	heard := make(chan *event.Verdict, 1)
 	go func() {
-		defer stop()
+		defer stop(errors.New("answered from the dashboard"))
 		heard <- v.Journal.AwaitVerdict(asking, question)
 	}()
 	answered := v.Ask(asking, v.Path, text, images)
-	stop()
+	stop(nil)
 	return cmp.Or(<-heard, answered)
 }
 

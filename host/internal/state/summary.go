@@ -13,6 +13,7 @@ func (s *State) Summary() event.Summary {
 	summary := event.Summary{
 		ID:            s.Launch.ID,
 		Workflow:      s.Launch.Workflow,
+		Subject:       s.Launch.Subject,
 		Status:        event.Running,
 		Steps:         []string{},
 		Data:          maps.Clone(s.Data),

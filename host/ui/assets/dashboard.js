@@ -27,7 +27,8 @@ function remember(control) {
 	if (!scrubs) url.searchParams.delete("from");
 	if (control.value === (scrubs ? control.max : "")) url.searchParams.delete(control.name);
 	else url.searchParams.set(control.name, control.value);
-	history.replaceState(null, "", url);
+	if (control instanceof HTMLSelectElement) history.pushState(null, "", url);
+	else history.replaceState(null, "", url);
 	refresh();
 }
 
@@ -53,6 +54,8 @@ async function act(form, button) {
 		said.value = "flow ui does not answer. Start it again, and see how the run stands.";
 	}
 	form.ariaBusy = null;
+	// The form is about to give way to another, and would take the focus with it.
+	if (!said.value) document.querySelector("h1")?.focus({ preventScroll: true });
 	refresh();
 }
 
@@ -74,5 +77,10 @@ document.addEventListener("keydown", (event) => {
 	event.preventDefault();
 	search.focus();
 });
+
+// Controls keep what was chosen in them, so going back to other filters takes a new page.
+let query = location.search;
+document.addEventListener("refresh", () => (query = location.search));
+addEventListener("popstate", () => location.search === query || location.reload());
 
 keepToken();
