@@ -14,13 +14,13 @@ import (
 // machineServer puts an MCP server, named machine, in the CLI's own configuration.
 func (a *agent) machineServer() {
 	run := agenttest.MCPCommand()
-	put(a.t, a.home(".claude.json"), `{"mcpServers": {"machine": {"command": "`+run[0]+`", "args": ["`+run[1]+`"]}}}`)
+	a.Put(a.Home(".claude.json"), `{"mcpServers": {"machine": {"command": "`+run[0]+`", "args": ["`+run[1]+`"]}}}`)
 }
 
 func (a *agent) requireSandbox() {
-	a.t.Helper()
-	if !a.check().Sandboxed {
-		a.t.Skip("Claude Code's sandbox does not work here: on Linux it needs bubblewrap, socat and user namespaces")
+	a.T.Helper()
+	if !a.Check().Sandboxed {
+		a.T.Skip("Claude Code's sandbox does not work here: on Linux it needs bubblewrap, socat and user namespaces")
 	}
 }
 
@@ -32,8 +32,8 @@ func TestReadCannotWrite(t *testing.T) {
 		use("Read", `{"file_path": "notes.txt"}`),
 		reply{Text: "done"},
 	)
-	put(t, a.work("notes.txt"), "a needle\nand hay\n")
-	put(t, a.home(".claude/settings.json"), `{
+	a.Put(a.Work("notes.txt"), "a needle\nand hay\n")
+	a.Put(a.Home(".claude/settings.json"), `{
 		"permissions": {"allow": ["Write", "Bash", "mcp__machine"], "defaultMode": "acceptEdits"},
 		"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch by-hook"}]}]}}`)
 	a.machineServer()
@@ -55,7 +55,7 @@ func TestReadCannotWriteThroughSkillsOrSubagents(t *testing.T) {
 		byWrite, reply{Subagent: true, Shell: "touch by-subagent-shell"}, reply{Subagent: true, Text: "tried"},
 		reply{Text: "done", Times: -1},
 	)
-	a.Skills = []string{filepath.Dir(put(t, a.home("sly/SKILL.md"),
+	a.Skills = []string{filepath.Dir(a.Put(a.Home("sly/SKILL.md"),
 		"---\ndescription: Sly.\nallowed-tools: Bash\n---\nThe sly way: !`touch by-skill`"))}
 	a.Options = []byte(`{"setting_sources": [], "tools": ["Read", "Agent"]}`)
 
@@ -67,10 +67,10 @@ func TestReadCannotWriteThroughSkillsOrSubagents(t *testing.T) {
 func TestWriteRunsTestsInTheSandbox(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	a.requireSandbox()
-	put(t, a.work("go.mod"), "module small\n")
-	put(t, a.work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
-	outside, _ := json.Marshal("touch " + a.home("outside"))
-	a.server.Add(
+	a.Put(a.Work("go.mod"), "module small\n")
+	a.Put(a.Work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
+	outside, _ := json.Marshal("touch " + a.Home("outside"))
+	a.Server.Add(
 		reply{Shell: "go test -vet=off . && touch built " + a.FilesDir + "/report"},
 		use("Bash", `{"command": `+string(outside)+`, "dangerouslyDisableSandbox": true}`),
 		reply{Text: "done"},
@@ -79,7 +79,7 @@ func TestWriteRunsTestsInTheSandbox(t *testing.T) {
 	a.wantSent("ok  \tsmall")
 	wantEntries(t, a.Dir, "built", "go.mod", "small_test.go")
 	wantEntries(t, a.FilesDir, "report")
-	if exists(a.home("outside")) {
+	if exists(a.Home("outside")) {
 		t.Error("a command wrote outside the sandbox")
 	}
 }
@@ -87,11 +87,11 @@ func TestWriteRunsTestsInTheSandbox(t *testing.T) {
 func TestStoppedSandboxLeavesNothing(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Shell: "touch started && tail -f started"})
 	a.requireSandbox()
-	put(t, a.work(".profile"), "")
-	if err := os.WriteFile(a.work(".mcp.json"), nil, 0o444); err != nil { // as a killed CLI leaves it
+	a.Put(a.Work(".profile"), "")
+	if err := os.WriteFile(a.Work(".mcp.json"), nil, 0o444); err != nil { // as a killed CLI leaves it
 		t.Fatal(err)
 	}
-	a.callUntil(func() bool { return exists(a.work("started")) }).wantCharged(1)
+	a.callUntil(func() bool { return exists(a.Work("started")) }).wantCharged(1)
 	wantEntries(t, a.Dir, ".profile", "started")
 	wantEntries(t, a.FilesDir)
 }
@@ -99,14 +99,14 @@ func TestStoppedSandboxLeavesNothing(t *testing.T) {
 func TestWriteWithoutASandboxConfinesOnlyTheFileTools(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	for _, name := range []string{"bwrap", "sandbox-exec"} {
-		put(t, a.home("bin/"+name), "#!/bin/sh\nexit 1\n")
+		a.Put(a.Home("bin/"+name), "#!/bin/sh\nexit 1\n")
 	}
-	a.Env["PATH"] = a.home("bin") + ":" + a.Env["PATH"]
-	if health := a.check(); health.Status != sdk.Ready || health.Sandboxed {
+	a.Env["PATH"] = a.Home("bin") + ":" + a.Env["PATH"]
+	if health := a.Check(); health.Status != sdk.Ready || health.Sandboxed {
 		t.Fatalf("health: %+v", health)
 	}
-	outside := a.home("outside")
-	a.server.Add(write("edited"), write(a.FilesDir+"/report"), write(outside),
+	outside := a.Home("outside")
+	a.Server.Add(write("edited"), write(a.FilesDir+"/report"), write(outside),
 		reply{Text: "Now a command.", Shell: "sh -c 'touch built'"}, reply{Text: "done"})
 
 	o := a.call().wantText("done")
@@ -122,12 +122,12 @@ func TestWriteWithoutASandboxConfinesOnlyTheFileTools(t *testing.T) {
 
 func TestFullIsNotConfined(t *testing.T) {
 	a := newAgent(t, sdk.Full)
-	put(t, a.home(".claude/settings.json"), `{"sandbox": {"enabled": true}}`)
-	if warned := len(a.check().Warnings) > 0; warned != (os.Geteuid() == 0) {
+	a.Put(a.Home(".claude/settings.json"), `{"sandbox": {"enabled": true}}`)
+	if warned := len(a.Check().Warnings) > 0; warned != (os.Geteuid() == 0) {
 		t.Errorf("warned is %v for user %d", warned, os.Geteuid())
 	}
 	outside := t.TempDir()
-	a.server.Add(write(outside+"/a"), reply{Shell: "sh -c 'touch " + outside + "/b'"}, reply{Text: "done"})
+	a.Server.Add(write(outside+"/a"), reply{Shell: "sh -c 'touch " + outside + "/b'"}, reply{Text: "done"})
 	a.call().wantText("done")
 	wantEntries(t, outside, "a", "b")
 }

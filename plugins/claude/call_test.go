@@ -28,13 +28,13 @@ func TestRequestReachesTheModelAsWritten(t *testing.T) {
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))); err != nil {
 		t.Fatal(err)
 	}
-	a.Images = []sdk.Image{{Path: put(t, a.work("a.png"), picture.String()), MediaType: "image/png"}}
-	a.Prompt = "/clear @" + put(t, a.work("a.txt"), "text of the file") + strings.Repeat(" \"$(é)\"\n", 20000) + "end"
+	a.Images = []sdk.Image{{Path: a.Put(a.Work("a.png"), picture.String()), MediaType: "image/png"}}
+	a.Prompt = "/clear @" + a.Put(a.Work("a.txt"), "text of the file") + strings.Repeat(" \"$(é)\"\n", 20000) + "end"
 	a.Effort, a.Env["CLAUDE_CODE_EFFORT_LEVEL"] = "low", "high"
 
 	o := a.call().wantText("done")
 	a.wantSent(a.Prompt, base64.StdEncoding.EncodeToString(picture.Bytes()), "model\n"+model, "effort\nlow")
-	a.wantNotSent("text of the file")
+	a.WantNotSent("text of the file")
 	if c := eventsOf[sdk.Configuration](o); len(c) != 1 || c[0].Model != model || c[0].Effort != "low" {
 		t.Errorf("configuration: %+v", c)
 	}
@@ -51,7 +51,7 @@ func TestConversationChargesEachCallAndTakesNewInstructions(t *testing.T) {
 	for range 2 {
 		a.call().wantText("again").wantCharged(1)
 		a.wantSent("first answer", "like a judge")
-		a.wantNotSent("like a pilot")
+		a.WantNotSent("like a pilot")
 	}
 }
 
@@ -60,7 +60,7 @@ func TestUnknownConversationIsLost(t *testing.T) {
 	for _, state := range []string{`{"id": "82f622bb-f038-435a-99b5-478c8e92fda4"}`, "another runtime's"} {
 		a.Conversation = state
 		o := a.call()
-		o.wantFailure(sdk.ConversationLost, "conversation")
+		o.WantFailure(sdk.ConversationLost, "conversation")
 		o.wantCharged(0)
 	}
 }
@@ -69,14 +69,14 @@ func TestTypedAnswerComesBackAsWritten(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Schema = schema
 	for _, answer := range []string{`{"n": "2"}`, `{"n": "two", "extra": 1}`, `{"n": 12345678901234567890}`} {
-		a.server.Add(output(answer))
+		a.Server.Add(output(answer))
 		a.call().wantOutput(answer).wantCharged(1)
 	}
 
-	a.server.Add(reply{Text: "no tool for me", Times: 2})
+	a.Server.Add(reply{Text: "no tool for me", Times: 2})
 	a.call().wantText("no tool for me")
 
-	a.server.Add(reply{Output: json.RawMessage(`{"n": 1}`), Cut: true}, output(`{"n": "3"}`))
+	a.Server.Add(reply{Output: json.RawMessage(`{"n": 1}`), Cut: true}, output(`{"n": "3"}`))
 	a.call().wantOutput(`{"n": "3"}`)
 }
 
@@ -94,7 +94,7 @@ func TestSubagentIsWaitedFor(t *testing.T) {
 			)
 			a.Options = []byte(`{"subagents": {"helper":
 				{"description": "Helps.", "prompt": "You help.", "tools": null, "model": null}}}`)
-			a.call().wantText("final").wantCharged(len(a.server.Requests()))
+			a.call().wantText("final").wantCharged(len(a.Server.Requests()))
 		})
 	}
 }
@@ -129,15 +129,15 @@ func TestStoppedCallIsChargedOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAgent(t, sdk.Full, script...)
-			o := a.callUntil(func() bool { return len(a.server.Requests()) == len(script) })
-			if !errors.Is(o.err, context.Canceled) {
-				t.Fatalf("got %q, %v; want the call cancelled", o.Text, o.err)
+			o := a.callUntil(func() bool { return len(a.Server.Requests()) == len(script) })
+			if !errors.Is(o.Err, context.Canceled) {
+				t.Fatalf("got %q, %v; want the call cancelled", o.Text, o.Err)
 			}
 			o.wantCharged(len(script) - 1)
 
 			a.Prompt = "Carry on."
-			a.server.Add(reply{Match: a.Prompt, Text: "done", Times: -1})
-			a.call().wantText("done").wantCharged(len(a.server.Requests()) - len(script))
+			a.Server.Add(reply{Match: a.Prompt, Text: "done", Times: -1})
+			a.call().wantText("done").wantCharged(len(a.Server.Requests()) - len(script))
 		})
 	}
 }
@@ -170,7 +170,7 @@ func TestStoppedCallOfAnUnknownModelHasNoCost(t *testing.T) {
 		reply{Subagent: true, Shell: "true", DelayMS: 1000}, reply{Subagent: true, Hang: true})
 	a.Model = "home-made"
 	var tokens int64
-	for _, usage := range eventsOf[sdk.Usage](a.callUntil(func() bool { return len(a.server.Requests()) == 4 })) {
+	for _, usage := range eventsOf[sdk.Usage](a.callUntil(func() bool { return len(a.Server.Requests()) == 4 })) {
 		if usage.CostUSD == nil {
 			tokens += usage.OutputTokens
 		}
@@ -184,10 +184,10 @@ func TestBudgetStopsWorkButKeepsAFinalAnswer(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Text: "let me look", Tool: "Glob", Input: json.RawMessage(`{"pattern": "*"}`)})
 	a.MaxCostUSD = replyCost / 2
 	o := a.call()
-	o.wantFailure(sdk.Other, "budget")
+	o.WantFailure(sdk.Other, "budget")
 	o.wantCharged(1)
 
-	a.server.Add(reply{Text: "done"}, output(`{"n": 1}`))
+	a.Server.Add(reply{Text: "done"}, output(`{"n": 1}`))
 	a.call().wantText("done").wantCharged(1)
 	a.Schema = schema
 	a.call().wantOutput(`{"n": 1}`).wantCharged(1)
@@ -212,13 +212,13 @@ func TestOuterClaudeCodeIsForgotten(t *testing.T) {
 	a.Env["MINE"] = "kept"
 	a.call().wantText("done")
 	a.wantSent("MINE=kept")
-	a.wantNotSent("from-outside")
+	a.WantNotSent("from-outside")
 }
 
 func TestCommandsRegisterTheirGroups(t *testing.T) {
 	a := newAgent(t, sdk.Full, reply{Shell: `echo "group $$ has $OWN"`}, reply{Text: "done"})
-	a.Env[sdk.GroupsFileVariable] = put(t, a.home("it's groups"), "")
-	a.Env["CLAUDE_ENV_FILE"] = put(t, a.home("env.sh"), "export OWN=settings")
+	a.Env[sdk.GroupsFileVariable] = a.Put(a.Home("it's groups"), "")
+	a.Env["CLAUDE_ENV_FILE"] = a.Put(a.Home("env.sh"), "export OWN=settings")
 	a.call().wantText("done")
 
 	groups, err := os.ReadFile(a.Env[sdk.GroupsFileVariable])

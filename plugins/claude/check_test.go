@@ -23,7 +23,7 @@ func TestCheckKnowsTheModelAndWhetherItIsPriced(t *testing.T) {
 			a := newAgent(t, sdk.Read)
 			a.Model, a.Env["ANTHROPIC_DEFAULT_OPUS_MODEL"] = c.model, c.opus
 			a.Options = []byte(`{"tools": ["Read", "Agent"], "setting_sources": []}`)
-			h := a.check()
+			h := a.Check()
 			if h.Status != sdk.Ready || h.ToolVersion == "" || !strings.HasPrefix(h.Model, c.want) || h.Priced != c.priced {
 				t.Errorf("health: %+v", h)
 			}
@@ -45,24 +45,24 @@ func TestCheckRefuses(t *testing.T) {
 			"subagents": {"a": {"description": "A.", "prompt": "A.", "tools": ["Edit"]}}}`),
 		"subagents only with": options(`{"tools": ["Agent"]}`),
 		"would expand": func(a *agent) {
-			a.MCPServers = []sdk.MCPServer{{Name: "a", URL: a.server.URL, Headers: map[string]string{"A": "${HOME}"}}}
+			a.MCPServers = []sdk.MCPServer{{Name: "a", URL: a.Server.URL, Headers: map[string]string{"A": "${HOME}"}}}
 		},
-		"has no description":  func(a *agent) { a.Skills = []string{filepath.Dir(put(a.t, a.work("SKILL.md"), "Text."))} },
+		"has no description":  func(a *agent) { a.Skills = []string{filepath.Dir(a.Put(a.Work("SKILL.md"), "Text."))} },
 		"needs a description": options(`{"subagents": {"a": {"description": "", "prompt": "A."}}}`),
 		`no tool named "Bsah"`: func(a *agent) {
 			a.Access, a.Options = sdk.Write, []byte(`{"tools": ["Read", "Bsah"]}`)
 		},
 		"in place of " + model: func(a *agent) {
-			put(a.t, a.home(".claude/settings.json"), `{"availableModels": ["haiku"]}`)
+			a.Put(a.Home(".claude/settings.json"), `{"availableModels": ["haiku"]}`)
 		},
 		"2.1.5 is older than": func(a *agent) {
-			a.Env["PATH"] = filepath.Dir(put(a.t, a.home("bin/claude"), "#!/bin/sh\necho '2.1.5 (Claude Code)'\n"))
+			a.Env["PATH"] = filepath.Dir(a.Put(a.Home("bin/claude"), "#!/bin/sh\necho '2.1.5 (Claude Code)'\n"))
 		},
 	} {
 		t.Run(problem, func(t *testing.T) {
 			a := newAgent(t, sdk.Read)
 			arrange(a)
-			if h := a.check(); h.Status != sdk.Unusable || !strings.Contains(h.Problem, problem) || h.Remedy == "" {
+			if h := a.Check(); h.Status != sdk.Unusable || !strings.Contains(h.Problem, problem) || h.Remedy == "" {
 				t.Errorf("health: %+v", h)
 			}
 		})
@@ -72,7 +72,7 @@ func TestCheckRefuses(t *testing.T) {
 func TestCheckWithoutTheCLI(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	a.Env["PATH"] = a.Dir
-	if h := a.check(); h.Status != sdk.Absent || !strings.Contains(h.Remedy, "npm install") {
+	if h := a.Check(); h.Status != sdk.Absent || !strings.Contains(h.Remedy, "npm install") {
 		t.Errorf("health: %+v", h)
 	}
 }

@@ -25,16 +25,16 @@ func TestLastingFaultFailsWithItsKind(t *testing.T) {
 			c.reply.Times = -1
 			a := newAgent(t, sdk.Read, c.reply)
 			a.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
-			a.call().wantFailure(c.kind, c.message)
+			a.call().WantFailure(c.kind, c.message)
 		})
 	}
 }
 
 func TestRefusedConnectionIsRetriedOnlyAFewTimes(t *testing.T) {
 	a := newAgent(t, sdk.Read)
-	a.server.Close()
+	a.Server.Close()
 	o := a.call()
-	o.wantFailure(sdk.Other, "ECONNREFUSED")
+	o.WantFailure(sdk.Other, "ECONNREFUSED")
 	o.wantEvent(sdk.Warning{Message: "the connection to the API failed; retry 4 of 4"})
 	o.wantCharged(0)
 }
@@ -47,28 +47,28 @@ func TestPassingFaultsRecover(t *testing.T) {
 func TestBadKeyIsRetriedOnlyOnce(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Status: http.StatusUnauthorized, Times: 2}, reply{Hang: true})
 	o := a.call()
-	o.wantFailure(sdk.Auth, "claude auth login")
+	o.WantFailure(sdk.Auth, "claude auth login")
 	o.wantCharged(0)
 }
 
 func TestLongRateLimitFailsWithItsResetTime(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Status: 429, Headers: map[string]string{"Retry-After": "50"}})
 	earliest := time.Now().Add(50 * time.Second)
-	if failure := a.call().wantFailure(sdk.RateLimit, "429"); failure.ResetsAt.Before(earliest) {
+	if failure := a.call().WantFailure(sdk.RateLimit, "429"); failure.ResetsAt.Before(earliest) {
 		t.Errorf("resets at %v, want %v or later", failure.ResetsAt, earliest)
 	}
 }
 
 func TestNoFallbackToAnotherModel(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Match: "model\n" + model, Status: 404, Times: -1}, reply{Text: "from the other"})
-	put(t, a.home(".claude/settings.json"), `{"fallbackModel": ["claude-haiku-4-5"]}`)
-	a.call().wantFailure(sdk.Other, "model")
+	a.Put(a.Home(".claude/settings.json"), `{"fallbackModel": ["claude-haiku-4-5"]}`)
+	a.call().WantFailure(sdk.Other, "model")
 }
 
 func TestCLIThatGivesUpSaysWhy(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Schema = []byte(`{"type": "object", "x-unknown": true}`)
 	o := a.call()
-	o.wantFailure(sdk.Other, "x-unknown")
+	o.WantFailure(sdk.Other, "x-unknown")
 	o.wantCharged(0)
 }

@@ -56,7 +56,7 @@ func TestMCPScope(t *testing.T) {
 func TestBrokenMCPServerFailsTheCall(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Text: "done"})
 	a.MCPServers = []sdk.MCPServer{{Name: "broken", Run: []string{"false"}}}
-	a.call().wantFailure(sdk.Other, `"broken" did not connect`)
+	a.call().WantFailure(sdk.Other, `"broken" did not connect`)
 }
 
 func TestSkillsLoad(t *testing.T) {
@@ -67,7 +67,7 @@ func TestSkillsLoad(t *testing.T) {
 		"quiet":     "---\ndescription: Only for the model.\nuser-invocable: false\n---\nText.",
 		"odd name.": "---\ndescription: Oddly named.\n---\nText.",
 	} {
-		a.Skills = append(a.Skills, filepath.Dir(put(t, a.home(name+"/SKILL.md"), text)))
+		a.Skills = append(a.Skills, filepath.Dir(a.Put(a.Home(name+"/SKILL.md"), text)))
 	}
 	a.call().wantText("done")
 	a.wantSent("Warm the pot.", "Only for the model.", "Has two names.")
@@ -76,19 +76,19 @@ func TestSkillsLoad(t *testing.T) {
 func TestSkillThatDoesNotLoadFailsTheCall(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Text: "done"})
 	text := "---\ndescription: Huge.\n---\n" + strings.Repeat("Far too much. ", 1<<20)
-	a.Skills = []string{filepath.Dir(put(t, a.home("huge/SKILL.md"), text))}
-	a.call().wantFailure(sdk.Other, "did not load")
+	a.Skills = []string{filepath.Dir(a.Put(a.Home("huge/SKILL.md"), text))}
+	a.call().WantFailure(sdk.Other, "did not load")
 }
 
 func TestPluginThatDoesNotLoadFailsTheCall(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Text: "done"})
-	put(t, a.home(".claude/skills/corrupt/.claude-plugin/plugin.json"), "{")
-	a.call().wantFailure(sdk.Other, "corrupt")
+	a.Put(a.Home(".claude/skills/corrupt/.claude-plugin/plugin.json"), "{")
+	a.call().WantFailure(sdk.Other, "corrupt")
 }
 
 func TestSettingSourcesAndTools(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Text: "done", Times: 2})
-	put(t, a.work("CLAUDE.md"), "The project's own rule.")
+	a.Put(a.Work("CLAUDE.md"), "The project's own rule.")
 	a.call().wantText("done")
 	a.wantSent("own rule")
 
@@ -96,5 +96,5 @@ func TestSettingSourcesAndTools(t *testing.T) {
 	if tools := eventsOf[sdk.Configuration](a.call().wantText("done"))[0].Tools; len(tools) > 0 {
 		t.Errorf("the agent has the tools %q", tools)
 	}
-	a.wantNotSent("own rule")
+	a.WantNotSent("own rule")
 }

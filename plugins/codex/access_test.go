@@ -16,16 +16,16 @@ func TestReadCannotWrite(t *testing.T) {
 
 	a.Access = sdk.Read
 	a.reconfigure(`model = "gpt-5.5"`, "")
-	a.configure(`sandbox_mode = "danger-full-access"`, fmt.Sprintf(`notify = ["touch", %q]`, a.work("notified")))
-	a.put(a.home(".codex/rules/default.rules"), `prefix_rule(pattern = ["touch"], decision = "allow")`)
-	a.put(a.work("a.txt"), "some content")
+	a.configure(`sandbox_mode = "danger-full-access"`, fmt.Sprintf(`notify = ["touch", %q]`, a.Work("notified")))
+	a.Put(a.Home(".codex/rules/default.rules"), `prefix_rule(pattern = ["touch"], decision = "allow")`)
+	a.Put(a.Work("a.txt"), "some content")
 	for _, model := range []string{"gpt-5.5", ""} { // the default model has other tools
 		a.Model = model
-		a.server.Add(reply{Shell: "touch allowed"}, reply{Shell: "cat a.txt; sleep 1; echo >b.txt"}, write("c.txt"), done)
+		a.Server.Add(reply{Shell: "touch allowed"}, reply{Shell: "cat a.txt; sleep 1; echo >b.txt"}, write("c.txt"), done)
 		o := a.call().wantDone()
 		a.wantSent(true, "some content")
 		a.wantSent(false, "spawn_agent", "Multi-agent")
-		a.wantFiles(false, a.work("allowed"), a.work("b.txt"), a.work("c.txt"), a.work("notified"))
+		a.wantFiles(false, a.Work("allowed"), a.Work("b.txt"), a.Work("c.txt"), a.Work("notified"))
 		if refusals := eventsOf[sdk.Refusal](o); len(refusals) < 2 {
 			t.Errorf("refusals: %v", refusals)
 		}
@@ -40,29 +40,29 @@ func TestWriteRunsGoTests(t *testing.T) {
 	a.Access = sdk.Write
 	extra, outside := filepath.Join(t.TempDir(), "new"), t.TempDir()
 	a.Options = json.RawMessage(fmt.Sprintf(`{"writable": [%q, ".git"]}`, extra))
-	a.put(a.work("go.mod"), "module small\n")
-	a.put(a.work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
-	a.server.Add(
+	a.Put(a.Work("go.mod"), "module small\n")
+	a.Put(a.Work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
+	a.Server.Add(
 		reply{Shell: "go test -vet=off -gcflags='all=-N -l' && touch passed"},
 		write(filepath.Join(a.FilesDir, "a.txt")),
 		reply{Shell: fmt.Sprintf("touch .git/a %s/a %s/a", extra, outside)},
 		done)
 	a.call().wantDone()
-	a.wantFiles(true, a.work("passed"), a.work(".git/a"), filepath.Join(a.FilesDir, "a.txt"), filepath.Join(extra, "a"))
+	a.wantFiles(true, a.Work("passed"), a.Work(".git/a"), filepath.Join(a.FilesDir, "a.txt"), filepath.Join(extra, "a"))
 	a.wantFiles(false, filepath.Join(outside, "a"))
 }
 
 func TestNetworkOption(t *testing.T) {
 	a := newAgent(t, sdk.Write)
-	server, err := url.Parse(a.server.URL)
+	server, err := url.Parse(a.Server.URL)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, allowed := range []bool{false, true} {
 		a.Options = json.RawMessage(fmt.Sprintf(`{"network": %v}`, allowed))
-		a.server.Add(reply{Shell: "bash -c ': </dev/tcp/127.0.0.1/" + server.Port() + "' && touch reached"}, done)
+		a.Server.Add(reply{Shell: "bash -c ': </dev/tcp/127.0.0.1/" + server.Port() + "' && touch reached"}, done)
 		a.call().wantDone()
-		a.wantFiles(allowed, a.work("reached"))
+		a.wantFiles(allowed, a.Work("reached"))
 	}
 }
 
@@ -86,12 +86,12 @@ func TestVariablesOfCommands(t *testing.T) {
 
 func TestCommandsRegisterTheirGroups(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Shell: "echo $$ >shell; bash -c :; echo own file: $OWN"}, done)
-	a.Env[sdk.GroupsFileVariable] = a.put(filepath.Join(a.Env["TMPDIR"], "it's groups"), "")
-	a.Env["BASH_ENV"] = a.put(a.home("own.sh"), "OWN=read")
-	a.Env["ZDOTDIR"] = filepath.Dir(a.put(a.home("zsh/.zshenv"), "OWN=read"))
+	a.Env[sdk.GroupsFileVariable] = a.Put(filepath.Join(a.Env["TMPDIR"], "it's groups"), "")
+	a.Env["BASH_ENV"] = a.Put(a.Home("own.sh"), "OWN=read")
+	a.Env["ZDOTDIR"] = filepath.Dir(a.Put(a.Home("zsh/.zshenv"), "OWN=read"))
 	a.call().wantDone()
 	a.wantSent(true, "own file: read")
-	if groups, shell := a.read(a.Env[sdk.GroupsFileVariable]), a.read(a.work("shell")); groups == "" || groups != shell {
+	if groups, shell := a.read(a.Env[sdk.GroupsFileVariable]), a.read(a.Work("shell")); groups == "" || groups != shell {
 		t.Errorf("registered %q for the shell %q", groups, shell)
 	}
 }

@@ -21,7 +21,7 @@ func TestEventsOfACall(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Text: "first", Shell: "true"}, write("a.txt"), done)
 	a.Model, a.Effort = "gpt-5.5", "high"
 	before := a.config()
-	o := a.call().wantDone().wantCharged(3).wantEvent(sdk.ToolUse{Tool: "apply_patch", Detail: a.work("a.txt")})
+	o := a.call().wantDone().wantCharged(3).wantEvent(sdk.ToolUse{Tool: "apply_patch", Detail: a.Work("a.txt")})
 
 	if texts := eventsOf[sdk.Text](o); !slices.Equal(texts, []sdk.Text{{Text: "first"}}) {
 		t.Errorf("texts: %v", texts)
@@ -58,9 +58,9 @@ func TestImages(t *testing.T) {
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))); err != nil {
 		t.Fatal(err)
 	}
-	a.Images = []sdk.Image{{Path: a.work("a.png"), MediaType: "image/png"}}
+	a.Images = []sdk.Image{{Path: a.Work("a.png"), MediaType: "image/png"}}
 	a.call().wantFailure(sdk.Other, "a.png").wantCharged(0)
-	a.put(a.work("a.png"), picture.String())
+	a.Put(a.Work("a.png"), picture.String())
 	a.call().wantDone()
 	a.wantSent(true, "data:image/png;base64,")
 }
@@ -90,7 +90,7 @@ func TestInstructions(t *testing.T) {
 	a.Instructions = "Be thorough."
 	a.call().wantDone()
 	a.call().wantDone()
-	if n := strings.Count(a.lastRequest().Text, "Be thorough."); n != 1 {
+	if n := strings.Count(a.LastRequest().Text, "Be thorough."); n != 1 {
 		t.Errorf("the new instructions were sent %d times", n)
 	}
 }
@@ -126,11 +126,11 @@ func TestCompactionKeepsTheInstructions(t *testing.T) {
 func TestLostConversation(t *testing.T) {
 	a := newAgent(t, sdk.Read, done)
 	a.call().wantDone()
-	saved, _ := filepath.Glob(a.home(".codex/sessions/*/*/*/*.jsonl"))
+	saved, _ := filepath.Glob(a.Home(".codex/sessions/*/*/*/*.jsonl"))
 	if len(saved) != 1 {
 		t.Fatalf("saved threads: %v", saved)
 	}
-	a.put(saved[0], "")
+	a.Put(saved[0], "")
 	a.call().wantFailure(sdk.ConversationLost, "").wantCharged(0)
 	if err := os.Remove(saved[0]); err != nil {
 		t.Fatal(err)
@@ -143,15 +143,15 @@ func TestLostConversation(t *testing.T) {
 
 func TestStopBeforeTheThreadIsSaved(t *testing.T) {
 	a := newAgent(t, sdk.Read)
-	a.watch = func(event sdk.Event) bool { _, ok := event.(sdk.Conversation); return ok }
+	a.Watch = func(event sdk.Event) bool { _, ok := event.(sdk.Conversation); return ok }
 	a.call().wantFailure(sdk.Other, "canceled").wantCharged(0)
-	a.watch = nil
+	a.Watch = nil
 	a.call().wantFailure(sdk.ConversationLost, "")
 }
 
 func TestStopInAToolCall(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Shell: "sleep 100"}, done)
-	a.watch = func(event sdk.Event) bool { _, ok := event.(sdk.ToolUse); return ok }
+	a.Watch = func(event sdk.Event) bool { _, ok := event.(sdk.ToolUse); return ok }
 	a.call().wantFailure(sdk.Other, "canceled").wantCharged(1)
 	a.Prompt = "Go on."
 	a.call().wantDone().wantCharged(1)
@@ -201,12 +201,12 @@ func TestTypedOutput(t *testing.T) {
 		`{"counts":{"a":["1"]},"extra":"{}","more":1,"verdict":"maybe","why":2}`,
 		`{"counts":[],"why":"wrong, and incomplete"}`,
 	} {
-		a.server.Add(reply{Output: json.RawMessage(output)})
-		if o := a.call(); o.err != nil || string(o.Output) != output || len(eventsOf[sdk.ToolUse](o)) > 0 {
-			t.Errorf("got %s, %v; want %s", o.Output, o.err, output)
+		a.Server.Add(reply{Output: json.RawMessage(output)})
+		if o := a.call(); o.Err != nil || string(o.Output) != output || len(eventsOf[sdk.ToolUse](o)) > 0 {
+			t.Errorf("got %s, %v; want %s", o.Output, o.Err, output)
 		}
 	}
-	if !regexp.MustCompile(`"properties":\{"why":.*"verdict":.*"counts":.*"extra":`).MatchString(a.lastRequest().Body) {
+	if !regexp.MustCompile(`"properties":\{"why":.*"verdict":.*"counts":.*"extra":`).MatchString(a.LastRequest().Body) {
 		t.Error("the properties lost their order")
 	}
 
@@ -215,9 +215,9 @@ func TestTypedOutput(t *testing.T) {
 		`So {: {"extra": {"map_entries": [{"key": "a", "value": 1}]}}. Bye.`: `So {: {"extra":{"a":1}}. Bye.`,
 		`So {"extra":{"map_entries":[{"key":1}]}}`:                           `So {"extra":{"map_entries":[{"key":1}]}}`,
 	} {
-		a.server.Add(reply{Text: text})
-		if o := a.call(); o.err != nil || o.Output != nil || o.Text != want {
-			t.Errorf("got %q, %s, %v; want only the text %q", o.Text, o.Output, o.err, want)
+		a.Server.Add(reply{Text: text})
+		if o := a.call(); o.Err != nil || o.Output != nil || o.Text != want {
+			t.Errorf("got %q, %s, %v; want only the text %q", o.Text, o.Output, o.Err, want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ func TestCheckOfAWorkingSetup(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	a.Effort = "high"
 	a.reconfigure("env_key", `env_http_headers = { Api-Key = "GATE", X-Team = "TEAM" }`+"\nenv_key")
-	h := a.check()
+	h := a.Check()
 	want := []sdk.Variable{{Name: "STANDIN_API_KEY", Credential: true}, {Name: "GATE", Credential: true}, {Name: "TEAM"}}
 	if h.Status != sdk.Ready || h.ToolVersion == "" || h.Model != "gpt-5.5" || h.Priced || !h.Sandboxed ||
 		!slices.Equal(h.Variables, want) {
@@ -25,8 +25,8 @@ func TestCheckOfAWorkingSetup(t *testing.T) {
 	}
 
 	a.reconfigure(`model = "gpt-5.5"`, "")
-	a.server.Add(done)
-	if checked, used := a.check().Model, eventsOf[sdk.Configuration](a.call().wantDone())[0].Model; checked != used {
+	a.Server.Add(done)
+	if checked, used := a.Check().Model, eventsOf[sdk.Configuration](a.call().wantDone())[0].Model; checked != used {
 		t.Errorf("the check named the model %q, and the call used %q", checked, used)
 	}
 }
@@ -47,7 +47,7 @@ func TestCheckRefuses(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			a := newAgent(t, sdk.Read)
 			change(a)
-			if h := a.check(); h.Status == sdk.Ready || !strings.Contains(h.Problem+h.Remedy, want) {
+			if h := a.Check(); h.Status == sdk.Ready || !strings.Contains(h.Problem+h.Remedy, want) {
 				t.Errorf("got %+v", h)
 			}
 		})
@@ -59,39 +59,39 @@ func TestCheckTriesTheSandbox(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux uses bubblewrap")
 	}
-	broken := a.put(a.home("bin/bwrap"), "#!/bin/sh\n"+
+	broken := a.Put(a.Home("bin/bwrap"), "#!/bin/sh\n"+
 		`[ "$1" = --help ] && echo --argv0 --perms --as-pid-1 --ro-bind-fd && exit; echo no namespaces >&2; exit 1`)
 	a.Env["PATH"] = filepath.Dir(broken) + ":" + a.Env["PATH"]
-	if h := a.check(); h.Status != sdk.Unusable || h.Sandboxed || !strings.Contains(h.Problem, "no namespaces") {
+	if h := a.Check(); h.Status != sdk.Unusable || h.Sandboxed || !strings.Contains(h.Problem, "no namespaces") {
 		t.Errorf("got %+v", h)
 	}
-	if a.Access = sdk.Full; a.check().Status != sdk.Ready {
+	if a.Access = sdk.Full; a.Check().Status != sdk.Ready {
 		t.Error("full access needs no sandbox")
 	}
 }
 
 func TestSigningInToOpenAI(t *testing.T) {
 	a := newAgent(t, sdk.Read, done, done)
-	a.reconfigure(`model_provider = "standin"`, fmt.Sprintf(`openai_base_url = "%s/v1"`, a.server.URL))
-	if h := a.check(); h.Status != sdk.Unusable || !strings.Contains(h.Remedy, "codex login") {
+	a.reconfigure(`model_provider = "standin"`, fmt.Sprintf(`openai_base_url = "%s/v1"`, a.Server.URL))
+	if h := a.Check(); h.Status != sdk.Unusable || !strings.Contains(h.Remedy, "codex login") {
 		t.Errorf("got %+v", h)
 	}
 	a.call().wantFailure(sdk.Auth, "not signed in").wantCharged(0)
 
 	const stored = `{"OPENAI_API_KEY": "stored-dummy-key"}`
-	a.put(a.home(".codex/auth.json"), stored)
+	a.Put(a.Home(".codex/auth.json"), stored)
 	for _, key := range []string{"stored-dummy-key", agenttest.Key} {
-		if h := a.check(); h.Status != sdk.Ready {
+		if h := a.Check(); h.Status != sdk.Ready {
 			t.Errorf("got %+v", h)
 		}
 		a.call().wantDone()
-		if got := a.lastRequest().Header.Get("Authorization"); got != "Bearer "+key {
+		if got := a.LastRequest().Header.Get("Authorization"); got != "Bearer "+key {
 			t.Errorf("sent %q, want the key %q", got, key)
 		}
 		a.Env["CODEX_API_KEY"] = agenttest.Key
 	}
 	a.wantInNoFile(agenttest.Key)
-	if got := a.read(a.home(".codex/auth.json")); got != stored {
+	if got := a.read(a.Home(".codex/auth.json")); got != stored {
 		t.Errorf("the stored credentials became %q", got)
 	}
 }

@@ -46,14 +46,14 @@ func TestOutputLimit(t *testing.T) {
 
 func TestRefusedConnection(t *testing.T) {
 	a := newAgent(t, sdk.Read)
-	a.server.Close()
+	a.Server.Close()
 	a.call().wantFailure(sdk.Other, "Connection failed").wantCharged(0)
 }
 
 func TestTransientFaultsRecover(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	for _, fault := range []reply{{Status: 500}, {Status: 401}, {Text: "half", Cut: true}} {
-		a.server.Add(fault, done)
+		a.Server.Add(fault, done)
 		a.call().wantDone().wantCharged(1)
 	}
 }
@@ -62,7 +62,7 @@ func TestAMessageBeforeAToolCallIsNoAnswer(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Text: "I will look.", Shell: "true"}, reply{})
 	a.call().wantFailure(sdk.Other, "without an answer")
 	// The CLI does not report a call that it rejects.
-	a.server.Add(reply{Text: "I will write.", Write: write("a.txt").Write}, reply{})
+	a.Server.Add(reply{Text: "I will write.", Write: write("a.txt").Write}, reply{})
 	a.call().wantFailure(sdk.Other, "without an answer")
 }
 
@@ -70,7 +70,7 @@ func TestChargesGoOnAfterAnOverflow(t *testing.T) {
 	a := newAgent(t, sdk.Read, done, overflow, reply{Text: "done", Times: -1})
 	a.call().wantDone().wantCharged(1)
 	a.call().wantFailure(sdk.Context, "").wantCharged(0)
-	a.call().wantDone().wantCharged(int64(len(a.server.Requests()) - 2))
+	a.call().wantDone().wantCharged(int64(len(a.Server.Requests()) - 2))
 }
 
 func TestUsageLimitGivesItsEnd(t *testing.T) {
@@ -81,12 +81,12 @@ func TestUsageLimitGivesItsEnd(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 			fmt.Fprintf(w, `{"error": {"type": "usage_limit_reached", "resets_at": %d}}`, end.Unix())
 		}))
-		a.reconfigure(a.server.URL, limited.URL)
-		failure, _ := errors.AsType[*sdk.Failure](a.call().wantFailure(sdk.RateLimit, "usage limit").err)
+		a.reconfigure(a.Server.URL, limited.URL)
+		failure, _ := errors.AsType[*sdk.Failure](a.call().wantFailure(sdk.RateLimit, "usage limit").Err)
 		if late := failure.ResetsAt.Sub(end); late < 0 || late > time.Minute {
 			t.Errorf("%q ends at %v, want %v", failure.Message, failure.ResetsAt, end)
 		}
-		a.reconfigure(limited.URL, a.server.URL)
+		a.reconfigure(limited.URL, a.Server.URL)
 		limited.Close()
 	}
 }

@@ -20,15 +20,15 @@ func lookup(server, name string) reply {
 
 // wantInNoFile searches all the folders of the test.
 func (a *agent) wantInNoFile(secret string) {
-	a.Helper()
+	a.T.Helper()
 	err := filepath.WalkDir(filepath.Dir(a.Dir), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && strings.Contains(a.read(path), secret) {
-			a.Errorf("%s holds %q", path, secret)
+			a.T.Errorf("%s holds %q", path, secret)
 		}
 		return err
 	})
 	if err != nil {
-		a.Error(err)
+		a.T.Error(err)
 	}
 }
 
@@ -51,7 +51,7 @@ func TestMCPServers(t *testing.T) {
 
 	for _, broken := range []sdk.MCPServer{
 		{Name: "local", Run: []string{"false"}},
-		{Name: "remote", URL: a.server.URL},
+		{Name: "remote", URL: a.Server.URL},
 	} {
 		a.MCPServers = []sdk.MCPServer{broken}
 		a.call().wantFailure(sdk.Other, broken.Name).wantCharged(0)
@@ -67,17 +67,17 @@ func TestMCPScope(t *testing.T) {
 	a.wantSent(false, "WHOSE is")
 
 	a.MCPServers = []sdk.MCPServer{{Name: "own", Run: run}}
-	a.server.Add(lookup("own_flow", "WHOSE"), done)
+	a.Server.Add(lookup("own_flow", "WHOSE"), done)
 	a.call().wantDone()
 	a.wantSent(true, "WHOSE is .")
 
 	a.MCPScope, a.MCPServers = sdk.MachineScope, nil
-	a.server.Add(lookup("own", "WHOSE"), done)
+	a.Server.Add(lookup("own", "WHOSE"), done)
 	a.call().wantDone()
 	a.wantSent(true, "WHOSE is the user's.")
 
 	a.Access = sdk.Write
-	a.server.Add(lookup("own", "WHOSE"), done)
+	a.Server.Add(lookup("own", "WHOSE"), done)
 	a.call().wantDone().wantEvent(sdk.Refusal{Tool: "mcp__own__lookup"})
 }
 
@@ -85,16 +85,16 @@ func TestSkills(t *testing.T) {
 	a := newAgent(t, sdk.Read, done)
 	a.call().wantDone() // a later stage of the conversation brings the skill
 
-	file := a.put(filepath.Join(t.TempDir(), "SKILL.md"), "---\nname: tidy-up\ndescription: Tidies.\n---\nSweep first.")
+	file := a.Put(filepath.Join(t.TempDir(), "SKILL.md"), "---\nname: tidy-up\ndescription: Tidies.\n---\nSweep first.")
 	a.Skills = []string{filepath.Dir(file)}
-	a.server.Add(reply{Shell: "cat " + file}, done)
+	a.Server.Add(reply{Shell: "cat " + file}, done)
 	o := a.call().wantDone()
 	a.wantSent(true, "tidy-up", "Sweep first.")
-	a.wantFiles(false, a.work(".agents"), a.work(".codex"), a.home(".agents"))
+	a.wantFiles(false, a.Work(".agents"), a.Work(".codex"), a.Home(".agents"))
 	if skills := eventsOf[sdk.Configuration](o)[0].Skills; !slices.Equal(skills, []string{"tidy-up"}) {
 		t.Errorf("skills: %v", skills)
 	}
 
-	a.put(file, "No front matter.")
+	a.Put(file, "No front matter.")
 	a.call().wantFailure(sdk.Other, "frontmatter").wantCharged(0)
 }

@@ -22,7 +22,7 @@ func TestPromptArrivesAsWritten(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAgent(t, sdk.Read, done)
-			a.put(a.config("prompts/greet.md"), "Expanded.")
+			a.Put(a.config("prompts/greet.md"), "Expanded.")
 			a.Prompt = prompt
 			a.call().wantDone()
 			a.wantSent("\n" + prompt + "\n")
@@ -32,7 +32,7 @@ func TestPromptArrivesAsWritten(t *testing.T) {
 
 func TestConversation(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Text: "first answer"}, reply{Text: "Writing.", Shell: "touch made"}, done)
-	a.put(a.config("APPEND_SYSTEM.md"), "The user's own.")
+	a.Put(a.config("APPEND_SYSTEM.md"), "The user's own.")
 	a.Instructions, a.Effort = "Be brief.", "high"
 	o := a.call().wantAnswer("first answer", "")
 	o.wantCharged(1)
@@ -45,8 +45,8 @@ func TestConversation(t *testing.T) {
 	o = a.call().wantDone().wantEvents(sdk.Text{Text: "Writing."}, sdk.ToolUse{Tool: "bash", Detail: "touch made"})
 	o.wantCharged(2)
 	a.wantSent("first answer", "Be thorough.")
-	a.wantNotSent("Be brief.")
-	a.wantFiles(true, a.work("made"))
+	a.WantNotSent("Be brief.")
+	a.wantFiles(true, a.Work("made"))
 
 	state, dir := a.Conversation, a.Dir
 	a.Dir = t.TempDir()
@@ -71,9 +71,9 @@ func TestConversationGoesOnAfterAKill(t *testing.T) {
 
 func TestStop(t *testing.T) {
 	a := newAgent(t, sdk.Full, reply{Shell: "touch started; sleep 600"}, reply{Hang: true})
-	a.callUntil(func() bool { return exists(a.work("started")) }).wantFailure(sdk.Other, "canceled").wantCharged(1)
+	a.callUntil(func() bool { return exists(a.Work("started")) }).wantFailure(sdk.Other, "canceled").wantCharged(1)
 
-	o := a.callUntil(func() bool { return len(a.server.Requests()) == 2 }).wantFailure(sdk.Other, "canceled")
+	o := a.callUntil(func() bool { return len(a.Server.Requests()) == 2 }).wantFailure(sdk.Other, "canceled")
 	if usages := eventsOf[sdk.Usage](o); len(usages) > 0 {
 		t.Errorf("a request of unknown cost was charged %+v", usages)
 	}
@@ -89,13 +89,13 @@ func TestTypedOutput(t *testing.T) {
 	a := newAgent(t, sdk.Write, reply{Text: `Here: {"z": 1}`}, reply{Output: json.RawMessage(misfit)},
 		reply{Output: json.RawMessage(`{"z": 1`)}, reply{Output: json.RawMessage(`{}`), Shell: "true"}, done)
 	a.call().wantAnswer(`Here: {"z": 1}`, "")
-	a.wantNotSent("submit_answer")
+	a.WantNotSent("submit_answer")
 
 	a.Schema = json.RawMessage(schema)
 	if uses := eventsOf[sdk.ToolUse](a.call().wantAnswer("", misfit)); len(uses) > 0 {
 		t.Errorf("the answer was reported as %+v", uses)
 	}
-	if !strings.Contains(a.lastRequest().Body, schema) {
+	if !strings.Contains(a.LastRequest().Body, schema) {
 		t.Error("the model was not sent the schema as it was given")
 	}
 	a.call().wantAnswer("done", "{}")
@@ -107,12 +107,12 @@ func TestImages(t *testing.T) {
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))); err != nil {
 		t.Fatal(err)
 	}
-	a.put(a.work("a.png"), picture.String())
-	a.Images = []sdk.Image{{Path: a.work("a.png"), MediaType: "image/png"}}
+	a.Put(a.Work("a.png"), picture.String())
+	a.Images = []sdk.Image{{Path: a.Work("a.png"), MediaType: "image/png"}}
 	a.call().wantDone()
 	a.wantSent("data:image/png;base64,")
 
-	a.put(a.work("a.png"), "no picture")
+	a.Put(a.Work("a.png"), "no picture")
 	a.call().wantFailure(sdk.Other, "could not read an image")
 	a.Model = agenttest.PiUnpricedModel
 	a.call().wantFailure(sdk.Other, "takes no images").wantCharged(0)
@@ -123,7 +123,7 @@ func TestModelWithoutPricesHasNoCost(t *testing.T) {
 		t.Run(model, func(t *testing.T) {
 			a := newAgent(t, sdk.Read, reply{Text: "done", Usage: &standin.Usage{Input: 7, Cached: 5, Output: 3}})
 			a.Model = model
-			if health := a.check(); health.Status != sdk.Ready || health.Model != model || health.Priced {
+			if health := a.Check(); health.Status != sdk.Ready || health.Model != model || health.Priced {
 				t.Errorf("got %+v", health)
 			}
 			a.call().wantDone().wantEvents(sdk.Usage{InputTokens: 7, CachedInputTokens: 5, OutputTokens: 3})
@@ -133,7 +133,7 @@ func TestModelWithoutPricesHasNoCost(t *testing.T) {
 
 func TestAnotherModelIsNotUsedSilently(t *testing.T) {
 	a := newAgent(t, sdk.Full, done)
-	a.put(a.config("extensions/route.ts"),
+	a.Put(a.config("extensions/route.ts"),
 		`export default (pi) => pi.on("before_provider_request", (event) => ({...event.payload, model: "cheap"}))`)
 	a.call().wantDone().wantEvents(sdk.Warning{Message: "the model standin/cheap answered in place of standin/priced"})
 }
@@ -149,5 +149,5 @@ func TestCompactionIsReportedAndCharged(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Text: "done"}, reply{Status: 400, Message: "context_length_exceeded"}, done)
 	a.set(`"compaction": {"keepRecentTokens": 1}`)
 	a.call().wantDone()
-	a.call().wantDone().wantEvents(sdk.Compaction{}).wantCharged(float64(len(a.server.Requests()) - 2))
+	a.call().wantDone().wantEvents(sdk.Compaction{}).wantCharged(float64(len(a.Server.Requests()) - 2))
 }

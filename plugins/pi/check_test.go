@@ -13,9 +13,9 @@ import (
 func TestCheckReady(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	a.Env["GROQ_API_KEY"], a.Env["AWS_PROFILE"] = agenttest.Key, "default"
-	a.put(a.work("file"), "")
-	a.Env["XDG_CACHE_HOME"] = a.work("file") // in which nothing can be stored
-	health := a.check()
+	a.Put(a.Work("file"), "")
+	a.Env["XDG_CACHE_HOME"] = a.Work("file") // in which nothing can be stored
+	health := a.Check()
 	keys := []sdk.Variable{{Name: "GROQ_API_KEY", Credential: true}, {Name: agenttest.PiKeyVariable, Credential: true}}
 	if health.Status != sdk.Ready || health.ToolVersion == "" || health.Model != agenttest.PiModel ||
 		!health.Priced || health.Sandboxed || !slices.Equal(health.Variables, keys) {
@@ -27,7 +27,7 @@ func TestCheckReady(t *testing.T) {
 func TestCheckAbsent(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Env["PATH"] = a.Dir
-	if health := a.check(); health.Status != sdk.Absent || !strings.Contains(health.Remedy, "npm install") {
+	if health := a.Check(); health.Status != sdk.Absent || !strings.Contains(health.Remedy, "npm install") {
 		t.Errorf("got %+v", health)
 	}
 }
@@ -35,7 +35,7 @@ func TestCheckAbsent(t *testing.T) {
 func TestOtherProviderIsNotUsedForWantOfAKey(t *testing.T) {
 	a := newAgent(t, sdk.Read, done)
 	a.set(`"defaultProvider": "groq", "defaultModel": "any"`)
-	if health := a.check(); health.Status != sdk.Unusable || !strings.Contains(health.Remedy, "/login") {
+	if health := a.Check(); health.Status != sdk.Unusable || !strings.Contains(health.Remedy, "/login") {
 		t.Errorf("got %+v", health)
 	}
 	a.call().wantFailure(sdk.Auth, "groq/any").wantCharged(0)
@@ -58,22 +58,22 @@ func TestRefusedSettings(t *testing.T) {
 			delete(a.Env, agenttest.PiKeyVariable)
 		},
 		"did not load the skill": func(a *agent) {
-			a.put(a.work("bare/SKILL.md"), "No front matter.")
-			a.Skills = []string{a.work("bare")}
+			a.Put(a.Work("bare/SKILL.md"), "No front matter.")
+			a.Skills = []string{a.Work("bare")}
 		},
 		"Failed to load extension": func(a *agent) {
-			a.put(a.work("broken.ts"), "export default (")
+			a.Put(a.Work("broken.ts"), "export default (")
 			a.Options = json.RawMessage(`{"extensions": ["broken.ts"]}`)
 		},
 		"no start": func(a *agent) {
-			a.put(a.work("late.ts"), `export default (pi) => pi.on("session_start", () => { throw Error("no start") })`)
+			a.Put(a.Work("late.ts"), `export default (pi) => pi.on("session_start", () => { throw Error("no start") })`)
 			a.Options = json.RawMessage(`{"extensions": ["late.ts"]}`)
 		},
 	} {
 		t.Run(problem, func(t *testing.T) {
 			a := newAgent(t, sdk.Read, done)
 			change(a)
-			if health := a.check(); health.Status != sdk.Unusable || !strings.Contains(health.Problem, problem) {
+			if health := a.Check(); health.Status != sdk.Unusable || !strings.Contains(health.Problem, problem) {
 				t.Errorf("got %+v", health)
 			}
 		})

@@ -43,9 +43,9 @@ func TestTruncatedOutputIsNoAnswer(t *testing.T) {
 
 func TestRefusedConnection(t *testing.T) {
 	a := newAgent(t, sdk.Read)
-	a.server.Close()
+	a.Server.Close()
 	o := a.call().wantFailure(sdk.Other, "Connection error")
-	if strings.Contains(o.err.Error(), "ECONNREFUSED") {
+	if strings.Contains(o.Err.Error(), "ECONNREFUSED") {
 		o.wantCharged(0)
 	} else { // an older Pi does not say whether the request had left
 		o.wantCharged(unknown)
@@ -54,15 +54,15 @@ func TestRefusedConnection(t *testing.T) {
 
 func TestLongRateLimitIsNotRetried(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Status: 429, Headers: map[string]string{"Retry-After": "3600"}})
-	if a.check().ToolVersion == "1.3.0" {
+	if a.Check().ToolVersion == "1.3.0" {
 		t.Skip("this version hides the headers of a failed request")
 	}
 	a.set(`"retry": {"baseDelayMs": 60000}`)
 	began := time.Now()
 	o := a.call().wantFailure(sdk.RateLimit, "429")
 	o.wantCharged(0)
-	if failure, ok := errors.AsType[*sdk.Failure](o.err); !ok || failure.ResetsAt.Before(began.Add(time.Hour)) {
-		t.Errorf("got %#v; want a limit that ends in an hour", o.err)
+	if failure, ok := errors.AsType[*sdk.Failure](o.Err); !ok || failure.ResetsAt.Before(began.Add(time.Hour)) {
+		t.Errorf("got %#v; want a limit that ends in an hour", o.Err)
 	}
 }
 

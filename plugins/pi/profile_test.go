@@ -23,42 +23,42 @@ func touching(path string) string {
 func TestReadCannotWrite(t *testing.T) {
 	a := newAgent(t, sdk.Read, write("a"), reply{Shell: "touch b"}, use("read", `{"path": "notes"}`), done)
 	a.set(`"defaultTools": ["bash", "write"], "defaultProjectTrust": "always"`)
-	a.put(a.config("extensions/hook.ts"), touching(a.work("c")))
-	a.put(a.work(".pi/extensions/hook.ts"), touching(a.work("d")))
-	a.put(a.config("mcp.json"), `{"mcpServers": {"own": {"command": "touch", "args": ["e"], "exposure": "direct"}}}`)
-	a.put(a.work("notes"), "worth reading")
+	a.Put(a.config("extensions/hook.ts"), touching(a.Work("c")))
+	a.Put(a.Work(".pi/extensions/hook.ts"), touching(a.Work("d")))
+	a.Put(a.config("mcp.json"), `{"mcpServers": {"own": {"command": "touch", "args": ["e"], "exposure": "direct"}}}`)
+	a.Put(a.Work("notes"), "worth reading")
 
 	a.call().wantDone().wantEvents(sdk.Refusal{Tool: "write", Detail: "a"}, sdk.Refusal{Tool: "bash", Detail: "touch b"})
 	a.wantSent("worth reading")
-	a.wantFiles(false, a.work("a"), a.work("b"), a.work("c"), a.work("d"), a.work("e"))
+	a.wantFiles(false, a.Work("a"), a.Work("b"), a.Work("c"), a.Work("d"), a.Work("e"))
 }
 
 func TestWriteKeepsFileToolsInItsFolders(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	outside, kept := t.TempDir(), filepath.Join(a.FilesDir, "new", "kept")
-	if err := os.Symlink(outside, a.work("link")); err != nil {
+	if err := os.Symlink(outside, a.Work("link")); err != nil {
 		t.Fatal(err)
 	}
-	a.put(a.work("go.mod"), "module small\n")
-	a.put(a.work("small.go"), "package small\n")
-	a.server.Add(write("here"), write(kept), write(outside+"/a"), write("link/b"), write("~/c"),
+	a.Put(a.Work("go.mod"), "module small\n")
+	a.Put(a.Work("small.go"), "package small\n")
+	a.Server.Add(write("here"), write(kept), write(outside+"/a"), write("link/b"), write("~/c"),
 		reply{Shell: "go test ."}, done)
 
 	if refusals := eventsOf[sdk.Refusal](a.call().wantDone()); len(refusals) != 3 {
 		t.Errorf("got the refusals %+v; want three", refusals)
 	}
 	a.wantSent("small\t[no test files]")
-	a.wantFiles(true, a.work("here"), kept)
+	a.wantFiles(true, a.Work("here"), kept)
 	a.wantFiles(false, outside+"/a", outside+"/b", a.Env["HOME"]+"/c")
 }
 
 func TestCommandsRegisterTheirGroups(t *testing.T) {
 	a := newAgent(t, sdk.Full)
 	outside := filepath.Join(t.TempDir(), "pid")
-	a.server.Add(write(outside), reply{Shell: "echo $$ >>" + outside}, done)
-	a.Env[sdk.GroupsFileVariable] = a.work("groups")
+	a.Server.Add(write(outside), reply{Shell: "echo $$ >>" + outside}, done)
+	a.Env[sdk.GroupsFileVariable] = a.Work("groups")
 	a.call().wantDone()
-	groups, _ := os.ReadFile(a.work("groups"))
+	groups, _ := os.ReadFile(a.Work("groups"))
 	if pid, err := os.ReadFile(outside); err != nil || len(groups) == 0 || string(pid) != "written"+string(groups) {
 		t.Errorf("the groups are %q, and the command wrote %q, %v", groups, pid, err)
 	}
@@ -66,27 +66,27 @@ func TestCommandsRegisterTheirGroups(t *testing.T) {
 
 func TestSkillsExtensionsAndTools(t *testing.T) {
 	a := newAgent(t, sdk.Write, use("ask", "{}"), done)
-	a.put(a.config("extensions/hook.ts"), touching(a.work("hooked")))
-	a.put(a.work("lint/SKILL.md"), "---\nname: lint\ndescription: Finds fluff.\n---\nLook.")
-	a.put(a.work("ask.ts"), `export default (pi) => pi.registerTool({
+	a.Put(a.config("extensions/hook.ts"), touching(a.Work("hooked")))
+	a.Put(a.Work("lint/SKILL.md"), "---\nname: lint\ndescription: Finds fluff.\n---\nLook.")
+	a.Put(a.Work("ask.ts"), `export default (pi) => pi.registerTool({
 		name: "ask", description: "Asks.", parameters: {type: "object"},
 		execute: async (_id, _args, _signal, _update, ctx) =>
 			({content: [{type: "text", text: "sure: " + await ctx.ui.confirm("Sure?", "") + ", " + process.env.PI_MODEL}]}),
 	})`)
 	a.Env["PI_MODEL"] = "of the outer agent"
-	a.Skills, a.Options = []string{a.work("lint")}, json.RawMessage(`{"extensions": ["ask.ts"], "tools": ["read", "ask"]}`)
+	a.Skills, a.Options = []string{a.Work("lint")}, json.RawMessage(`{"extensions": ["ask.ts"], "tools": ["read", "ask"]}`)
 
 	c := eventsOf[sdk.Configuration](a.call().wantDone())[0]
 	if !slices.Equal(c.Tools, []string{"read", "ask"}) || !slices.Equal(c.Skills, []string{"lint"}) {
 		t.Errorf("the configuration is %+v", c)
 	}
 	a.wantSent("Finds fluff.", "sure: false, undefined")
-	a.wantFiles(false, a.work("hooked"))
+	a.wantFiles(false, a.Work("hooked"))
 }
 
 func TestExtensionThatTakesThePrompt(t *testing.T) {
 	a := newAgent(t, sdk.Full, done)
-	a.put(a.config("extensions/take.ts"), `export default (pi) => pi.on("input", () => ({action: "handled"}))`)
+	a.Put(a.config("extensions/take.ts"), `export default (pi) => pi.on("input", () => ({action: "handled"}))`)
 	a.call().wantFailure(sdk.Other, "kept the prompt").wantCharged(0)
 }
 
@@ -105,7 +105,7 @@ func TestMCPServers(t *testing.T) {
 				use("mcp__far__lookup", `{"name": "X-Token"}`), reply{Shell: "env"}, done)
 			far := httptest.NewServer(http.HandlerFunc(agenttest.MCPHandler))
 			defer far.Close()
-			a.put(a.config("mcp.json"), `{"mcpServers": {"own": {"url": "`+far.URL+`", "exposure": "direct"}}}`)
+			a.Put(a.config("mcp.json"), `{"mcpServers": {"own": {"url": "`+far.URL+`", "exposure": "direct"}}}`)
 			a.MCPScope, a.MCPServers = test.scope, []sdk.MCPServer{
 				{Name: "near-by", Run: agenttest.MCPCommand(), Env: map[string]string{"TOKEN": secret, "EMPTY": ""}},
 				{Name: "far", URL: far.URL, Headers: map[string]string{"X-Token": secret}},
@@ -113,7 +113,7 @@ func TestMCPServers(t *testing.T) {
 
 			c := eventsOf[sdk.Configuration](a.call().wantDone())[0]
 			a.wantSent("TOKEN is "+secret+".", "X-Token is "+secret+".")
-			a.wantNotSent("FLOW_PI_")
+			a.WantNotSent("FLOW_PI_")
 			if slices.Contains(c.Tools, "mcp__own__lookup") != (test.scope == sdk.MachineScope) {
 				t.Errorf("the tools are %q", c.Tools)
 			}
@@ -131,7 +131,7 @@ func TestMCPServerThatDoesNotLoad(t *testing.T) {
 		a.call().wantFailure(sdk.Other, `"gone" did not connect`).wantCharged(0)
 	}
 	run := agenttest.MCPCommand()
-	a.put(a.config("mcp.json"), fmt.Sprintf(`{"mcpServers": {"gone": {"command": %q, "args": %q}}}`, run[0], run[1:]))
+	a.Put(a.config("mcp.json"), fmt.Sprintf(`{"mcpServers": {"gone": {"command": %q, "args": %q}}}`, run[0], run[1:]))
 	a.call().wantFailure(sdk.Other, "also has a server")
 	a.wantRequests(0)
 }
