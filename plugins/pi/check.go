@@ -47,7 +47,7 @@ func probe(ctx context.Context, settings sdk.Settings) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	scratch, err := os.MkdirTemp("", "flow-pi-")
+	scratch, err := os.MkdirTemp(settings.TempDir, "flow-pi-")
 	if err != nil {
 		return report{}, err
 	}
