@@ -16,7 +16,7 @@ var declaredOptions = []sdk.Option{
 	{
 		Name:        "writable",
 		Type:        "list(string)",
-		Description: `More folders that access "write" may change. A relative one starts at the working directory.`,
+		Description: `More folders that access "write" may change. A relative one starts at the workflow's folder.`,
 	},
 }
 
