@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"time"
 )
 
 // anthropic is the Messages API, with the tools of Claude Code.
@@ -113,11 +111,7 @@ func (m message) whole() object {
 }
 
 func (m message) stream(w http.ResponseWriter, cut bool) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(name string, fields object) {
-		fields["type"] = name
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, fields.json())
-	}
+	send := namedEvents(w)
 	send("message_start", object{"message": m.opening()})
 	for i, b := range m.blocks {
 		send("content_block_start", object{"index": i, "content_block": b.content("", json.RawMessage("{}"))})
@@ -127,9 +121,7 @@ func (m message) stream(w http.ResponseWriter, cut bool) {
 		}
 	}
 	if cut {
-		_ = http.NewResponseController(w).Flush()
-		time.Sleep(100 * time.Millisecond) // or the client may see the drop before the events
-		dropConnection()
+		cutStream(w)
 	}
 	send("message_delta", object{
 		"delta": object{"stop_reason": m.stopReason, "stop_sequence": nil},

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 )
 
 func (s *Server) routePi(mux *http.ServeMux) {
@@ -46,9 +45,7 @@ func (c completions) answer(w http.ResponseWriter, request Request, reply Reply)
 		send(object{"delta": object{"tool_calls": []object{call}}}, nil)
 	}
 	if reply.Cut {
-		_ = http.NewResponseController(w).Flush()
-		time.Sleep(100 * time.Millisecond) // or the client may see the drop before the chunks
-		dropConnection()
+		cutStream(w)
 	}
 	if reply.Truncated {
 		finish = "length"

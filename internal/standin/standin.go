@@ -206,18 +206,3 @@ func allStrings(body []byte) string {
 		}
 	}
 }
-
-// dropConnection ends a handler without finishing its response.
-func dropConnection() { panic(http.ErrAbortHandler) }
-
-// An object is a JSON object on its way out.
-type object map[string]any
-
-// json panics on a script that holds malformed JSON, which net/http logs.
-func (o object) json() []byte {
-	data, err := json.Marshal(o)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
