@@ -57,6 +57,13 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// group makes a command that only holds others refuse a word that is none of them.
+func group(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	return cmd
+}
+
 // executable is this program. On Linux that holds even if its file is replaced during a run.
 func executable() (string, error) {
 	if runtime.GOOS == "linux" {

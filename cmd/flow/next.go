@@ -19,21 +19,24 @@ import (
 
 const idHelp = `ID may be the start of a run's id, or "last" for this directory's newest run.`
 
-// command writes a flow command that works when it is pasted: flow is named as
-// it was started, and the runs are where they were said to be.
+// flowCommand writes a command that works when it is pasted: flow is named as it was started.
+func flowCommand(args ...string) string {
+	return shell.Join(append([]string{cli.Self("flow")}, args...)...)
+}
+
+// command is a flowCommand that finds the runs where they were said to be.
 func (a *app) command(args ...string) string {
-	words := append([]string{cli.Self("flow")}, args...)
 	if a.runsDir != "" {
 		dir, _ := filepath.Abs(a.runsDir) // it has been resolved once already
-		words = append(words, "--runs-dir", dir)
+		args = append(slices.Clip(args), "--runs-dir", dir)
 	}
-	return shell.Join(words...)
+	return flowCommand(args...)
 }
 
 // resumeAgain is the flow resume that is running, with more flags. It names the run by
 // its id, since "last" may be another by the time that it is pasted.
 func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
-	words := []string{cli.Self("flow"), "resume", id}
+	words := []string{"resume", id}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch list, repeated := flag.Value.(pflag.SliceValue); {
 		case flag.Name == "keep" && slices.Contains(more, "--reload"), slices.Contains(more, "--"+flag.Name):
@@ -45,7 +48,7 @@ func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
 			words = append(words, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
-	return shell.Join(append(words, more...)...)
+	return flowCommand(append(words, more...)...)
 }
 
 // report adds to a summary the commands that go on from there.

@@ -55,7 +55,7 @@ func (a *app) pluginNew() *cobra.Command {
 		if *sdkDir == "" {
 			next = append(next, "go mod tidy")
 		}
-		install := shell.Join(append([]string{cli.Self("flow")}, "plugin", "install", "./"+made.Dir)...)
+		install := flowCommand("plugin", "install", "./"+made.Dir)
 		a.out.Note("wrote the "+made.Kind+" "+made.Name+"; try it:", append(next, "go test", "go build", install)...)
 		if a.out.JSON {
 			return view.Document(a.out, made)

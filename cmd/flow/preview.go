@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/preview/publish"
-	"github.com/flow/flow/internal/shell"
 )
 
 // A previewer is what the subcommands of flow preview share.
@@ -48,20 +45,13 @@ func (a *app) previewCommand() *cobra.Command {
 	return group(cmd)
 }
 
-// group makes a command that only holds others refuse a word that is none of them.
-func group(cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.NoArgs
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	return cmd
-}
-
 // subcommand makes one whose publisher starts no producer until it has to render.
 func (p *previewer) subcommand(
 	use, short string, do func(context.Context, *publish.Publisher, publish.Request) error,
 ) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) (err error) {
 		request := p.request
-		request.Command = shell.Join(append([]string{cli.Self("flow")}, os.Args[1:]...)...)
+		request.Command = flowCommand(os.Args[1:]...)
 		if len(p.options) > 0 {
 			if request.Options, err = cli.ParsePairs("--option", p.options); err != nil {
 				return err
@@ -86,18 +76,6 @@ func (p *previewer) subcommand(
 func newPublisher() (*publish.Publisher, error) {
 	self, err := executable()
 	return publish.New(publish.Config{Executable: self, Bundled: bundledNames()}), err
-}
-
-// untilSignal returns a context that the first signal ends. The second has its usual effect.
-func untilSignal() context.Context {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	ctx, interrupt := context.WithCancelCause(context.Background())
-	go func() {
-		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})
-		signal.Stop(signals)
-	}()
-	return ctx
 }
 
 // rendering adds the flags of a subcommand that may render.
@@ -137,7 +115,7 @@ func (p *previewer) captureCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.out.Published(captured.Bundle, view.Extras{Cached: &captured.Cached}, p.openCommand(captured.Dir))
+			return p.out.Published(captured.Bundle, view.Extras{Cached: &captured.Cached}, openCommand(captured.Dir))
 		}))
 }
 
@@ -148,7 +126,7 @@ func (p *previewer) latestCommand() *cobra.Command {
 			if err != nil {
 				return instead(err, "latest", "capture")
 			}
-			return p.out.Published(bundle, view.Extras{}, p.openCommand(bundle.Dir))
+			return p.out.Published(bundle, view.Extras{}, openCommand(bundle.Dir))
 		})
 }
 
@@ -163,22 +141,20 @@ func (p *previewer) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.out.Published(bundle, view.Extras{Changes: &changes}, p.openCommand(bundle.Dir))
+			return p.out.Published(bundle, view.Extras{Changes: &changes}, openCommand(bundle.Dir))
 		})
 	cmd.Flags().StringVar(&against, "against", "", "what it was before: a project's `FILE` or URL, a bundle or a session")
 	return p.rendering(cmd)
 }
 
-func (p *previewer) openCommand(dir string) string {
-	return shell.Join(append([]string{cli.Self("flow")}, "previews", "open", dir)...)
-}
+func openCommand(dir string) string { return flowCommand("previews", "open", dir) }
 
 // instead suggests, for something that is not there yet, the running command with one word changed.
 func instead(err error, word, other string) error {
 	args := slices.Clone(os.Args[1:])
 	if i := slices.Index(args, word); i >= 0 && errors.Is(err, publish.ErrNotFound) {
 		args[i] = other
-		return withCommands(err, shell.Join(append([]string{cli.Self("flow")}, args...)...))
+		return withCommands(err, flowCommand(args...))
 	}
 	return err
 }

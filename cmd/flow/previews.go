@@ -30,12 +30,9 @@ Publish with "flow preview"; read with "flow previews", which never renders and 
   flow previews inspect BUNDLE                    # read it
   flow preview live start --project scene.blend   # publish: prints a session's folder
   flow previews watch SESSION --open              # follow it in a browser`,
-		// Without these, cobra would answer a mistyped command with help, and success.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(a.previewsInspectCommand(), a.previewsHTMLCommand(), a.previewsWatchCommand(), a.previewsOpenCommand())
-	return cmd
+	return group(cmd)
 }
 
 func (a *app) previewsInspectCommand() *cobra.Command {
