@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rivo/uniseg"
-
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/words"
@@ -86,24 +84,6 @@ func (o *Output) runTable(runs []event.Summary, column []string) error {
 		rows[i] = append(rows[i], span{text, faint})
 	}
 	return o.stdout.print(table(rows, o.stdout.width())...)
-}
-
-// table pads cells into columns.
-func table(rows []line, width int) []line {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i].text = oneLine(cell.text)
-			widths[i] = max(widths[i], uniseg.StringWidth(row[i].text))
-		}
-	}
-	for r, row := range rows {
-		for i, cell := range row[:len(row)-1] {
-			row[i].text += strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.text)+2)
-		}
-		rows[r] = row.cut(width)
-	}
-	return rows
 }
 
 func ago(d time.Duration) string {

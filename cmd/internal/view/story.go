@@ -84,13 +84,6 @@ func (s *story) tellStage(e event.Event, width int) []line {
 	return nil
 }
 
-func notice(text string, width int) []line {
-	lines := wrap(text, detailIndent, plain, width)
-	first := strings.TrimPrefix(lines[0][0].text, detailIndent)
-	lines[0] = line{{"  ! ", yellow}, {first, plain}}
-	return lines
-}
-
 func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []line {
 	lines := s.unfinished(event.Crashed, width)
 	if s.launch == nil {

@@ -91,6 +91,32 @@ func wrap(text, indent string, s style, width int) []line {
 	return lines
 }
 
+// notice wraps a warning, with its mark.
+func notice(text string, width int) []line {
+	lines := wrap(text, detailIndent, plain, width)
+	first := strings.TrimPrefix(lines[0][0].text, detailIndent)
+	lines[0] = line{{"  ! ", yellow}, {first, plain}}
+	return lines
+}
+
+// table pads cells into columns.
+func table(rows []line, width int) []line {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i].text = oneLine(cell.text)
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i].text))
+		}
+	}
+	for r, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			row[i].text += strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.text)+2)
+		}
+		rows[r] = row.cut(width)
+	}
+	return rows
+}
+
 func oneLine(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(words.Clean(text), "\n", " "), "\t", "  ")
 }

@@ -74,6 +74,8 @@ func (a *activeStage) indent(l line) line {
 	return append(line{{strings.Repeat(guide.text, a.depth), guide.style}}, l...)
 }
 
+func (a *activeStage) heading() line { return a.indent(line{{"  ▾ ", faint}, {a.path, plain}}) }
+
 // place puts a stage's lines in the tree, and returns what can be shown now.
 func (s *story) place(stage *activeStage, told []line) (lines []line) {
 	if s.active[stage.path] != stage {
@@ -85,7 +87,7 @@ func (s *story) place(stage *activeStage, told []line) (lines []line) {
 	for outer := stage.outer; outer != &s.top && !s.verbose && len(lines) > 0; outer = outer.outer {
 		if !outer.introduced {
 			outer.introduced = true
-			lines = slices.Insert(lines, 0, outer.indent(line{{"  ▾ ", faint}, {outer.path, plain}}))
+			lines = slices.Insert(lines, 0, outer.heading())
 		}
 		if outer.branch {
 			outer.held, lines = append(outer.held, lines...), nil
@@ -100,7 +102,7 @@ func (a *activeStage) flush() (lines []line) {
 		below := slices.Concat(stage.held, stage.flush())
 		if stage.held = nil; len(below) > 0 && !stage.introduced {
 			stage.introduced = true
-			lines = append(lines, stage.indent(line{{"  ▾ ", faint}, {stage.path, plain}}))
+			lines = append(lines, stage.heading())
 		}
 		lines = append(lines, below...)
 	}
