@@ -90,17 +90,15 @@ func keep(j *Job, orders *inbox) Report {
 	family.add(pid)
 	exits := make(chan reaped, 1)
 	childless := make(chan struct{})
-	// For a quick program, waking other threads would cost a good part of what the program itself does.
-	if exitsSoon(pid) {
-		var status syscall.WaitStatus
-		_, _ = syscall.Wait4(pid, &status, syscall.WNOHANG, nil) // it has exited, and nobody else collects it
-		exit := reapedWith(status)
-		if !exit.othersRemain {
-			return Report{Exit: Exit{Code: exit.code}}
-		}
+	switch exit, quick := reapSoon(pid); {
+	case !quick:
+		go reap(pid, exits, childless)
+	case exit.othersRemain:
 		exits <- exit
+		go reap(0, exits, childless) // the program's id is free again
+	default:
+		return Report{Exit: Exit{Code: exit.code}}
 	}
-	go reap(pid, exits, childless)
 
 	var r Report
 	exit, grace := supervise(pid, orders, exits, &r)
@@ -175,38 +173,6 @@ func killOrders(orders *inbox) func() bool {
 			return o.Signal == syscall.SIGKILL
 		default:
 			return false
-		}
-	}
-}
-
-type reaped struct {
-	code         int
-	othersRemain bool
-}
-
-func reapedWith(status syscall.WaitStatus) reaped {
-	// ECHILD shows that nothing is left, with no scan of the process table.
-	_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-	exit := reaped{code: status.ExitStatus(), othersRemain: !errors.Is(err, syscall.ECHILD)}
-	if status.Signaled() {
-		exit.code = 128 + int(status.Signal())
-	}
-	return exit
-}
-
-// reap collects children, adopted ones included, until there are none.
-func reap(program int, exits chan<- reaped, childless chan<- struct{}) {
-	defer close(childless)
-	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		switch {
-		case errors.Is(err, syscall.EINTR):
-		case err != nil:
-			return
-		case pid == program:
-			exits <- reapedWith(status)
-			program = 0 // its id is free again
 		}
 	}
 }

@@ -127,7 +127,9 @@ func (l *Link) Write(p []byte) (n int, err error) {
 		return l.socket.Write(p)
 	}
 	waitErr := l.raw.Write(func(fd uintptr) bool {
-		n, err = syscall.SendmsgN(int(fd), p, l.outgoing, nil, 0)
+		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+			n, err = syscall.SendmsgN(int(fd), p, l.outgoing, nil, 0)
+		}
 		return !errors.Is(err, syscall.EAGAIN)
 	})
 	l.outgoing = nil
@@ -141,7 +143,9 @@ func (l *Link) Write(p []byte) (n int, err error) {
 func (l *Link) Read(p []byte) (n int, err error) {
 	control, controlLen := make([]byte, syscall.CmsgSpace(3*4)), 0
 	waitErr := l.raw.Read(func(fd uintptr) bool {
-		n, controlLen, _, _, err = syscall.Recvmsg(int(fd), p, control, 0)
+		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+			n, controlLen, _, _, err = syscall.Recvmsg(int(fd), p, control, 0)
+		}
 		return !errors.Is(err, syscall.EAGAIN)
 	})
 	if err = cmp.Or(waitErr, err); err != nil || n == 0 {
