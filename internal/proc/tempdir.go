@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/flow/flow/internal/keeper"
 )
@@ -14,7 +15,7 @@ func (p *Pool) MkdirTemp(root string) (string, error) {
 	dir := filepath.Join(root, "flow-"+rand.Text()[:10])
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, k := range p.idle {
+	for _, k := range slices.Backward(p.idle) { // in the order in which they get jobs
 		if k.link.Send(keeper.Order{TempDir: dir}) == nil { // otherwise it was killed while idle
 			return dir, os.Mkdir(dir, 0o700)
 		}
