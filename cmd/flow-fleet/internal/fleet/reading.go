@@ -1,0 +1,73 @@
+package fleet
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
+)
+
+// A reading follows a run's journal on its worker, and makes of it what travels through Temporal.
+type reading struct {
+	history host.History
+	id      string
+
+	tail *host.Tail
+	last Outcome
+	err  error
+}
+
+func (r *reading) outcome() (Outcome, error) {
+	if r.tail == nil || r.err != nil {
+		r.last = Outcome{}
+		if r.tail, r.err = r.history.Tail(r.id); r.err != nil {
+			return Outcome{}, r.err
+		}
+	}
+	r.last.Summary, r.err = r.tail.Update(func(e event.Event) {
+		r.last.Seq = e.Seq
+		if _, asks := e.Body.(*event.Question); asks {
+			r.last.Question = e.Seq
+		}
+	})
+	return r.last, r.err
+}
+
+// exists says whether the last look found a run that had been launched, readable or not.
+func (r *reading) exists() bool { return !errors.Is(r.err, host.ErrNoRun) }
+
+// final is the outcome with its values, as far as they fit in a memo.
+func (r *reading) final() (Outcome, error) {
+	outcome, err := r.outcome()
+	if err == nil {
+		outcome.Summary, err = r.history.Summary(r.id)
+	}
+	s, room := &outcome.Summary, 512<<10
+	fit := func(v event.Value) event.Value {
+		if len(v.JSON) > room {
+			return event.Value{TooLarge: true}
+		}
+		room -= len(v.JSON)
+		return v
+	}
+	if s.Question != nil {
+		if s.Question.Text = fit(s.Question.Text); s.Question.Text.TooLarge {
+			s.Question.Text = event.Value{JSON: json.RawMessage(`"The question is too long to show. Read it on the worker."`)}
+		}
+	}
+	s.Result, s.Present = fit(s.Result), fit(s.Present)
+	for _, name := range slices.Sorted(maps.Keys(s.Data)) {
+		s.Data[name] = fit(s.Data[name])
+	}
+	s.Refusals = s.Refusals[:min(len(s.Refusals), 20)]
+	return outcome, err
+}
+
+// progressOf is small enough to send every second.
+func progressOf(s event.Summary) event.Summary {
+	s.Data, s.Refusals, s.Question, s.Result, s.Present = nil, nil, nil, event.Value{}, event.Value{}
+	return s
+}

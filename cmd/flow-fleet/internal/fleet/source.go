@@ -1,0 +1,108 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/workflow"
+)
+
+// Prepare pins a source's ref to a commit, and checks the workflow and its input there.
+func Prepare(ctx context.Context, source Source, input map[string]workflow.Given) (s Submission, err error) {
+	if s.Source, err = source.checked(); err != nil {
+		return s, err
+	}
+	dir, err := os.MkdirTemp("", "flow-fleet-")
+	if err != nil {
+		return s, err
+	}
+	defer os.RemoveAll(dir)
+	ref := cmp.Or(s.Ref, "HEAD")
+	if _, err := git(ctx, dir, "init", "--quiet"); err != nil {
+		return s, err
+	}
+	if _, err := git(ctx, dir, "fetch", "--quiet", "--depth=1", "--", s.Repo, ref); err != nil {
+		return s, fmt.Errorf("cannot fetch %s from %s; check --repo, and that --ref is a branch, a tag or a whole commit id"+
+			"\n%w", ref, s.Repo, err)
+	}
+	if _, err := git(ctx, dir, "checkout", "--quiet", "FETCH_HEAD"); err != nil {
+		return s, err
+	}
+	if s.Commit, err = git(ctx, dir, "rev-parse", "HEAD"); err != nil {
+		return s, err
+	}
+	if _, err := os.Stat(filepath.Join(dir, s.File)); err != nil {
+		return s, fmt.Errorf("%s has no file %s at %s; commit and push it, and name it from the repository's root",
+			s.Repo, s.File, ref)
+	}
+	w, err := host.Load(filepath.Join(dir, s.File))
+	if err == nil {
+		s.Workflow = w.Name
+		s.Input, err = w.CheckInput(input)
+	}
+	if err != nil { // whose paths mean nothing once the folder is gone
+		return s, errors.New(strings.ReplaceAll(err.Error(), dir+"/", ""))
+	}
+	return s, nil
+}
+
+func (s Source) checked() (_ Source, err error) {
+	if !filepath.IsLocal(s.File) {
+		return s, fmt.Errorf("%s is no path in a repository; name the file from the repository's root", s.File)
+	}
+	if address, err := url.Parse(s.Repo); err == nil && address.User != nil {
+		if _, hasPassword := address.User.Password(); hasPassword || strings.HasPrefix(address.Scheme, "http") {
+			return s, errors.New("--repo holds a user or a password, which Temporal would store; " +
+				"leave it out, and give Git on each worker its own")
+		}
+	}
+	if _, missing := os.Stat(s.Repo); missing == nil {
+		s.Repo, err = filepath.Abs(s.Repo)
+	}
+	return s, err
+}
+
+// clone checks the commit out. If the ref is a branch it has that name, since a workflow may go by it.
+func (s Source) clone(ctx context.Context, dir string) error {
+	if _, err := git(ctx, filepath.Dir(dir), "clone", "--quiet", "--no-checkout", "--", s.Repo, dir); err != nil {
+		return fmt.Errorf("the worker cannot clone %s; see that Git there can reach it\n%w", s.Repo, err)
+	}
+	// A clone lacks a commit that is on no branch, as a pull request's may be.
+	if _, missing := git(ctx, dir, "cat-file", "-e", "--end-of-options", s.Commit); missing != nil {
+		if _, err := git(ctx, dir, "fetch", "--quiet", "--", "origin", s.Commit); err != nil {
+			return err
+		}
+	}
+	checkout := []string{"checkout", "--quiet", "--detach"}
+	branch, err := git(ctx, dir, "rev-parse", "--verify", "--symbolic-full-name", "refs/remotes/origin/"+cmp.Or(s.Ref, "HEAD"))
+	if err == nil {
+		checkout = []string{"checkout", "--quiet", "-B", strings.TrimPrefix(branch, "refs/remotes/origin/")}
+	}
+	_, err = git(ctx, dir, append(checkout, s.Commit, "--")...)
+	return err
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	// As in a hook, these would turn the command on another repository.
+	cmd.Env = slices.DeleteFunc(append(os.Environ(), "GIT_TERMINAL_PROMPT=0"), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(string(exit.Stderr)))
+	}
+	return strings.TrimSpace(string(output)), err
+}

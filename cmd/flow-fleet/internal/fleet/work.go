@@ -1,0 +1,105 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/workflow"
+)
+
+// work does what is left of a task, which the journal says, and returns why not if it is refused.
+func (w *Worker) work(ctx context.Context, t task) error {
+	id := t.Submission.ID
+	if t.Order.Verb == Stop {
+		_, err := w.stop(ctx, id, t.Order)
+		return err
+	}
+	release, err := w.slots.take(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	for range w.history.Follow(ctx, id) { // somebody may be running it by hand
+	}
+	run, err := w.launch(ctx, t)
+	if run == nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	_, err = run.Wait()
+	return err
+}
+
+// launch returns no run if an earlier try has left nothing to do.
+func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
+	id, order, options := t.Submission.ID, t.Order, w.options(t.Order.Launch)
+	run := &reading{history: w.history, id: id}
+	now, err := run.outcome()
+	switch status := now.Summary.Status; {
+	case t.Seq == 0 && !run.exists():
+		return w.start(ctx, t)
+	case err != nil:
+		return nil, err
+	case (order.Verb == Approve || order.Verb == Reject) && status == event.Waiting && now.Question == t.Question:
+		w.Log(fmt.Sprintf("run %s: going on with the answer", id))
+		verdict := event.Verdict{Approved: order.Verb == Approve, Feedback: order.Text}
+		return host.AnswerQuestion(ctx, id, t.Question, verdict, options)
+	case order.Verb == Resume && now.Seq == t.Seq:
+		w.Log(fmt.Sprintf("run %s: resuming", id))
+		return host.Resume(ctx, id, host.ResumeOptions{
+			Options: options, Changes: host.KeepCopy, GrantCorrection: true, ForgiveUnpriced: true,
+		})
+	case status == event.Crashed:
+		// Nobody has asked for this, so it grants and forgives nothing.
+		w.Log(fmt.Sprintf("run %s: resuming after a crash", id))
+		return host.Resume(ctx, id, host.ResumeOptions{Options: w.options(Launch{}), Changes: host.KeepCopy})
+	}
+	return nil, nil
+}
+
+func (w *Worker) start(ctx context.Context, t task) (*host.Run, error) {
+	s := t.Submission
+	w.Log(fmt.Sprintf("run %s: starting %s at %.12s of %s", s.ID, s.File, s.Commit, s.Repo))
+	if !filepath.IsLocal(s.ID) || filepath.Base(s.ID) != s.ID || s.ID == "." {
+		return nil, fmt.Errorf("%q cannot be a run's id", s.ID)
+	}
+	// A try that was cut short before the launch has done no work in either.
+	dir := filepath.Join(w.Dir, "checkouts", s.ID)
+	if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(filepath.Join(w.RunsDir(), s.ID))); err != nil {
+		return nil, err
+	}
+	run, err := w.startIn(ctx, dir, s, t.Order.Launch)
+	if err != nil {
+		os.RemoveAll(dir)
+	}
+	return run, err
+}
+
+func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later Launch) (*host.Run, error) {
+	if err := s.clone(ctx, dir); err != nil {
+		return nil, err
+	}
+	loaded, err := host.Load(filepath.Join(dir, s.File))
+	if err != nil {
+		return nil, err
+	}
+	options := host.StartOptions{Options: w.options(s.Launch), ID: s.ID, Dir: dir, Input: map[string]workflow.Given{}}
+	options.MaxCostUSD, options.Labels = cmp.Or(later.MaxCostUSD, s.MaxCostUSD), map[string]string{}
+	maps.Copy(options.Labels, s.Labels)
+	maps.Copy(options.Labels, later.Labels)
+	for name, value := range s.Input {
+		options.Input[name] = workflow.FromJSON(value)
+	}
+	return host.Start(ctx, loaded, options)
+}
+
+func (w *Worker) options(launch Launch) host.Options {
+	return host.Options{Executable: w.Executable, RunsDir: w.RunsDir(), MaxCostUSD: launch.MaxCostUSD, Labels: launch.Labels}
+}
