@@ -21,6 +21,10 @@ builds:
     flags: [-trimpath, -buildvcs=true] # flow --version tells a release by Go's stamp
     ldflags: [-s -w]
   - <<: *build
+    id: fleet
+    main: ./cmd/flow-fleet
+    binary: flow-fleet
+  - <<: *build
     id: claude
     main: ./plugins/claude/flow-plugin-claude
     binary: plugins/flow-plugin-claude

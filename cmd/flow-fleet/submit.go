@@ -35,7 +35,7 @@ func (a *app) submitCommand() *cobra.Command {
 		Short: "Queue a run of a workflow in a Git repository",
 		Long: "Queue a run, and print its id. FILE is a path in the repository, and the run works in a clone of that.\n" +
 			"The ref is pinned to a commit, and the workflow and its input are checked, before anything is queued.",
-		Example: "  flow-fleet submit factory.hcl --repo git@example.com:team/app.git --input issue=12 --input check='make test'",
+		Example: "  flow-fleet submit review.hcl --repo git@example.com:team/app.git --ref my-branch --wait",
 		Args:    cli.OneArgument("the workflow's path in the repository"),
 	}
 	flags := cmd.Flags()

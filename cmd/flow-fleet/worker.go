@@ -56,7 +56,7 @@ func (a *app) workerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Log(fmt.Sprintf("worker %s takes runs from the queue %s into %s", worker.Name, options.Queue, worker.RunsDir()))
+		options.Log(fmt.Sprintf("worker %s takes the queue %s into %s", worker.Name, options.Queue, worker.RunsDir()))
 		return worker.Serve(cmd.Context(), c)
 	}
 	return cmd

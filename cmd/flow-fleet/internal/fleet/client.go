@@ -121,7 +121,11 @@ func (c Client) executions(ctx context.Context) (all []*workflowpb.WorkflowExecu
 
 // Get says how a run stands. It asks only the server, so it needs no worker.
 func (c Client) Get(ctx context.Context, id string) (Record, error) {
-	described, err := c.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	var described *workflowservice.DescribeWorkflowExecutionResponse
+	description, err := c.Temporal.DescribeWorkflow(ctx, id, "")
+	if err == nil {
+		described = description.RawResponse
+	}
 	execution := described.GetWorkflowExecutionInfo()
 	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || id == "" ||
 		err == nil && execution.GetType().GetName() != runWorkflow {
@@ -177,7 +181,7 @@ func (r *Record) follow(pending []*workflowpb.PendingActivityInfo) {
 
 // silent says whether a run's worker has stopped polling. One poll lasts a minute.
 func (c Client) silent(ctx context.Context, r Record) bool {
-	queue, err := c.Temporal.DescribeTaskQueue(ctx, workerQueue(r.Queue, r.Worker), enums.TASK_QUEUE_TYPE_ACTIVITY)
+	queue, err := c.Temporal.DescribeTaskQueue(ctx, workerQueue(r.Worker), enums.TASK_QUEUE_TYPE_ACTIVITY)
 	for _, poller := range queue.GetPollers() {
 		if time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second {
 			return false

@@ -106,4 +106,4 @@ type task struct {
 }
 
 // workerQueue is the queue that only one worker polls.
-func workerQueue(queue, worker string) string { return queue + "@" + worker }
+func workerQueue(worker string) string { return "flow-worker-" + worker }

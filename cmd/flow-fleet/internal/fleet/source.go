@@ -84,9 +84,10 @@ func (s Source) clone(ctx context.Context, dir string) error {
 		}
 	}
 	checkout := []string{"checkout", "--quiet", "--detach"}
-	branch, err := git(ctx, dir, "rev-parse", "--verify", "--symbolic-full-name", "refs/remotes/origin/"+cmp.Or(s.Ref, "HEAD"))
+	const branches = "refs/remotes/origin/"
+	branch, err := git(ctx, dir, "rev-parse", "--verify", "--symbolic-full-name", branches+cmp.Or(s.Ref, "HEAD"))
 	if err == nil {
-		checkout = []string{"checkout", "--quiet", "-B", strings.TrimPrefix(branch, "refs/remotes/origin/")}
+		checkout = []string{"checkout", "--quiet", "-B", strings.TrimPrefix(branch, branches)}
 	}
 	_, err = git(ctx, dir, append(checkout, s.Commit, "--")...)
 	return err

@@ -27,7 +27,10 @@ func (w *Worker) work(ctx context.Context, t task) error {
 	}
 	defer release()
 
-	for range w.history.Follow(ctx, id) { // somebody may be running it by hand
+	for _, err := range w.history.Follow(ctx, id) { // somebody may be running it by hand
+		if err != nil {
+			break // launch finds out why
+		}
 	}
 	run, err := w.launch(ctx, t)
 	if run == nil {
@@ -101,5 +104,7 @@ func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later La
 }
 
 func (w *Worker) options(launch Launch) host.Options {
-	return host.Options{Executable: w.Executable, RunsDir: w.RunsDir(), MaxCostUSD: launch.MaxCostUSD, Labels: launch.Labels}
+	return host.Options{
+		Executable: w.Executable, RunsDir: w.RunsDir(), MaxCostUSD: launch.MaxCostUSD, Labels: launch.Labels,
+	}
 }

@@ -97,7 +97,7 @@ func (w *Worker) Serve(ctx context.Context, c client.Client) error {
 	sharedOptions, ownOptions := options, options
 	sharedOptions.Tuner, ownOptions.DisableWorkflowWorker = tuner, true
 
-	shared, own := worker.New(c, w.Queue, sharedOptions), worker.New(c, workerQueue(w.Queue, w.Name), ownOptions)
+	shared, own := worker.New(c, w.Queue, sharedOptions), worker.New(c, workerQueue(w.Name), ownOptions)
 	shared.RegisterWorkflowWithOptions(conduct, workflow.RegisterOptions{Name: runWorkflow})
 	shared.RegisterActivityWithOptions(w.claim, activity.RegisterOptions{Name: claimActivity})
 	own.RegisterActivityWithOptions(w.drive, activity.RegisterOptions{Name: driveActivity})

@@ -30,7 +30,8 @@ func newRecord(s Submission, queue string, submitted time.Time) Record {
 // conduct lasts until the run succeeds, since until then a person can take it on.
 func conduct(ctx workflow.Context, s Submission) error {
 	info := workflow.GetInfo(ctx)
-	c := &conductor{s, newRecord(s, info.TaskQueueName, info.WorkflowStartTime), workflow.GetSignalChannel(ctx, orderSignal)}
+	record := newRecord(s, info.TaskQueueName, info.WorkflowStartTime)
+	c := &conductor{s, record, workflow.GetSignalChannel(ctx, orderSignal)}
 	for order := (Order{Verb: Start, Launch: s.Launch}); ; order = c.nextOrder(ctx) {
 		c.record.Turn++
 		c.record.Order, c.record.Busy = order.ID, true
@@ -71,8 +72,9 @@ func (c *conductor) carryOut(ctx workflow.Context, order Order) error {
 	if err := c.publish(ctx); err != nil {
 		return err
 	}
-	onWorker := c.onQueue(ctx, workerQueue(c.record.Queue, c.record.Worker))
-	driving := workflow.ExecuteActivity(onWorker, driveActivity, task{c.submission, order, c.record.Seq, c.record.Question})
+	onWorker := c.onQueue(ctx, workerQueue(c.record.Worker))
+	t := task{c.submission, order, c.record.Seq, c.record.Question}
+	driving := workflow.ExecuteActivity(onWorker, driveActivity, t)
 
 	var stop *Order
 	interrupting, cancel := workflow.WithCancel(onWorker)
