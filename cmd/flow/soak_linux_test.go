@@ -138,7 +138,8 @@ func (r *soakRun) finish() {
 		case code == int(cli.OK) && run.Status != event.Succeeded:
 			r.Fatalf("flow exited with 0, and the run is %q", run.Status)
 		case code == int(cli.OK) || code == int(cli.Waiting):
-		case code == int(cli.Refused) && strings.HasPrefix(d.name, "stop") && strings.Contains(l.output.String(), "flow stop"):
+		case code == int(cli.Refused) && strings.HasPrefix(d.name, "stop") &&
+			strings.Contains(l.output.String(), "flow stop"):
 			// flow stop had the run's lock first.
 		case !sent || !slices.Contains(d.codes, code):
 			r.Fatalf("flow exited with %d, and no disturbance explains that", code)

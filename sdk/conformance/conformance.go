@@ -77,10 +77,10 @@ func Check(ctx context.Context, argv []string, options Options, report func(Resu
 		s.Env = os.Environ()
 	}
 	run := func(r rule) Result {
-		ctx, cancel := context.WithTimeoutCause(ctx, ruleTimeout, fmt.Errorf("it took over %v", ruleTimeout))
+		inTime, cancel := context.WithTimeoutCause(ctx, ruleTimeout, fmt.Errorf("it took over %v", ruleTimeout))
 		defer cancel()
-		result := s.resultOf(r.name, r.check(s, ctx))
-		if !errors.Is(context.Cause(ctx), context.Canceled) {
+		result := s.resultOf(r.name, r.check(s, inTime))
+		if ctx.Err() == nil { // a rule that was interrupted has not failed
 			report(result)
 		}
 		return result
