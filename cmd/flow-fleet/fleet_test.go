@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -103,11 +104,15 @@ gate "person" {
 	// Nothing but a person takes a failed run on, and an order waits for its worker.
 	end(worker, syscall.SIGTERM)
 	s.expect(0, "The order waits", "flow-fleet", "resume", stopped)
+	s.expect(2, "its status is queued", "flow-fleet", "resume", stopped)
 	s.worker("a", 1)
 	s.awaitStatus(stopped, event.Waiting)
 	if now := s.fleet(0, "show", id); now.Status != event.Failed || !now.Updated.Equal(failed.Updated) {
 		t.Errorf("the failed run is now %s", now.Status)
 	}
+	s.expect(0, "w succeeded", "flow", "approve", stopped, "--runs-dir", "a/runs")
+	s.expect(2, "the answer was not given", "flow-fleet", "reject", stopped, "--wait")
+
 	s.fleet(3, "resume", id, "--wait")
 	s.fleet(3, "reject", id, "--feedback", "three", "--wait")
 	s.expect(0, `"branch": "main"`, "flow-fleet", "approve", id, "--wait")
@@ -160,6 +165,33 @@ agent "work" {
 		t.Errorf("the run is %s (%s), and the agent's command alive: %v", run.Status, run.Error, flowtest.Alive(pid))
 	}
 	s.expect(0, `"Done."`, "flow-fleet", "resume", id, "--wait")
+}
+
+func TestARestartedWorkerKeepsAStopAndStartsNothingTwice(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `workflow "w" {}
+code "hold" { script = "echo hold >> $SITE/trace; until test -f $SITE/go; do sleep 0.2; done" }
+code "deploy" { script = "echo deploy >> $SITE/trace" }`)
+	stopped, stoppedAway, lost := s.submit(), s.submit(), s.submit()
+	worker := s.worker("a", 3)
+	s.await("the runs", func() bool { return s.read("trace") == "hold\nhold\nhold\n" })
+	s.fleet(0, "stop", stopped)
+	s.await("the request", func() bool { return s.read("a/runs/"+stopped+"/stop.json") != "" })
+	end(worker, syscall.SIGTERM)
+	s.awaitStatus(stoppedAway, fleet.Away)
+	s.fleet(0, "stop", stoppedAway)
+	s.check(os.RemoveAll(filepath.Join(s.dir, "a", "runs", lost)))
+
+	s.write("go", "")
+	s.worker("a", 3)
+	for id, reason := range map[string]string{stopped: "stopped", stoppedAway: "stopped", lost: "there is no run"} {
+		if run := s.awaitStatus(id, event.Failed); !strings.Contains(run.Error, reason) {
+			t.Errorf("run %s failed with %q, want %q", id, run.Error, reason)
+		}
+	}
+	if trace := s.read("trace"); trace != "hold\nhold\nhold\n" {
+		t.Errorf("something has run since:\n%s", trace)
+	}
 }
 
 func TestRefusals(t *testing.T) {

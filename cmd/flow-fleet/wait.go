@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/cmd/flow-fleet/internal/fleet"
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
 )
 
 // await follows a run until it rests after an order, and ends as flow run does.
@@ -48,17 +49,16 @@ func (a *app) watch(
 	defer cancel()
 	run := a.poll(waiting, c, seen, func(now fleet.Record) bool {
 		overtaken := now.Turn == seen.Turn+1 && now.Order != order
-		return now.Closed || now.Turn > seen.Turn && (overtaken || !now.Busy || enough(now))
+		return now.Closed || now.Turn > seen.Turn && (overtaken || !now.Busy && now.Summary.Status != fleet.Queued || enough(now))
 	})
 	switch id := run.Summary.ID; {
 	case ctx.Err() != nil:
 		return run, context.Cause(ctx)
-	case run.Turn == seen.Turn && !run.Closed:
-		run.Summary.Status, run.Summary.Question, run.Summary.Error = fleet.Queued, nil, ""
+	case run.Turn == seen.Turn:
 		run.Note = "No worker of its queue has answered. The order waits for one."
 	case run.Turn == seen.Turn+1 && run.Order != order:
 		return run, fmt.Errorf("somebody else has just acted on the run, so this was dropped\n%s", a.command("show", id))
-	case run.Refusal != "" && run.Seq == seen.Seq:
+	case run.Refusal != "" && (run.Seq == seen.Seq || run.Summary.Status != event.Crashed):
 		return run, fmt.Errorf("the worker %s has refused run %s:\n%s", run.Worker, id, run.Refusal)
 	}
 	return run, nil

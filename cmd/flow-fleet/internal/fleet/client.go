@@ -12,15 +12,12 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/event"
 )
 
 // A Client submits runs, reads them and gives them orders, from any machine.
@@ -117,75 +114,4 @@ func (c Client) executions(ctx context.Context) (all []*workflowpb.WorkflowExecu
 		return b.GetStartTime().AsTime().Compare(a.GetStartTime().AsTime())
 	})
 	return all, nil
-}
-
-// Get says how a run stands. It asks only the server, so it needs no worker.
-func (c Client) Get(ctx context.Context, id string) (Record, error) {
-	var described *workflowservice.DescribeWorkflowExecutionResponse
-	description, err := c.Temporal.DescribeWorkflow(ctx, id, "")
-	if err == nil {
-		described = description.RawResponse
-	}
-	execution := described.GetWorkflowExecutionInfo()
-	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || id == "" ||
-		err == nil && execution.GetType().GetName() != runWorkflow {
-		return Record{}, fmt.Errorf("%w %q on the fleet; see flow-fleet list", host.ErrNoRun, id)
-	} else if err != nil {
-		return Record{}, err
-	}
-	record, err := recordOf(execution)
-	switch {
-	case err != nil || record.Closed:
-	case record.Busy:
-		record.follow(described.GetPendingActivities())
-	case record.Worker != "" && c.silent(ctx, record):
-		record.Note = "Its worker is away, and it can go on nowhere else. An order for it waits until the worker is back."
-	}
-	return record, err
-}
-
-func recordOf(execution *workflowpb.WorkflowExecutionInfo) (r Record, err error) {
-	payload := execution.GetMemo().GetFields()[recordMemo]
-	if err := converter.GetDefaultDataConverter().FromPayload(payload, &r); err != nil {
-		return r, fmt.Errorf("cannot read run %s: %w", execution.GetExecution().GetWorkflowId(), err)
-	}
-	r.Summary.Started = execution.GetStartTime().AsTime()
-	if status := execution.GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		r.Close("its Temporal workflow is " + strings.ToLower(status.String()))
-	}
-	return r, nil
-}
-
-// follow brings a busy run up to date from its activity's heartbeats.
-func (r *Record) follow(pending []*workflowpb.PendingActivityInfo) {
-	r.Summary.Status, r.Summary.Error, r.Summary.Question, r.Refusal = Queued, "", nil, ""
-	for _, activity := range pending {
-		if activity.GetActivityType().GetName() != driveActivity {
-			continue
-		}
-		var progress event.Summary
-		err := converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &progress)
-		if err == nil && progress.Status == event.Running {
-			progress.Started = r.Summary.Started
-			r.Summary = progress
-		}
-		heard := cmp.Or(activity.GetLastHeartbeatTime(), activity.GetScheduledTime()).AsTime()
-		if activity.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED &&
-			(activity.GetAttempt() > 1 || time.Since(heard) > heartbeatTimeout) {
-			r.Summary.Status = Away
-			r.Note = fmt.Sprintf("Its worker has been silent since %s. It goes on when that is back, and nowhere else.",
-				heard.Local().Format(time.DateTime))
-		}
-	}
-}
-
-// silent says whether a run's worker has stopped polling. One poll lasts a minute.
-func (c Client) silent(ctx context.Context, r Record) bool {
-	queue, err := c.Temporal.DescribeTaskQueue(ctx, workerQueue(r.Worker), enums.TASK_QUEUE_TYPE_ACTIVITY)
-	for _, poller := range queue.GetPollers() {
-		if time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second {
-			return false
-		}
-	}
-	return err == nil
 }

@@ -11,12 +11,11 @@ import (
 
 // The names that Temporal stores. Runs in flight depend on them, and on the fields of the types here.
 const (
-	runWorkflow       = "flow-run"
-	claimActivity     = "claim"
-	driveActivity     = "drive"
-	interruptActivity = "interrupt"
-	orderSignal       = "order"
-	recordMemo        = "flow"
+	runWorkflow   = "flow-run"
+	claimActivity = "claim"
+	driveActivity = "drive"
+	orderSignal   = "order"
+	recordMemo    = "flow"
 )
 
 // The statuses that only a run on a fleet has.
@@ -102,7 +101,10 @@ type Outcome struct {
 type task struct {
 	Submission    Submission
 	Order         Order
+	Number        int // among the run's tasks
 	Seq, Question int64
+
+	retried bool
 }
 
 // workerQueue is the queue that only one worker polls.

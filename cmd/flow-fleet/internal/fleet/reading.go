@@ -15,9 +15,10 @@ type reading struct {
 	history host.History
 	id      string
 
-	tail *host.Tail
-	last Outcome
-	err  error
+	tail  *host.Tail
+	last  Outcome
+	err   error
+	found bool // there has been a run that was launched, readable or not
 }
 
 func (r *reading) outcome() (Outcome, error) {
@@ -33,11 +34,9 @@ func (r *reading) outcome() (Outcome, error) {
 			r.last.Question = e.Seq
 		}
 	})
+	r.found = r.found || !errors.Is(r.err, host.ErrNoRun)
 	return r.last, r.err
 }
-
-// exists says whether the last look found a run that had been launched, readable or not.
-func (r *reading) exists() bool { return !errors.Is(r.err, host.ErrNoRun) }
 
 // final is the outcome with its values, as far as they fit in a memo.
 func (r *reading) final() (Outcome, error) {
@@ -47,10 +46,11 @@ func (r *reading) final() (Outcome, error) {
 	}
 	s, room := &outcome.Summary, 512<<10
 	fit := func(v event.Value) event.Value {
-		if len(v.JSON) > room {
+		sent, _ := json.Marshal(v) // with its escapes. It has been read as JSON
+		if len(sent) > room {
 			return event.Value{TooLarge: true}
 		}
-		room -= len(v.JSON)
+		room -= len(sent)
 		return v
 	}
 	if s.Question != nil {

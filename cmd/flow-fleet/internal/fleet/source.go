@@ -85,7 +85,8 @@ func (s Source) clone(ctx context.Context, dir string) error {
 	}
 	checkout := []string{"checkout", "--quiet", "--detach"}
 	const branches = "refs/remotes/origin/"
-	branch, err := git(ctx, dir, "rev-parse", "--verify", "--symbolic-full-name", branches+cmp.Or(s.Ref, "HEAD"))
+	name := strings.TrimPrefix(cmp.Or(s.Ref, "HEAD"), "refs/heads/")
+	branch, err := git(ctx, dir, "rev-parse", "--verify", "--symbolic-full-name", branches+name)
 	if err == nil {
 		checkout = []string{"checkout", "--quiet", "-B", strings.TrimPrefix(branch, branches)}
 	}

@@ -17,21 +17,13 @@ import (
 // work does what is left of a task, which the journal says, and returns why not if it is refused.
 func (w *Worker) work(ctx context.Context, t task) error {
 	id := t.Submission.ID
-	if t.Order.Verb == Stop {
-		_, err := w.stop(ctx, id, t.Order)
-		return err
-	}
 	release, err := w.slots.take(ctx, id)
 	if err != nil {
 		return err
 	}
 	defer release()
 
-	for _, err := range w.history.Follow(ctx, id) { // somebody may be running it by hand
-		if err != nil {
-			break // launch finds out why
-		}
-	}
+	w.awaitRest(ctx, id)
 	run, err := w.launch(ctx, t)
 	if run == nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -40,13 +32,32 @@ func (w *Worker) work(ctx context.Context, t task) error {
 	return err
 }
 
+// awaitRest waits out somebody who is running the run by hand.
+func (w *Worker) awaitRest(ctx context.Context, id string) {
+	for _, err := range w.history.Follow(ctx, id) {
+		if err != nil {
+			return // the next read finds out why
+		}
+	}
+}
+
+// launchMark is a file that tells a run whose folder has been removed from one that has yet to start.
+func (w *Worker) launchMark(id string) string {
+	return filepath.Join(w.Dir, "checkouts", id+".launched")
+}
+
+func (w *Worker) hasLaunched(id string) bool {
+	_, err := os.Stat(w.launchMark(id))
+	return err == nil
+}
+
 // launch returns no run if an earlier try has left nothing to do.
 func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 	id, order, options := t.Submission.ID, t.Order, w.options(t.Order.Launch)
 	run := &reading{history: w.history, id: id}
 	now, err := run.outcome()
 	switch status := now.Summary.Status; {
-	case t.Seq == 0 && !run.exists():
+	case t.Seq == 0 && !run.found && !w.hasLaunched(id):
 		return w.start(ctx, t)
 	case err != nil:
 		return nil, err
@@ -54,11 +65,13 @@ func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 		w.Log(fmt.Sprintf("run %s: going on with the answer", id))
 		verdict := event.Verdict{Approved: order.Verb == Approve, Feedback: order.Text}
 		return host.AnswerQuestion(ctx, id, t.Question, verdict, options)
-	case order.Verb == Resume && now.Seq == t.Seq:
+	case order.Verb == Resume && (now.Seq == t.Seq || !t.retried):
 		w.Log(fmt.Sprintf("run %s: resuming", id))
 		return host.Resume(ctx, id, host.ResumeOptions{
 			Options: options, Changes: host.KeepCopy, GrantCorrection: true, ForgiveUnpriced: true,
 		})
+	case !t.retried:
+		return nil, errors.New("it has been taken on by hand on the worker, so the answer was not given")
 	case status == event.Crashed:
 		// Nobody has asked for this, so it grants and forgives nothing.
 		w.Log(fmt.Sprintf("run %s: resuming after a crash", id))
@@ -97,6 +110,11 @@ func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later La
 	options.MaxCostUSD, options.Labels = cmp.Or(later.MaxCostUSD, s.MaxCostUSD), map[string]string{}
 	maps.Copy(options.Labels, s.Labels)
 	maps.Copy(options.Labels, later.Labels)
+	options.OnEvent = func(e event.Event) {
+		if e.Seq == 1 { // and so before any stage
+			_ = os.WriteFile(w.launchMark(s.ID), nil, 0o600) // a disk that fails this fails the journal too
+		}
+	}
 	for name, value := range s.Input {
 		options.Input[name] = workflow.FromJSON(value)
 	}

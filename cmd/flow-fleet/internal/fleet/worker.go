@@ -42,7 +42,7 @@ type Worker struct {
 	slots   *slots
 
 	mu   sync.Mutex
-	jobs map[string]*job // by their runs' ids
+	jobs map[string]*job // the latest of each run, by its id
 }
 
 // NewWorker takes a folder for as long as the process lives. Its name is in the folder, and goes where that goes.
@@ -101,7 +101,6 @@ func (w *Worker) Serve(ctx context.Context, c client.Client) error {
 	shared.RegisterWorkflowWithOptions(conduct, workflow.RegisterOptions{Name: runWorkflow})
 	shared.RegisterActivityWithOptions(w.claim, activity.RegisterOptions{Name: claimActivity})
 	own.RegisterActivityWithOptions(w.drive, activity.RegisterOptions{Name: driveActivity})
-	own.RegisterActivityWithOptions(w.interrupt, activity.RegisterOptions{Name: interruptActivity})
 
 	if err := w.expectCrashedRuns(); err != nil {
 		return err
@@ -129,10 +128,4 @@ func (w *Worker) expectCrashedRuns() error {
 		}
 	}
 	return err
-}
-
-// claim changes nothing that lasts, so it is the one activity that can safely go to any worker.
-func (w *Worker) claim(_ context.Context, id string) (string, error) {
-	w.slots.promise(id)
-	return w.Name, nil
 }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"iter"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -20,6 +19,7 @@ type conductor struct {
 	submission Submission
 	record     Record
 	orders     workflow.ReceiveChannel
+	tasks      int
 }
 
 func newRecord(s Submission, queue string, submitted time.Time) Record {
@@ -31,7 +31,7 @@ func newRecord(s Submission, queue string, submitted time.Time) Record {
 func conduct(ctx workflow.Context, s Submission) error {
 	info := workflow.GetInfo(ctx)
 	record := newRecord(s, info.TaskQueueName, info.WorkflowStartTime)
-	c := &conductor{s, record, workflow.GetSignalChannel(ctx, orderSignal)}
+	c := &conductor{submission: s, record: record, orders: workflow.GetSignalChannel(ctx, orderSignal)}
 	for order := (Order{Verb: Start, Launch: s.Launch}); ; order = c.nextOrder(ctx) {
 		c.record.Turn++
 		c.record.Order, c.record.Busy = order.ID, true
@@ -72,32 +72,30 @@ func (c *conductor) carryOut(ctx workflow.Context, order Order) error {
 	if err := c.publish(ctx); err != nil {
 		return err
 	}
-	onWorker := c.onQueue(ctx, workerQueue(c.record.Worker))
-	t := task{c.submission, order, c.record.Seq, c.record.Question}
-	driving := workflow.ExecuteActivity(onWorker, driveActivity, t)
-
-	var stop *Order
-	interrupting, cancel := workflow.WithCancel(onWorker)
-	for order := range c.stopsDuring(ctx, driving) {
-		stop = &order
-		workflow.ExecuteActivity(interrupting, interruptActivity, c.submission.ID, order)
-	}
-	cancel()
-
-	var outcome Outcome
-	if err := driving.Get(ctx, &outcome); err != nil {
-		return err
-	}
+	outcome, err := c.drive(ctx, order)
 	if outcome.Seq == 0 {
 		c.record.Refusal = outcome.Refusal
 		c.record.Summary.Status, c.record.Summary.Error = event.Failed, outcome.Summary.Error
 	} else {
 		c.record.Outcome = outcome
 	}
-	if stop != nil && order.Verb != Stop && c.canStop() { // it came just as the run began to wait
-		return c.carryOut(ctx, *stop)
+	return err
+}
+
+// drive has the run's worker carry out an order, or else a stop that comes meanwhile.
+func (c *conductor) drive(ctx workflow.Context, order Order) (outcome Outcome, err error) {
+	driving, cancel := workflow.WithCancel(c.onQueue(ctx, workerQueue(c.record.Worker)))
+	c.tasks++
+	activity := workflow.ExecuteActivity(driving, driveActivity, task{
+		Submission: c.submission, Order: order, Number: c.tasks, Seq: c.record.Seq, Question: c.record.Question,
+	})
+	if stop := c.stopDuring(ctx, activity); stop != nil {
+		cancel()
+		stop.Now = stop.Now || order.Now
+		return c.drive(ctx, *stop)
 	}
-	return nil
+	err = activity.Get(ctx, &outcome)
+	return outcome, err
 }
 
 // place waits for a worker with a free slot, unless the run is stopped first.
@@ -109,29 +107,29 @@ func (c *conductor) place(ctx workflow.Context) (placed bool, err error) {
 	claiming, cancel := workflow.WithCancel(c.onQueue(ctx, c.record.Queue))
 	defer cancel()
 	claim := workflow.ExecuteActivity(claiming, claimActivity, c.submission.ID)
-	for order := range c.stopsDuring(ctx, claim) {
+	if stop := c.stopDuring(ctx, claim); stop != nil {
 		c.record.Refusal = ""
-		c.record.Summary.Status, c.record.Summary.Error = event.Failed, stoppedEarly(order).Error()
+		c.record.Summary.Status, c.record.Summary.Error = event.Failed, stoppedEarly(*stop).Error()
 		return false, nil
 	}
 	err = claim.Get(ctx, &c.record.Worker)
 	return err == nil, err
 }
 
-// stopsDuring yields the orders to stop that come before an activity has ended. Other orders are too late, or too soon.
-func (c *conductor) stopsDuring(ctx workflow.Context, activity workflow.Future) iter.Seq[Order] {
-	return func(yield func(Order) bool) {
-		for goOn := true; goOn; {
-			workflow.NewSelector(ctx).
-				AddReceive(c.orders, func(orders workflow.ReceiveChannel, _ bool) {
-					var order Order
-					orders.Receive(ctx, &order)
-					goOn = order.Verb != Stop || yield(order)
-				}).
-				AddFuture(activity, func(workflow.Future) { goOn = false }).
-				Select(ctx)
-		}
+// stopDuring waits for an activity to end, or for an order to stop. Any other order has come at the wrong time.
+func (c *conductor) stopDuring(ctx workflow.Context, activity workflow.Future) (stop *Order) {
+	for stop == nil && !activity.IsReady() {
+		workflow.NewSelector(ctx).
+			AddFuture(activity, func(workflow.Future) {}).
+			AddReceive(c.orders, func(orders workflow.ReceiveChannel, _ bool) {
+				var order Order
+				if orders.Receive(ctx, &order); order.Verb == Stop {
+					stop = &order
+				}
+			}).
+			Select(ctx)
 	}
+	return stop
 }
 
 // onQueue tries an activity until a worker has seen it through. A run that fails is a result, not an error.
