@@ -49,7 +49,8 @@ func (a *app) watch(
 	defer cancel()
 	run := a.poll(waiting, c, seen, func(now fleet.Record) bool {
 		overtaken := now.Turn == seen.Turn+1 && now.Order != order
-		return now.Closed || now.Turn > seen.Turn && (overtaken || !now.Busy && now.Summary.Status != fleet.Queued || enough(now))
+		rests := !now.Busy && now.Summary.Status != fleet.Queued
+		return now.Closed || now.Turn > seen.Turn && (overtaken || rests || enough(now))
 	})
 	switch id := run.Summary.ID; {
 	case ctx.Err() != nil:

@@ -6,7 +6,7 @@ type Launch struct {
 	FlowVersion string            `json:"flow_version"`
 	ID          string            `json:"id"`
 	Workflow    string            `json:"workflow"`
-	Subject     string            `json:"subject,omitempty"` // the start of the first input, by which people tell runs apart
+	Subject     string            `json:"subject,omitempty"` // the start of the first input, to tell runs apart
 	Labels      map[string]string `json:"labels,omitempty"`
 	Dir         string            `json:"dir"`
 	Machine     Machine           `json:"machine"`
