@@ -166,7 +166,7 @@ gate "loaded" {
   set = {
     errors = !stage.look.ok ? [] : [
       for warning in stage.look.warnings : warning
-      if length([for text in local.ignored : text if strcontains(warning, text)]) == 0
+      if !anytrue([for text in local.ignored : strcontains(warning, text)])
     ]
   }
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/preview"
+	"github.com/flow/flow/internal/words"
 )
 
 // A linker says how a page reaches the files of bundles.
@@ -91,7 +92,7 @@ func (m media) Details() string {
 		parts = append(parts, m.RenderMethod)
 	}
 	if len(parts) == 0 && m.Bytes > 0 {
-		parts = append(parts, fmt.Sprintf("%.1f kB", max(0.1, float64(m.Bytes)/1000)))
+		parts = append(parts, words.Size(m.Bytes))
 	}
 	return strings.Join(parts, " · ")
 }

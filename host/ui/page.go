@@ -68,14 +68,14 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"clock":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05 MST") },
-		"ago":      ago,
+		"ago":      words.Ago,
 		"clean":    words.Clean,
 		"cost":     words.Cost,
 		"dollars":  words.Dollars,
 		"duration": words.Duration,
 		"elapsed":  func(ms int64) string { return words.Clock(time.Duration(ms) * time.Millisecond) },
 		"plural":   words.Plural,
-		"size":     size,
+		"size":     words.Size,
 		"markdown": markdown.HTML,
 	}).ParseFS(assets, "assets/*.tmpl"))
 })

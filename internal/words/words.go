@@ -101,3 +101,29 @@ func Tokens(n int64) string {
 	}
 	return fmt.Sprintf("%.1fM tokens", float64(n)/1e6)
 }
+
+// Ago says roughly how long ago something was.
+func Ago(t time.Time) string {
+	d := time.Since(t)
+	switch {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm ago", int(d.Minutes()))
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", int(d.Hours()))
+	}
+	return fmt.Sprintf("%dd ago", int(d.Hours()/24))
+}
+
+// Size rounds a count of bytes.
+func Size(bytes int64) string {
+	amount, units := float64(bytes), []string{"kB", "MB", "GB"}
+	if amount < 1000 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	for amount /= 1000; amount >= 1000 && len(units) > 1; units = units[1:] {
+		amount /= 1000
+	}
+	return fmt.Sprintf("%.1f %s", amount, units[0])
+}

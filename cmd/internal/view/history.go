@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
@@ -77,25 +76,13 @@ func (o *Output) runTable(runs []event.Summary, column []string) error {
 		}
 		rows = append(rows, line{
 			{run.ID, plain}, {run.Workflow, plain}, {string(run.Status), statusMark(run.Status).style}, {run.Stage, plain},
-			{ago(time.Since(run.Started)), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {spent, plain},
+			{words.Ago(run.Started), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {spent, plain},
 		})
 	}
 	for i, text := range column {
 		rows[i] = append(rows[i], span{text, faint})
 	}
 	return o.stdout.print(table(rows, o.stdout.width())...)
-}
-
-func ago(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return fmt.Sprintf("%dm ago", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh ago", int(d.Hours()))
-	}
-	return fmt.Sprintf("%dd ago", int(d.Hours()/24))
 }
 
 // Pruned prints the runs that were removed, or would be.

@@ -29,10 +29,10 @@ func (w *Worker) claim(_ context.Context, id string) (string, error) {
 // drive carries out a task, or joins the job that is doing so, and returns when the run rests.
 func (w *Worker) drive(ctx context.Context, t task) (Outcome, error) {
 	t.retried = activity.GetInfo(ctx).Attempt > 1
-	j := w.jobFor(t)
-	if j.number > t.Number {
-		return Outcome{}, errors.New("an order to stop has taken this task's place")
+	if err := checkCurrent(ctx, t); err != nil {
+		return Outcome{}, err
 	}
+	j := w.jobFor(t)
 	run := &reading{history: w.history, id: t.Submission.ID}
 	for {
 		select {
@@ -47,6 +47,20 @@ func (w *Worker) drive(ctx context.Context, t task) (Outcome, error) {
 			activity.RecordHeartbeat(ctx, progressOf(outcome.Summary))
 		}
 	}
+}
+
+// checkCurrent keeps a worker that comes back from going on with a run that has been stopped
+// meanwhile. Temporal answers a query only after the workflow has read the signals before it.
+func checkCurrent(ctx context.Context, t task) error {
+	var current int
+	answer, err := activity.GetClient(ctx).QueryWorkflow(ctx, t.Submission.ID, "", taskQuery)
+	if err == nil {
+		err = answer.Get(&current)
+	}
+	if err == nil && current > t.Number {
+		return errors.New("an order to stop has taken this task's place")
+	}
+	return err
 }
 
 // jobFor begins a job, unless the run has one for this task or a later one.

@@ -15,6 +15,7 @@ const (
 	claimActivity = "claim"
 	driveActivity = "drive"
 	orderSignal   = "order"
+	taskQuery     = "task"
 	recordMemo    = "flow"
 )
 

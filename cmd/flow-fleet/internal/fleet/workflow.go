@@ -32,6 +32,9 @@ func conduct(ctx workflow.Context, s Submission) error {
 	info := workflow.GetInfo(ctx)
 	record := newRecord(s, info.TaskQueueName, info.WorkflowStartTime)
 	c := &conductor{submission: s, record: record, orders: workflow.GetSignalChannel(ctx, orderSignal)}
+	if err := workflow.SetQueryHandler(ctx, taskQuery, func() (int, error) { return c.tasks, nil }); err != nil {
+		return err
+	}
 	for order := (Order{Verb: Start, Launch: s.Launch}); ; order = c.nextOrder(ctx) {
 		c.record.Turn++
 		c.record.Order, c.record.Busy = order.ID, true
