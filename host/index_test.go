@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,11 +27,11 @@ func TestAnIndexSeesWhatHasChanged(t *testing.T) {
 		t.Helper()
 		runs, damaged, err := index.List()
 		must(t, err)
-		got := strings.Repeat("damaged", len(damaged))
+		parts := slices.Repeat([]string{"damaged"}, len(damaged))
 		for _, run := range runs {
-			got += fmt.Sprint(run.Status, " ", run.Stage)
+			parts = append(parts, fmt.Sprint(run.Status, " ", run.Stage))
 		}
-		if got != want {
+		if got := strings.Join(parts, ""); got != want {
 			t.Fatalf("the index has %q, want %q", got, want)
 		}
 	}

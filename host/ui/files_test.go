@@ -89,15 +89,15 @@ func TestPagesOfALogAddUpToIt(t *testing.T) {
 	units := rapid.SampledFrom([]string{"a", "é", "語", "🙂", "\n", "a <line>\n", "\x80"})
 	lengths := rapid.SampledFrom([]int{1, 2, 100, 4<<10 - 1, 4 << 10, 5 << 10, pageSize - 1, pageSize})
 	rapid.Check(t, func(t *rapid.T) {
-		var content string
+		var content []byte
 		for range rapid.IntRange(1, 6).Draw(t, "parts") {
 			unit := units.Draw(t, "unit")
-			content += strings.Repeat(unit, max(1, lengths.Draw(t, "bytes")/len(unit)))
+			content = append(content, strings.Repeat(unit, max(1, lengths.Draw(t, "bytes")/len(unit)))...)
 		}
-		if err := os.WriteFile(filepath.Join(m.runs, "r/logs/a.log"), []byte(content), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(m.runs, "r/logs/a.log"), content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		want := string([]rune(content)) // a byte that is no text shows as U+FFFD
+		want := string([]rune(string(content))) // a byte that is no text shows as U+FFFD
 		forwards, backwards := turn(t, "0", "Later"), turn(t, "end", "Earlier")
 		slices.Reverse(backwards)
 		for _, pages := range [][]string{forwards, backwards} {
