@@ -9,7 +9,9 @@ fi
 
 issue=$(cat)
 if [ -f "$issue" ]; then
-	exec cat -- "$issue"
+	grep -q '[^[:space:]]' -- "$issue" && exec cat -- "$issue"
+	echo "$issue is empty. Describe the issue in it, and resume." >&2
+	exit 1
 fi
 case $issue in
 *' '*' '* | *'
