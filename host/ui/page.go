@@ -34,7 +34,8 @@ var (
 	})
 	liveKit      = sync.OnceValue(func() kit { return newKit(fromServer, "base.css", "preview.css", "live.js") })
 	dashboardKit = sync.OnceValue(func() kit {
-		return newKit(fromServer, "base.css", "preview.css", "dashboard.css", "run.css", "live.js", "dashboard.js")
+		return newKit(fromServer, "base.css", "preview.css", "dashboard.css",
+			"run.css", "values.css", "viewer.css", "graph.css", "live.js", "dashboard.js")
 	})
 )
 
