@@ -6,20 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/gitenv"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/tail"
 )
-
-// ownRepository drops the variables that a Git hook has, which would turn a command on the user's checkout.
-func ownRepository(env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	})
-}
 
 func (m Maker) commit(ctx context.Context, dir, revision string) (string, error) {
 	return m.git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
@@ -33,7 +25,7 @@ func (m Maker) git(ctx context.Context, dir string, args ...string) (string, err
 func (m Maker) run(ctx context.Context, dir string, args ...string) (string, error) {
 	var stdout strings.Builder
 	stderr := &tail.Buffer{Size: 2 << 10}
-	command := proc.Command{Args: args, Env: ownRepository(m.Env), Dir: dir, Stdout: &stdout, Stderr: stderr}
+	command := proc.Command{Args: args, Env: gitenv.OwnRepository(m.Env), Dir: dir, Stdout: &stdout, Stderr: stderr}
 	exit, err := m.Pool.Run(ctx, command)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("%s %s: %s", args[0], args[1], strings.TrimSpace(stderr.String()))
@@ -47,7 +39,7 @@ func git(dir string, args ...string) (string, error) {
 	command := exec.CommandContext(context.Background(), "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	command.Dir, command.Stderr = dir, &stderr
 	// A worktree that has lost its .git must not pass for part of a repository around it.
-	command.Env = append(ownRepository(os.Environ()), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
+	command.Env = append(gitenv.OwnRepository(os.Environ()), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
 	stdout, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))

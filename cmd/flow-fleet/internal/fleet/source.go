@@ -9,12 +9,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/gitenv"
 )
 
 // Prepare pins a source's ref to a commit, and checks the workflow and its input there.
@@ -96,11 +96,7 @@ func (s Source) clone(ctx context.Context, dir string) error {
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	// As in a hook, these would turn the command on another repository.
-	cmd.Env = slices.DeleteFunc(append(os.Environ(), "GIT_TERMINAL_PROMPT=0"), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
-	})
+	cmd.Env = append(gitenv.OwnRepository(os.Environ()), "GIT_TERMINAL_PROMPT=0")
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
