@@ -25,8 +25,8 @@ func TestInChromium(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, tab){
 		"pictures load": testPicturesLoad, "updates": testUpdates, "text stays text": testTextStaysText,
 		"a gate and a preview": testGateAndPreview, "the board": testBoard,
-		"follow, crash, resume and stop": testFollowCrashResumeStop,
-		"questions of another process":   testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
+		"follow, crash, resume and stop": testFollowCrashResumeStop, "the cookie stays home": testCookieStaysHome,
+		"questions of another process": testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, closeTab := chromedp.NewContext(browser)

@@ -66,20 +66,28 @@ func (p page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case err == nil:
 		dashboardKit().send(w, r, http.StatusOK, content)
 	case missing || errors.Is(err, host.ErrNoRun) || errors.Is(err, fs.ErrNotExist):
-		sendProblem(w, r, http.StatusNotFound, "Not found", err.Error())
+		sendProblem(w, r, problem{http.StatusNotFound, "Not found", err.Error()})
 	default:
-		sendProblem(w, r, http.StatusInternalServerError, "This cannot be shown", err.Error())
+		sendProblem(w, r, problem{http.StatusInternalServerError, "This cannot be shown", err.Error()})
 	}
 }
 
+type problem struct {
+	Status      int
+	Title, Text string
+}
+
+// Locked says that the reader is not signed in, and so must be shown no link, which would give [home] away.
+func (p problem) Locked() bool { return p.Status == http.StatusUnauthorized }
+
 // sendProblem answers a person with a page, and a script with the text alone.
-func sendProblem(w http.ResponseWriter, r *http.Request, status int, title, text string) {
-	content, err := render(dashboardKit(), "problem", title, struct{ Title, Text string }{title, text})
+func sendProblem(w http.ResponseWriter, r *http.Request, p problem) {
+	content, err := render(dashboardKit(), "problem", p.Title, p)
 	if err != nil || r.Header.Get("Sec-Fetch-Mode") != "navigate" {
-		http.Error(w, text, status)
+		http.Error(w, p.Text, p.Status)
 		return
 	}
-	dashboardKit().send(w, r, status, content)
+	dashboardKit().send(w, r, p.Status, content)
 }
 
 // ofRun gives a page the run that its path names, as it stands now.

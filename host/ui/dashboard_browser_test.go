@@ -23,7 +23,13 @@ import (
 func (b tab) open(d dashboard, path string) {
 	b.t.Helper()
 	b.visit(d.url + path + "?token=" + d.token)
-	b.await("location.href", d.url+path)
+	b.awaitPage(path)
+}
+
+// awaitPage waits for a page under the dashboard's secret path, with no query and no fragment.
+func (b tab) awaitPage(path string) {
+	b.t.Helper()
+	b.await(`location.href.replace(/^.*?\/~\w{16}\//, "/")`, path)
 }
 
 // awaitIn waits until the first element that fits a selector has some texts.
@@ -39,11 +45,19 @@ func (b tab) awaitAll(selector, expression, want string) {
 	b.await(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => %s)`, selector, expression), want)
 }
 
+// awaitUpdate has the page take itself in again, although nothing has changed.
+func (b tab) awaitUpdate() {
+	b.t.Helper()
+	b.eval(`window.fetch = (real => (url, options) => real(url, options.method ? options : {}))(fetch)`)
+	b.eval(`document.querySelector("h1").title = "stale"`)
+	b.await(`document.querySelector("h1").title`, "")
+}
+
 // press clicks the first button or link that has a text.
 func (b tab) press(text string) {
 	b.t.Helper()
 	control := fmt.Sprintf(`[...document.querySelectorAll("button, a")].find(e => e.textContent.includes(%q))`, text)
-	b.await(control+" !== undefined", "true")
+	b.await(`document.readyState === "complete" && `+control+" !== undefined", "true")
 	b.eval(control + ".click()")
 }
 
@@ -95,6 +109,8 @@ gate "person" {
 	b.awaitAll(".graph .taken.correction", "e.tagName", "")
 
 	b.press("Reject")
+	b.awaitIn("output", "say what should change")
+	b.awaitUpdate()
 	b.awaitIn("output", "say what should change")
 	b.keys("textarea", feedback)
 	b.press("Reject")
@@ -204,6 +220,28 @@ code "lap" {
 	b.awaitIn("#resume", "Failed in third", "from the dashboard")
 }
 
+func testCookieStaysHome(t *testing.T, b tab) {
+	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "cookies [%s] referrer [%s]", r.Header.Get("Cookie"), r.Referer())
+	}))
+	defer neighbour.Close()
+	m := newMachine(t)
+	m.run("two", twoQuestions, event.Waiting)
+	d := m.dashboard()
+	b.visit(d.url + "/runs/two")
+	b.awaitText("Open the link that flow ui printed")
+	b.open(d, "/")
+	for _, path := range []string{"/", "/runs/two", "/~"} {
+		b.visit(neighbour.URL + path)
+		b.awaitText("cookies [] referrer []")
+	}
+	for _, typed := range []string{"/runs/two", "/~ANEARLIERHOME/runs/two"} {
+		b.visit(d.url + typed)
+		b.awaitPage("/runs/two")
+		b.awaitIn(".standing", "May it read?")
+	}
+}
+
 const twoQuestions = `workflow "two" { result = stage.second.feedback }
 gate "first" { ask = "May it read?" }
 gate "second" { ask = "May it delete?" }`
@@ -273,7 +311,8 @@ gate "person" { ask = file("said") }`, host.Options{Labels: map[string]string{"n
 
 	d := m.dashboard()
 	b.open(d, "/runs/evil")
-	log := b.eval(`[...document.links].map(a => a.pathname).find(path => path.endsWith("-log.log"))`)
+	home := strings.TrimSuffix(b.eval("location.href"), "/runs/evil")
+	log := b.eval(`[...document.links].map(a => a.href).find(href => href.endsWith("-log.log"))`)
 	const harm = `[window.ran, document.querySelectorAll("main script, main img, [onerror]").length]`
 	for path, texts := range map[string]map[string][]string{
 		"/":      {"#run-evil .labels": {text}, "#run-evil": {name}},
@@ -281,15 +320,15 @@ gate "person" { ask = file("said") }`, host.Options{Labels: map[string]string{"n
 		"/runs/evil": {
 			".labels": {text}, ".standing .prose": {text, image}, ".call .prose": {text, image}, ".panel .values": {text},
 		},
-		"/runs/evil/calls/1":     {"#request": {text}, "#answer": {text, image}},
-		log:                      {"#log": {text}},
-		"/runs/evil/files/files": {".entries": {name}},
+		"/runs/evil/calls/1":                             {"#request": {text}, "#answer": {text, image}},
+		strings.TrimPrefix(log, home):                    {"#log": {text}},
+		"/runs/evil/files/files":                         {".entries": {name}},
 		"/runs/evil/files/files/" + url.PathEscape(name): {"h1": {name}, "title": {name}, "#log": {text}},
 		"/runs/evil/raw/files/a.html":                    {"body": {text}},
 		"/runs/evil/raw/files/a.svg":                     {"svg": {"window.ran"}},
 		"/runs/" + url.PathEscape(name):                  {"#problem": {"<script>"}},
 	} {
-		b.visit(d.url + path)
+		b.visit(home + path)
 		for selector, parts := range texts {
 			b.awaitIn(selector, parts...)
 		}
@@ -297,7 +336,7 @@ gate "person" { ask = file("said") }`, host.Options{Labels: map[string]string{"n
 	}
 
 	// What a page takes in as it follows comes by another way than what it loads.
-	b.visit(d.url + "/runs/evil/files/files")
+	b.visit(home + "/runs/evil/files/files")
 	write(t, filepath.Join(files, "later"+name), nil)
 	b.awaitIn(".entries", "later"+name)
 	b.await(harm, ",0")

@@ -7,14 +7,28 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
-// keys say who may use a dashboard.
-//
-// A browser sends a cookie to every port of a host, and so to any server that an agent has
-// started. So the cookie is a second secret that only reads. To act takes the token itself,
-// which the page keeps in local storage, where no other port can reach it.
+// home is the secret path that the dashboard's pages are under. A browser sends a cookie to every
+// port of a host, and so to any server that an agent has started, but only for the cookie's own path.
+var home = sync.OnceValue(func() string { return homeMark + rand.Text()[:16] })
+
+const homeMark, cookieName = "/~", "flow"
+
+// withoutHome also takes off the home of an earlier dashboard, so that a bookmark still finds its page.
+func withoutHome(path string) string {
+	rest, marked := strings.CutPrefix(path, homeMark)
+	if !marked {
+		return path
+	}
+	_, rest, _ = strings.Cut(rest, "/")
+	return "/" + rest
+}
+
+// keys say who may use a dashboard. The cookie only reads, since a browser sends it unasked. To act
+// takes the token itself, which the page keeps in local storage, where no other port can reach it.
 type keys struct {
 	token, cookie string
 	ticket        atomic.Pointer[string] // stands for the token once
@@ -38,10 +52,9 @@ func same(given, secret string) bool {
 
 // admit lets through what comes from the dashboard's own pages, or has the token.
 func (k *keys) admit(next http.Handler) http.Handler {
-	const remedy = "Open the link that flow ui printed. It makes a new one each time that it starts."
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-		cookie, noCookie := r.Cookie(cookieName(r))
+		cookie, noCookie := r.Cookie(cookieName)
 		switch origin := r.Header.Get("Origin"); {
 		case origin != "" && origin != "http://"+r.Host:
 			http.Error(w, "flow answers only its own pages", http.StatusForbidden)
@@ -51,9 +64,14 @@ func (k *keys) admit(next http.Handler) http.Handler {
 			k.signIn(w, r)
 		case same(r.Header.Get("Authorization"), "Bearer "+k.token),
 			reads && noCookie == nil && same(cookie.Value, k.cookie):
+			r = r.Clone(r.Context())
+			r.URL.Path, r.URL.RawPath = withoutHome(r.URL.Path), withoutHome(r.URL.RawPath)
 			next.ServeHTTP(w, r)
 		default:
-			sendProblem(w, r, http.StatusUnauthorized, "This needs the dashboard's link", remedy)
+			sendProblem(w, r, problem{
+				Status: http.StatusUnauthorized, Title: "This needs the dashboard's link",
+				Text: "Open the link that flow ui printed. It makes a new one each time that it starts.",
+			})
 		}
 	})
 }
@@ -66,14 +84,11 @@ func (k *keys) opens(given string) bool {
 // signIn hands the token to the page in the fragment, which is never sent anywhere.
 func (k *keys) signIn(w http.ResponseWriter, r *http.Request) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName(r), Value: k.cookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: cookieName, Value: k.cookie, Path: home(), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
 	query := r.URL.Query()
 	query.Del("token")
-	to := url.URL{Scheme: "http", Host: r.Host, Path: r.URL.Path, RawQuery: query.Encode(), Fragment: "token=" + k.token}
+	to := url.URL{Path: home() + withoutHome(r.URL.Path), RawQuery: query.Encode(), Fragment: "token=" + k.token}
 	w.Header().Set("Cache-Control", "no-store")
 	http.Redirect(w, r, to.String(), http.StatusSeeOther)
 }
-
-// cookieName keeps dashboards on different ports from replacing each other's cookie.
-func cookieName(r *http.Request) string { return "flow-" + (&url.URL{Host: r.Host}).Port() }

@@ -76,7 +76,10 @@ func TestOnlyTheTokenActs(t *testing.T) {
 		send(t, http.MethodPost, d.url+approve, form, c.headers...).expect(t, c.post)
 	}
 	for _, path := range []string{"/?token=", "/?token=" + another.token, "/runs/two/raw/logs/a.log"} {
-		get(t, d.url+path).expect(t, unknown, "Open the link that flow ui printed")
+		locked := get(t, d.url+path, "Sec-Fetch-Mode", "navigate")
+		if locked.expect(t, unknown, "Open the link that flow ui printed"); strings.Contains(locked.body, cookies[0].Path) {
+			t.Errorf("%s gives the cookie's path away", path)
+		}
 	}
 	send(t, http.MethodPost, d.url+approve+"?token="+d.token, form).expect(t, unknown)
 	for _, verb := range []string{"approve", "reject", "stop", "resume"} {

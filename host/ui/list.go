@@ -69,7 +69,7 @@ func (f filter) URL(start int64) string {
 		"from": {strings.TrimPrefix(strconv.FormatInt(start, 10), "0")},
 	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	return (&url.URL{Path: "/", RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: home() + "/", RawQuery: query.Encode()}).String()
 }
 
 // An overview is what the list and the board both start from.

@@ -67,6 +67,7 @@ func newKit(sources string, names ...string) (k kit) {
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
+		"home":     home,
 		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"clock":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05 MST") },
 		"ago":      words.Ago,

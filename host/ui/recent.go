@@ -73,4 +73,4 @@ func (recent *recentRuns) take(id string) *run {
 }
 
 // URL is that of the run's page.
-func (r *run) URL() string { return "/runs/" + r.id }
+func (r *run) URL() string { return home() + "/runs/" + r.id }

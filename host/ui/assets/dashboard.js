@@ -17,6 +17,18 @@ function keepToken() {
 }
 
 /**
+ * Tries the kept token on an address that the cookie does not cover: one that was typed, or a bookmark.
+ * @returns {void}
+ */
+function signInAgain() {
+	const url = new URL(location.href);
+	const token = localStorage.getItem("token");
+	if (!token || url.searchParams.get("token") === token) return;
+	url.searchParams.set("token", token);
+	location.replace(url);
+}
+
+/**
  * Puts a filter or a scrubber in the URL. A scrubber at its end follows new frames.
  * @param {HTMLInputElement | HTMLSelectElement} control
  * @returns {void}
@@ -84,3 +96,4 @@ document.addEventListener("refresh", () => (query = location.search));
 addEventListener("popstate", () => location.search === query || location.reload());
 
 keepToken();
+if (document.querySelector("[data-locked]")) signInAgain();

@@ -7,7 +7,7 @@ const intervalMs = 400;
 const readers = new Set(["open", "style", "aria-busy"]);
 
 /**
- * A node stays the same node for as long as it has the same key.
+ * A node stays the same node for as long as it has the same key, so no script may change its first class.
  * @param {Node} node
  * @returns {string}
  */
