@@ -134,16 +134,9 @@ agent "work" {
 	defer model.Close()
 	env, err := agenttest.Prepare("claude", t.TempDir(), model.URL)
 	s.check(err)
-	agentsCommand := func() (pid int) {
-		s.await("the agent's command", func() bool {
-			pid, _ = strconv.Atoi(strings.TrimSpace(s.read("pid")))
-			return pid > 0 && flowtest.Alive(pid)
-		})
-		return pid
-	}
 	worker := s.worker("a", 1, env...)
 	id := s.submit("--max-cost-usd", "1")
-	pid := agentsCommand()
+	pid := s.awaitProcess("pid")
 
 	queued := s.submit()
 	if run := s.fleet(0, "stop", queued); run.Status != event.Failed || run.Error != "stopped while it was queued" {
@@ -158,7 +151,7 @@ agent "work" {
 		t.Errorf("after %d requests it failed with: %s", len(model.Requests()), run.Error)
 	}
 	s.fleet(0, "resume", id)
-	pid = agentsCommand()
+	pid = s.awaitProcess("pid")
 
 	run := s.fleet(0, "stop", id, "--now", "--reason", "enough")
 	if run.Status != event.Failed || !strings.Contains(run.Error, "stopped (enough)") || flowtest.Alive(pid) {
@@ -192,6 +185,39 @@ code "deploy" { script = "echo deploy >> $SITE/trace" }`)
 	if trace := s.read("trace"); trace != "hold\nhold\nhold\n" {
 		t.Errorf("something has run since:\n%s", trace)
 	}
+}
+
+func TestAWorkerDiesInACloneWithAnAnswerInHand(t *testing.T) {
+	t.Parallel()
+	// Escaped for JSON, the result is six times as long, and more than Temporal takes.
+	s := newSite(t, `workflow "w" { result = stage.large.stdout }
+code "branch" { run = ["git", "branch", "--show-current"] }
+gate "person" { ask = "Ship ${trimspace(stage.branch.stdout)}?" }
+code "large" { script = "head -c 450000 /dev/zero | tr '\\0' '<'" }`)
+	s.check(os.Mkdir(filepath.Join(s.dir, "hooks"), 0o755))
+	const hook = "#!/bin/sh\ntest -f $SITE/slow || exit 0\nrm $SITE/slow; echo $$ > $SITE/pid; exec sleep 100\n"
+	s.check(os.WriteFile(filepath.Join(s.dir, "hooks/post-checkout"), []byte(hook), 0o755))
+	worker := s.worker("a", 1,
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0="+s.dir+"/hooks")
+	asking := s.submit()
+	s.awaitStatus(asking, event.Waiting)
+
+	s.write("slow", "")
+	cloning := s.submit("--ref", "refs/heads/main")
+	pid := s.awaitProcess("pid")
+	s.fleet(0, "reject", asking, "--feedback", "No.") // which waits for the slot
+	end(worker, syscall.SIGTERM)
+	s.await("Git's end", func() bool { return !flowtest.Alive(pid) })
+	s.expect(0, "w succeeded", "flow", "approve", asking, "--runs-dir", "a/runs")
+
+	s.worker("a", 1)
+	run := s.awaitStatus(asking, event.Succeeded)
+	if !strings.Contains(run.Fleet.Note, "the answer was not given") ||
+		!strings.Contains(string(run.Result.JSON), "$too_large") {
+		t.Errorf("the note is %q, and the result has %d bytes", run.Fleet.Note, len(run.Result.JSON))
+	}
+	s.awaitStatus(cloning, event.Waiting)
+	s.expect(0, "Ship main?", "flow-fleet", "show", cloning)
 }
 
 func TestRefusals(t *testing.T) {

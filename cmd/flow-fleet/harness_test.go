@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -167,6 +168,16 @@ func (s *site) await(what string, condition func() bool) {
 	}) {
 		s.Fatalf("%s never came", what)
 	}
+}
+
+// awaitProcess waits for a file to hold the id of a living process.
+func (s *site) awaitProcess(file string) (pid int) {
+	s.Helper()
+	s.await("the process in "+file, func() bool {
+		pid, _ = strconv.Atoi(strings.TrimSpace(s.read(file)))
+		return pid > 0 && flowtest.Alive(pid)
+	})
+	return pid
 }
 
 func (s *site) awaitStatus(id string, status event.Status) (run view.Report) {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +17,6 @@ import (
 	"github.com/flow/flow/cmd/flow-fleet/internal/fleet"
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host"
 )
 
 const defaultQueue = "flow"
@@ -44,13 +41,7 @@ func main() {
 		a.answerCommand(fleet.Approve), a.answerCommand(fleet.Reject), a.stopCommand(), a.resumeCommand(),
 	)
 
-	ctx, interrupt := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	go func() {
-		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})
-		signal.Stop(signals)
-	}()
+	ctx := cli.UntilSignal()
 	err := root.ExecuteContext(ctx)
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), err)

@@ -34,7 +34,7 @@ func managing(do func(context.Context, plugins.Manager, []string) error) func(*c
 		if err != nil {
 			return err
 		}
-		return do(untilSignal(), plugins.Manager{Executable: self, Bundled: bundledNames()}, args)
+		return do(cli.UntilSignal(), plugins.Manager{Executable: self, Bundled: bundledNames()}, args)
 	}
 }
 

@@ -62,7 +62,7 @@ func (p *previewer) subcommand(
 			return err
 		}
 		defer publisher.Close()
-		err = do(untilSignal(), publisher, request)
+		err = do(cli.UntilSignal(), publisher, request)
 
 		_, failed := errors.AsType[*publish.RenderError](err)
 		if _, interrupted := errors.AsType[host.Interrupt](err); failed && !interrupted {

@@ -89,7 +89,7 @@ func (p *previewer) liveStopCommand() *cobra.Command {
 func monitor(dir string) cli.Exit {
 	publisher, err := newPublisher()
 	if err == nil {
-		err = publisher.Monitor(untilSignal(), dir, func() { silence(os.Stdout) })
+		err = publisher.Monitor(cli.UntilSignal(), dir, func() { silence(os.Stdout) })
 	}
 	if err != nil {
 		fmt.Print(err)

@@ -13,18 +13,6 @@ import (
 	"github.com/flow/flow/host"
 )
 
-// untilSignal returns a context that the first signal ends. The second has its usual effect.
-func untilSignal() context.Context {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	ctx, interrupt := context.WithCancelCause(context.Background())
-	go func() {
-		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})
-		signal.Stop(signals)
-	}()
-	return ctx
-}
-
 // onSignals returns a context that the first signal ends. A second one kills the run.
 func onSignals(progress *view.Progress, running *atomic.Pointer[host.Run]) context.Context {
 	// A reader that goes away, as head does, must not take a paid run with it.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flow/flow/internal/keeper"
 	"github.com/flow/flow/internal/lookpath"
+	"github.com/flow/flow/internal/tail"
 )
 
 // StopGrace is how long a program that was told to stop may take to do so.
@@ -104,6 +105,18 @@ func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 		return exit, context.Cause(ctx)
 	}
 	return exit, err
+}
+
+// Output runs a program that has a subcommand, such as Git, and returns its stdout without the
+// last newline. An exit code other than zero is an error, which has the end of stderr.
+func (p *Pool) Output(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	var stdout strings.Builder
+	stderr := &tail.Buffer{Size: 2 << 10}
+	exit, err := p.Run(ctx, Command{Args: args, Env: env, Dir: dir, Stdout: &stdout, Stderr: stderr})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("%s %s: %s", args[0], args[1], strings.TrimSpace(stderr.String()))
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), err
 }
 
 // Start starts a program. Some reasons why it cannot start come only from [Process.Wait].

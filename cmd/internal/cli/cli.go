@@ -2,9 +2,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +33,18 @@ func (e Exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // Signalled is 128 + n for signal n.
 func Signalled(interrupt host.Interrupt) Exit { return Exit(128 + interrupt.Signal) }
+
+// UntilSignal returns a context that the first signal ends. The second has its usual effect.
+func UntilSignal() context.Context {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	go func() {
+		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})
+		signal.Stop(signals)
+	}()
+	return ctx
+}
 
 // ExitFor is the exit of a command that has taken a run as far as it goes.
 func ExitFor(status event.Status) Exit {

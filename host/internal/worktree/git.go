@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/gitenv"
-	"github.com/flow/flow/internal/proc"
-	"github.com/flow/flow/internal/tail"
 )
 
 func (m Maker) commit(ctx context.Context, dir, revision string) (string, error) {
@@ -19,18 +17,7 @@ func (m Maker) commit(ctx context.Context, dir, revision string) (string, error)
 
 // git runs under the run's keeper, which ends whatever the repository's hooks leave running.
 func (m Maker) git(ctx context.Context, dir string, args ...string) (string, error) {
-	return m.run(ctx, dir, append([]string{"git"}, args...)...)
-}
-
-func (m Maker) run(ctx context.Context, dir string, args ...string) (string, error) {
-	var stdout strings.Builder
-	stderr := &tail.Buffer{Size: 2 << 10}
-	command := proc.Command{Args: args, Env: gitenv.OwnRepository(m.Env), Dir: dir, Stdout: &stdout, Stderr: stderr}
-	exit, err := m.Pool.Run(ctx, command)
-	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("%s %s: %s", args[0], args[1], strings.TrimSpace(stderr.String()))
-	}
-	return strings.TrimSuffix(stdout.String(), "\n"), err
+	return m.Pool.Output(ctx, dir, gitenv.OwnRepository(m.Env), append([]string{"git"}, args...)...)
 }
 
 // git runs outside any run, so it has no keeper, and must start no daemon.

@@ -64,7 +64,7 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 		if err := os.MkdirAll(into, 0o755); err != nil {
 			return nil, err
 		}
-		if _, err := m.run(ctx, r.From, "cp", "-pRP", "--", name, into); err != nil {
+		if _, err := m.Pool.Output(ctx, r.From, m.Env, "cp", "-pRP", "--", name, into); err != nil {
 			return nil, err
 		}
 	}

@@ -15,23 +15,29 @@ type reading struct {
 	history host.History
 	id      string
 
-	tail  *host.Tail
-	last  Outcome
-	err   error
-	found bool // there has been a run that was launched, readable or not
+	tail     *host.Tail
+	last     Outcome
+	verdicts map[int64]Verb // by the question's event
+	err      error
+	found    bool // there has been a run that was launched, readable or not
 }
 
 func (r *reading) outcome() (Outcome, error) {
 	if r.tail == nil || r.err != nil {
-		r.last = Outcome{}
+		r.last, r.verdicts = Outcome{}, map[int64]Verb{}
 		if r.tail, r.err = r.history.Tail(r.id); r.err != nil {
 			return Outcome{}, r.err
 		}
 	}
 	r.last.Summary, r.err = r.tail.Update(func(e event.Event) {
 		r.last.Seq = e.Seq
-		if _, asks := e.Body.(*event.Question); asks {
+		switch body := e.Body.(type) {
+		case *event.Question:
 			r.last.Question = e.Seq
+		case *event.Verdict:
+			if r.verdicts[r.last.Question] = Reject; body.Approved {
+				r.verdicts[r.last.Question] = Approve
+			}
 		}
 	})
 	r.found = r.found || !errors.Is(r.err, host.ErrNoRun)

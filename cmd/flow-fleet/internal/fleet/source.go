@@ -72,35 +72,15 @@ func (s Source) checked() (_ Source, err error) {
 	return s, err
 }
 
-// clone checks the commit out. If the ref is a branch it has that name, since a workflow may go by it.
-func (s Source) clone(ctx context.Context, dir string) error {
-	if _, err := git(ctx, filepath.Dir(dir), "clone", "--quiet", "--no-checkout", "--", s.Repo, dir); err != nil {
-		return fmt.Errorf("the worker cannot clone %s; see that Git there can reach it\n%w", s.Repo, err)
-	}
-	// A clone lacks a commit that is on no branch, as a pull request's may be.
-	if _, missing := git(ctx, dir, "cat-file", "-e", "--end-of-options", s.Commit); missing != nil {
-		if _, err := git(ctx, dir, "fetch", "--quiet", "--", "origin", s.Commit); err != nil {
-			return err
-		}
-	}
-	checkout := []string{"checkout", "--quiet", "--detach"}
-	const branches = "refs/remotes/origin/"
-	name := strings.TrimPrefix(cmp.Or(s.Ref, "HEAD"), "refs/heads/")
-	branch, err := git(ctx, dir, "rev-parse", "--verify", "--symbolic-full-name", branches+name)
-	if err == nil {
-		checkout = []string{"checkout", "--quiet", "-B", strings.TrimPrefix(branch, branches)}
-	}
-	_, err = git(ctx, dir, append(checkout, s.Commit, "--")...)
-	return err
-}
-
+// git has no keeper, which would take away the terminal on which ssh asks for a passphrase.
 func git(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Env = append(gitenv.OwnRepository(os.Environ()), "GIT_TERMINAL_PROMPT=0")
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, gitEnv(), time.Second
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(string(exit.Stderr)))
 	}
 	return strings.TrimSpace(string(output)), err
 }
+
+func gitEnv() []string { return append(gitenv.OwnRepository(os.Environ()), "GIT_TERMINAL_PROMPT=0") }

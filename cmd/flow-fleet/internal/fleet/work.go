@@ -56,22 +56,23 @@ func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 	id, order, options := t.Submission.ID, t.Order, w.options(t.Order.Launch)
 	run := &reading{history: w.history, id: id}
 	now, err := run.outcome()
+	answers, verdict := order.Verb == Approve || order.Verb == Reject, run.verdicts[t.Question]
 	switch status := now.Summary.Status; {
 	case t.Seq == 0 && !run.found && !w.hasLaunched(id):
 		return w.start(ctx, t)
 	case err != nil:
 		return nil, err
-	case (order.Verb == Approve || order.Verb == Reject) && status == event.Waiting && now.Question == t.Question:
+	case answers && status == event.Waiting && now.Question == t.Question:
 		w.Log(fmt.Sprintf("run %s: going on with the answer", id))
-		verdict := event.Verdict{Approved: order.Verb == Approve, Feedback: order.Text}
-		return host.AnswerQuestion(ctx, id, t.Question, verdict, options)
+		given := event.Verdict{Approved: order.Verb == Approve, Feedback: order.Text}
+		return host.AnswerQuestion(ctx, id, t.Question, given, options)
 	case order.Verb == Resume && (now.Seq == t.Seq || !t.retried):
 		w.Log(fmt.Sprintf("run %s: resuming", id))
 		return host.Resume(ctx, id, host.ResumeOptions{
 			Options: options, Changes: host.KeepCopy, GrantCorrection: true, ForgiveUnpriced: true,
 		})
-	case !t.retried:
-		return nil, errors.New("it has been taken on by hand on the worker, so the answer was not given")
+	case !t.retried, answers && verdict != order.Verb:
+		return nil, errors.New("the run has gone on from its question in another way, so the answer was not given")
 	case status == event.Crashed:
 		// Nobody has asked for this, so it grants and forgives nothing.
 		w.Log(fmt.Sprintf("run %s: resuming after a crash", id))
@@ -99,7 +100,7 @@ func (w *Worker) start(ctx context.Context, t task) (*host.Run, error) {
 }
 
 func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later Launch) (*host.Run, error) {
-	if err := s.clone(ctx, dir); err != nil {
+	if err := w.clone(ctx, s.Source, dir); err != nil {
 		return nil, err
 	}
 	loaded, err := host.Load(filepath.Join(dir, s.File))
