@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -13,7 +13,6 @@ import (
 type streams struct {
 	ours, theirs [3]*os.File
 
-	ended   atomic.Bool
 	copying sync.WaitGroup
 	errs    [3]error
 }
@@ -84,14 +83,13 @@ func (s *streams) drain(w io.Writer, pipe *os.File) error {
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
 	for {
-		if s.ended.Load() {
-			_ = pipe.SetReadDeadline(time.Now().Add(strayWriterWait))
-		}
 		n, err := pipe.Read(buffer[:])
-		if errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		}
-		if err == nil {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return copyRest(w, pipe)
+		case err == nil:
 			_, err = w.Write(buffer[:n])
 		}
 		if err != nil {
@@ -100,9 +98,24 @@ func (s *streams) drain(w io.Writer, pipe *os.File) error {
 	}
 }
 
+// copyRest takes what is in a pipe now, and waits for no more. The program's last output may
+// be there, if the deadline has passed during a slow write.
+func copyRest(w io.Writer, pipe *os.File) error {
+	const largestPipe = 1 << 20
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return err
+	}
+	rest, n := make([]byte, largestPipe), 0
+	if err := raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), rest) }); err != nil || n <= 0 {
+		return err // or else the pipe is empty
+	}
+	_, err = w.Write(rest[:n])
+	return err
+}
+
 // finish waits for the last output of a program that has ended.
 func (s *streams) finish() error {
-	s.ended.Store(true)
 	s.ours[0].Close()
 	for _, pipe := range s.ours[1:] {
 		_ = pipe.SetReadDeadline(time.Now().Add(strayWriterWait))
