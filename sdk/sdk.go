@@ -105,7 +105,7 @@ type Settings struct {
 	Skills       []string          // absolute paths of skill folders
 	MCPServers   []MCPServer
 	MCPScope     MCPScope
-	Options      json.RawMessage // an object that fits Description.Options
+	Options      json.RawMessage // an object that fits Description.Options; see [DecodeOptions]
 	WorkflowDir  string          // see Path
 	TempDir      string          // a private folder, which is removed when the plugin's process ends
 }

@@ -1,9 +1,6 @@
 package codex
 
 import (
-	"encoding/json"
-	"fmt"
-
 	"github.com/flow/flow/sdk"
 )
 
@@ -35,10 +32,8 @@ type profile struct {
 // newProfile refuses what can be seen to be impossible without running the CLI.
 func newProfile(settings sdk.Settings) (profile, error) {
 	p := profile{Settings: settings}
-	if len(settings.Options) > 0 {
-		if err := json.Unmarshal(settings.Options, &p.options); err != nil {
-			return p, fmt.Errorf("options: %w", err)
-		}
+	if err := sdk.DecodeOptions(settings.Options, &p.options); err != nil {
+		return p, err
 	}
 	for i, dir := range p.Writable {
 		p.Writable[i] = p.Path(dir)

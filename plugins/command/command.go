@@ -3,10 +3,8 @@
 package command
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -71,10 +69,8 @@ func program(settings sdk.Settings) ([]string, error) {
 	var options struct {
 		Run []string `json:"run"`
 	}
-	decoder := json.NewDecoder(bytes.NewReader(settings.Options))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&options); err != nil {
-		return nil, fmt.Errorf("invalid options: %w", err)
+	if err := sdk.DecodeOptions(settings.Options, &options); err != nil {
+		return nil, err
 	}
 	if len(options.Run) == 0 {
 		return nil, errors.New("the option run names no program")

@@ -1,7 +1,6 @@
 package pi
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -46,10 +45,8 @@ type profile struct {
 // newProfile refuses what can be seen to be impossible without running the CLI.
 func newProfile(settings sdk.Settings) (profile, error) {
 	p := profile{Settings: settings}
-	if len(settings.Options) > 0 {
-		if err := json.Unmarshal(settings.Options, &p.options); err != nil {
-			return p, fmt.Errorf("options: %w", err)
-		}
+	if err := sdk.DecodeOptions(settings.Options, &p.options); err != nil {
+		return p, err
 	}
 	if p.Access == sdk.Read && p.Tools == nil {
 		p.Tools = searchTools

@@ -1,7 +1,6 @@
 package blender
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,12 +40,8 @@ type options struct {
 func parseOptions(text json.RawMessage) (options, error) {
 	const lastFrame = 1048574 // Blender's limit
 	var o options
-	if len(text) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&o); err != nil {
-			return o, fmt.Errorf("options: %w", err)
-		}
+	if err := sdk.DecodeOptions(text, &o); err != nil {
+		return o, err
 	}
 	if o.Engine != nil && *o.Engine != "eevee" && *o.Engine != "cycles" {
 		return o, fmt.Errorf("the option engine must be eevee or cycles, not %q", *o.Engine)

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,12 +46,8 @@ func (o options) loadTimeout() time.Duration {
 
 func parseOptions(text json.RawMessage) (options, error) {
 	o := options{Width: 1280, Height: 800, ColorScheme: "light", LoadTimeoutMS: 30_000}
-	if len(text) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&o); err != nil {
-			return o, fmt.Errorf("options: %w", err)
-		}
+	if err := sdk.DecodeOptions(text, &o); err != nil {
+		return o, err
 	}
 	if o.ColorScheme != "light" && o.ColorScheme != "dark" {
 		return o, fmt.Errorf("the option color_scheme must be light or dark, not %q", o.ColorScheme)
