@@ -92,6 +92,8 @@ func cmdSignal(ts *testscript.TestScript, _ bool, args []string) {
 
 func cmdFinish(ts *testscript.TestScript, _ bool, args []string) {
 	s := sessionOf(ts)
+	process := s.background.Process
+	defer time.AfterFunc(3*time.Minute, func() { _ = process.Signal(unix.SIGQUIT) }).Stop() // to show where it hangs
 	err := s.background.Wait()
 	s.background = nil
 	fmt.Fprint(ts.Stdout(), &s.stdout)

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -36,6 +38,12 @@ func Main(m *testing.M, others ...string) int {
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot build flow: %v\n%s", err, output)
 		return 1
+	}
+	// A program inherits a signal that is ignored, as under nohup, but not one that is caught.
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
 	}
 	return m.Run()
 }
