@@ -3,8 +3,6 @@
 package view
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/words"
 )
 
@@ -117,14 +116,11 @@ func (o *Output) Refusal(err error) {
 
 // Document prints a value on stdout as JSON.
 func Document[T any](o *Output, value T) error {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	encoded, err := plainjson.Document(value, "  ")
+	if err != nil {
 		return err
 	}
-	return writeJSON(o.stdout, encoded.String())
+	return writeJSON(o.stdout, string(encoded))
 }
 
 // writeJSON escapes the control characters that JSON itself lets through.

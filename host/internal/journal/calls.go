@@ -1,13 +1,13 @@
 package journal
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/plainjson"
 )
 
 func callName(number int) string { return path.Join(callsDir, fmt.Sprintf("%d.json", number)) }
@@ -25,13 +25,9 @@ func (f Folder) ReadCall(number int) (record event.CallRecord, err error) {
 
 // WriteCall stores a call's record, or replaces it.
 func (j *Journal) WriteCall(record *event.CallRecord) error {
-	compact, err := marshal(record)
+	content, err := plainjson.Document(record, "  ")
 	if err != nil {
 		return err
 	}
-	var content bytes.Buffer
-	if err := json.Indent(&content, append(compact, '\n'), "", "  "); err != nil {
-		return err
-	}
-	return j.writeDurably(callName(record.Call), content.Bytes(), 0o600)
+	return j.writeDurably(callName(record.Call), content, 0o600)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/internal/plainjson"
 )
 
 // A Folder is the absolute path of a run's folder. Unlike a [Journal], it needs no lock.
@@ -92,7 +93,7 @@ func (f Folder) Inline(v event.Value) (event.Value, error) {
 	}
 	content, isJSON, err := f.Read(v)
 	if err == nil && !isJSON {
-		content, err = marshal(string(content))
+		content, err = plainjson.Marshal(string(content))
 	}
 	return event.Value{JSON: content}, err
 }

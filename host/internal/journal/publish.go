@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/plainjson"
 )
 
 // publishDelay lets a burst of quick stages share one write of state.json.
@@ -36,7 +37,7 @@ func (j *Journal) publishLocked() {
 	}
 	summary := cachedSummary{Summary: j.state.Summary(), Format: event.Format, JournalBytes: j.size}
 	summary.Folder = string(j.Folder)
-	content, err := marshal(summary)
+	content, err := plainjson.Marshal(summary)
 	partial := j.Join("." + summaryFile)
 	if err == nil {
 		err = os.WriteFile(partial, append(content, '\n'), 0o600)

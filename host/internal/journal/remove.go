@@ -56,7 +56,7 @@ func RemoveUnlaunched(dir string) error {
 	for _, f := range folders {
 		info, statErr := os.Stat(string(f))
 		// A new folder may be about to be locked.
-		if statErr != nil || time.Since(info.ModTime()) < time.Minute || !f.IsRun() || f.exists(summaryFile) {
+		if statErr != nil || time.Since(info.ModTime()) < time.Minute || !f.exists(lockFile) || f.exists(summaryFile) {
 			continue
 		}
 		logs, _ := os.ReadDir(f.Join(logsDir))

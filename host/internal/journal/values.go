@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/workflow/value"
+	"github.com/flow/flow/internal/plainjson"
 )
 
 // maxInline is the size of the largest value that stays in its record.
@@ -22,14 +22,6 @@ const maxInline = 16 << 10
 // valueName names a file by its content, so that a value is stored once.
 func valueName(sum [sha256.Size]byte, extension string) string {
 	return path.Join(valuesDir, fmt.Sprintf("%x%s", sum[:16], extension))
-}
-
-func marshal[T any](v T) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // Small returns a number, a bool or a struct of them as a value.
@@ -41,7 +33,7 @@ func Small[T bool | int | *float64 | event.Tokens](v T) event.Value {
 // StoreText returns a value for any text. If that takes a file, the file is on disk.
 func (j *Journal) StoreText(text string) (event.Value, error) {
 	if len(text) <= maxInline && utf8.ValidString(text) {
-		encoded, err := marshal(text)
+		encoded, err := plainjson.Marshal(text)
 		return event.Value{JSON: encoded}, err
 	}
 	name, err := j.StoreFile([]byte(text), ".txt")

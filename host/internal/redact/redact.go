@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flow/flow/internal/plainjson"
 )
 
 // MinCredentialLength is the length of the shortest credential that is redacted.
@@ -58,11 +60,8 @@ func New(secrets ...Secret) *Redactor {
 }
 
 func quote(text string) []byte {
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return bytes.TrimSuffix(quoted.Bytes(), []byte("\n"))
+	quoted, _ := plainjson.Marshal(text) // a string always encodes
+	return quoted
 }
 
 // Text returns text without secrets.

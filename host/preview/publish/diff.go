@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/preview"
+	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/sdk"
 )
 
@@ -154,7 +155,7 @@ func compare(beforeBundle, afterBundle *preview.Bundle) (*draft, Changes, error)
 	}
 	var picture bytes.Buffer
 	pictureErr := png.Encode(&picture, difference)
-	listing, listingErr := marshal(changes, "  ")
+	listing, listingErr := plainjson.Document(changes, "  ")
 	d.manifest.SourceBundles, err = json.Marshal([]string{changes.Before, changes.After})
 
 	d.add(renamed(before.hero, preview.Before, "Before"), before.picture)

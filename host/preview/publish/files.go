@@ -1,28 +1,20 @@
 package publish
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/flow/flow/internal/plainjson"
 )
 
 // privateDir, in the root, holds what is flow's and not the protocol's: the cache's index, and unfinished files.
 const privateDir = ".flow"
 
 const partialPrefix = "partial-"
-
-func marshal[T any](v T, indent string) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	err := encoder.Encode(v)
-	return out.Bytes(), err
-}
 
 func readJSON[T any](path string) (v T, err error) {
 	content, err := os.ReadFile(path)
@@ -71,7 +63,7 @@ func (w workbench) replace(path string, content []byte) error {
 }
 
 func replaceJSON[T any](w workbench, path string, v T) error {
-	content, err := marshal(v, "  ")
+	content, err := plainjson.Document(v, "  ")
 	if err != nil {
 		return err
 	}

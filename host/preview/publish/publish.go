@@ -19,6 +19,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -157,7 +158,7 @@ func (e *RenderError) Unwrap() error { return e.Err }
 
 // digest is the protocol's: that of compact JSON with sorted keys.
 func digest(fields map[string]string) string {
-	encoded, _ := marshal(fields, "") // strings always encode
+	encoded, _ := plainjson.Document(fields, "") // strings always encode
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(encoded[:len(encoded)-len("\n")]))
 }
 

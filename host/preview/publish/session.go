@@ -14,6 +14,7 @@ import (
 
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/sdk"
 )
@@ -181,7 +182,7 @@ func (live *Live) append(w workbench, step preview.Step) error {
 	}
 	step.StepIndex = len(t.Steps) + 1
 	step.StepID = fmt.Sprintf("step-%04d", step.StepIndex)
-	encoded, err := marshal(step, "")
+	encoded, err := plainjson.Document(step, "")
 	if err != nil {
 		return err
 	}

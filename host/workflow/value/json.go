@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/flow/flow/internal/plainjson"
 )
 
 // MaxBytes is the size of the largest text or JSON that an expression can read.
@@ -120,11 +122,7 @@ func ToJSON(v cty.Value) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(tree)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+	return plainjson.Marshal(tree)
 }
 
 func toTree(v cty.Value) (tree any, err error) {
