@@ -100,6 +100,7 @@ func runScripts(t *testing.T, dir string, runtimes ...string) {
 			env.Vars = slices.Concat(env.Vars, variables, []string{
 				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo,
 				"BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
+				"NODE_COMPILE_CACHE=" + filepath.Join(flowtest.Bin(), "cache", "node"), // or Pi starts cold in each
 				"MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
 				"RUNTIME=" + runtime, "MODEL=" + models[runtime][0], "UNPRICED_MODEL=" + models[runtime][1],
 			})

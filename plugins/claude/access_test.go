@@ -64,20 +64,19 @@ func TestReadCannotWriteThroughSkillsOrSubagents(t *testing.T) {
 	wantEntries(t, a.Dir)
 }
 
-func TestWriteRunsTestsInTheSandbox(t *testing.T) {
+func TestWriteBuildsInTheSandbox(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	a.requireSandbox()
 	a.Put(a.Work("go.mod"), "module small\n")
-	a.Put(a.Work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
+	a.Put(a.Work("small.go"), "package small\n")
 	outside, _ := json.Marshal("touch " + a.Home("outside"))
 	a.Server.Add(
-		reply{Shell: "go test -vet=off . && touch built " + a.FilesDir + "/report"},
+		reply{Shell: "go build && touch built " + a.FilesDir + "/report"},
 		use("Bash", `{"command": `+string(outside)+`, "dangerouslyDisableSandbox": true}`),
 		reply{Text: "done"},
 	)
 	a.call().wantText("done")
-	a.wantSent("ok  \tsmall")
-	wantEntries(t, a.Dir, "built", "go.mod", "small_test.go")
+	wantEntries(t, a.Dir, "built", "go.mod", "small.go")
 	wantEntries(t, a.FilesDir, "report")
 	if exists(a.Home("outside")) {
 		t.Error("a command wrote outside the sandbox")

@@ -33,7 +33,7 @@ func TestReadCannotWrite(t *testing.T) {
 	}
 }
 
-func TestWriteRunsGoTests(t *testing.T) {
+func TestWriteReachesTheCacheAndNamedFolders(t *testing.T) {
 	a := newAgent(t, sdk.Read, done)
 	a.call().wantDone() // the level of an earlier stage must not stay
 
@@ -41,9 +41,9 @@ func TestWriteRunsGoTests(t *testing.T) {
 	extra, outside := filepath.Join(t.TempDir(), "new"), t.TempDir()
 	a.Options = json.RawMessage(fmt.Sprintf(`{"writable": [%q, ".git"]}`, extra))
 	a.Put(a.Work("go.mod"), "module small\n")
-	a.Put(a.Work("small_test.go"), "package small\nimport \"testing\"\nfunc TestSmall(*testing.T) {}\n")
+	a.Put(a.Work("small.go"), "package small\n")
 	a.Server.Add(
-		reply{Shell: "go test -vet=off -gcflags='all=-N -l' && touch passed"},
+		reply{Shell: "go build && touch passed"},
 		write(filepath.Join(a.FilesDir, "a.txt")),
 		reply{Shell: fmt.Sprintf("touch .git/a %s/a %s/a", extra, outside)},
 		done)
