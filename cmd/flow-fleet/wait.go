@@ -18,8 +18,12 @@ import (
 // await follows a run until it rests after an order, and ends as flow run does.
 func (a *app) await(ctx context.Context, c fleet.Client, seen fleet.Record, order string) error {
 	var said string
+	var begun bool
 	tell := func(now fleet.Record) bool {
 		s := now.Summary
+		if begun = begun || s.Status == event.Running; begun && s.Status == fleet.Queued {
+			return false // it has come to rest, and its outcome is on the way
+		}
 		if line := strings.TrimSpace(fmt.Sprintf("run %s: %s %s %s", s.ID, s.Status, s.Stage, now.Note)); line != said {
 			said = line
 			a.out.Note(line)

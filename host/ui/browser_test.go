@@ -23,7 +23,8 @@ import (
 func TestInChromium(t *testing.T) {
 	browser := startChromium(t)
 	for name, test := range map[string]func(*testing.T, tab){
-		"pictures load": testPicturesLoad, "updates": testUpdates, "text stays text": testTextStaysText,
+		"a phone, the dark and a keyboard": testPhoneDarkKeyboard,
+		"pictures load":                    testPicturesLoad, "updates": testUpdates, "text stays text": testTextStaysText,
 		"a gate and a preview": testGateAndPreview, "the board": testBoard,
 		"follow, crash, resume and stop": testFollowCrashResumeStop, "the cookie stays home": testCookieStaysHome,
 		"questions of another process": testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -218,6 +219,37 @@ code "lap" {
 	b.awaitIn("output", "It stops before its next stage")
 	b.press("Stop now")
 	b.awaitIn("#resume", "Failed in third", "from the dashboard")
+}
+
+func testPhoneDarkKeyboard(t *testing.T, b tab) {
+	m := newMachine(t)
+	long := strings.Repeat("unbroken", 30)
+	m.start("narrow", `workflow "narrow" { result = stage.person.feedback }
+input "task" { default = "\n  Mend `+long+`\nIn detail." }
+code "say" { run = ["echo", input.task] }
+gate "person" { ask = input.task }`, host.Options{})
+	m.await("narrow", event.Waiting, "person")
+	check(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(360, 640)))
+	d := m.dashboard()
+	for _, path := range []string{"/", "/board", "/runs/narrow"} {
+		b.open(d, path)
+		b.awaitAll(".subject, .headline", "e.textContent", ("Mend " + long)[:100]+"…")
+		b.await("document.documentElement.scrollWidth <= innerWidth", "true")
+	}
+
+	const textIsLighter = `(({color, backgroundColor}) => [color, backgroundColor].map(c => +c.match(/\d+/)))` +
+		`(getComputedStyle(document.body)).reduce((text, paper) => text > paper)`
+	for scheme, want := range map[string]string{"light": "false", "dark": "true"} {
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
+		check(t, err)
+		b.await(textIsLighter, want)
+	}
+
+	b.keys("textarea", "By key."+kb.Tab+kb.Enter)
+	b.awaitIn("#result", "By key.")
+	b.await("document.activeElement.tagName", "H1")
 }
 
 func testCookieStaysHome(t *testing.T, b tab) {
