@@ -38,8 +38,10 @@ func NewDashboard(config Config) (*Dashboard, error) {
 	d := &Dashboard{keys: newKeys(), config: config, history: history, index: history.Index()}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", page(d.listPage))
-	mux.Handle("GET /board", page(d.boardPage))
-	mux.Handle("GET /runs/{id}", d.ofRun(runPage))
+	for _, end := range []string{"", "/{$}"} {
+		mux.Handle("GET /board"+end, page(d.boardPage))
+		mux.Handle("GET /runs/{id}"+end, d.ofRun(runPage))
+	}
 	mux.Handle("GET /runs/{id}/calls/{number}", d.ofRun(d.callPage))
 	mux.Handle("GET /runs/{id}/previews/{seq}", d.ofRun(previewPage))
 	mux.Handle("GET /runs/{id}/files/{path...}", d.ofRun(filePage))

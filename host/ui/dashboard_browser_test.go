@@ -272,6 +272,20 @@ func testCookieStaysHome(t *testing.T, b tab) {
 		b.awaitPage("/runs/two")
 		b.awaitIn(".standing", "May it read?")
 	}
+	write(t, filepath.Join(m.runs, "two/files/a.txt"), []byte("A file."))
+	b.visit(d.url + "/runs/two/raw/files/a.txt")
+	b.awaitPage("/runs/two/raw/files/a.txt")
+
+	// A page that was left open follows the next dashboard, once another tab has had the link.
+	b.open(d, "/runs/two/")
+	d.interrupt()
+	d = m.dashboard("--port", d.url[strings.LastIndex(d.url, ":")+1:])
+	b.awaitText("Not updating: Open the link")
+	another, closeTab := chromedp.NewContext(b.ctx)
+	tab{t, another}.open(d, "/")
+	closeTab()
+	b.press("Approve")
+	b.awaitIn(".standing", "May it delete?")
 }
 
 const twoQuestions = `workflow "two" { result = stage.second.feedback }

@@ -18,14 +18,16 @@ function keepToken() {
 
 /**
  * Tries the kept token on an address that the cookie does not cover: one that was typed, or a bookmark.
- * @returns {void}
+ * @returns {Promise<void>}
  */
-function signInAgain() {
+async function signInAgain() {
 	const url = new URL(location.href);
 	const token = localStorage.getItem("token");
-	if (!token || url.searchParams.get("token") === token) return;
+	if (!token) return;
 	url.searchParams.set("token", token);
-	location.replace(url);
+	// Not by going there, which would leave the token in the address of a picture.
+	const response = await fetch(url, { method: "HEAD" });
+	if (response.status !== 401) location.replace(response.url);
 }
 
 /**
@@ -96,4 +98,4 @@ document.addEventListener("refresh", () => (query = location.search));
 addEventListener("popstate", () => location.search === query || location.reload());
 
 keepToken();
-if (document.querySelector("[data-locked]")) signInAgain();
+if (document.querySelector("[data-locked]")) await signInAgain();

@@ -76,7 +76,9 @@ async function follow(main, trouble) {
 		asked = nextRefresh();
 		let problem = "";
 		try {
-			const response = await fetch(location.href, { cache: "no-store", headers: { "If-None-Match": version } });
+			// The token, unlike the cookie, also reaches a dashboard that has been started again.
+			const headers = { "If-None-Match": version, Authorization: `Bearer ${localStorage.getItem("token")}` };
+			const response = await fetch(location.href, { cache: "no-store", headers });
 			if (response.ok) {
 				const page = new DOMParser().parseFromString(await response.text(), "text/html");
 				update(main, page.querySelector("main") ?? main);
