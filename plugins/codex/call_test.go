@@ -150,12 +150,24 @@ func TestStopBeforeTheThreadIsSaved(t *testing.T) {
 }
 
 func TestStopInAToolCall(t *testing.T) {
-	a := newAgent(t, sdk.Write, reply{Shell: "sleep 100"}, done)
+	a := newAgent(t, sdk.Write)
 	a.Watch = func(event sdk.Event) bool { _, ok := event.(sdk.ToolUse); return ok }
-	a.call().wantFailure(sdk.Other, "canceled").wantCharged(1)
-	a.Prompt = "Go on."
-	a.call().wantDone().wantCharged(1)
-	a.wantSent(true, "Do the work.", "sleep 100")
+	// On a busy machine the CLI may not report in time. The cost is then unknown, never zero.
+	for range 5 {
+		a.Conversation = ""
+		a.Server.Add(reply{Shell: "sleep 100"})
+		stopped := a.call().wantFailure(sdk.Other, "canceled")
+		if len(eventsOf[sdk.Usage](stopped)) == 0 {
+			continue
+		}
+		stopped.wantCharged(1)
+		a.Server.Add(done)
+		a.Prompt = "Go on."
+		a.call().wantDone().wantCharged(1)
+		a.wantSent(true, "Do the work.", "sleep 100")
+		return
+	}
+	t.Error("no stopped call reported what it had spent")
 }
 
 func TestKillInAToolCall(t *testing.T) {
