@@ -71,7 +71,7 @@ func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string
 		defer plugin.Close()
 		health, err = examine(ctx, plugin, found, dir)
 	}
-	var credentials []redact.Secret
+	credentials := redact.InEnvironment(os.Environ())
 	for _, variable := range slices.Concat(found.Description.Variables, health.Variables) {
 		credentials = append(credentials, agent.Credential(variable, os.Getenv(variable.Name))...)
 	}

@@ -31,7 +31,7 @@ type History struct{ dir string }
 
 // OpenHistory returns the history in a directory; "" is the default of [Options.RunsDir].
 func OpenHistory(dir string) (History, error) {
-	dir, _, err := runsDir(dir)
+	dir, err := runsDir(dir)
 	return History{dir}, err
 }
 

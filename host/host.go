@@ -33,7 +33,7 @@ type Options struct {
 	Executable string
 
 	// RunsDir holds the runs' folders. The default is FLOW_RUNS_DIR, or else
-	// $XDG_STATE_HOME/flow/runs, with a link to each run in .flow/runs.
+	// $XDG_STATE_HOME/flow/runs.
 	RunsDir string
 
 	// MaxCostUSD, if not nil, is the budget, in place of the workflow's.
@@ -72,14 +72,14 @@ func (o Options) CheckBudget() error {
 	return nil
 }
 
-// runsDir returns where runs are kept, and whether that is the usual place.
-func runsDir(given string) (dir string, usual bool, err error) {
-	if dir = cmp.Or(given, os.Getenv("FLOW_RUNS_DIR")); dir != "" {
-		dir, err = filepath.Abs(dir)
-		return dir, false, err
+// runsDir returns where runs are kept.
+func runsDir(given string) (string, error) {
+	if dir := cmp.Or(given, os.Getenv("FLOW_RUNS_DIR")); dir != "" {
+		return filepath.Abs(dir)
 	}
-	if dir, err = xdg.StateHome(); err != nil {
-		return "", false, fmt.Errorf("there is no place for runs; set FLOW_RUNS_DIR: %w", err)
+	dir, err := xdg.StateHome()
+	if err != nil {
+		return "", fmt.Errorf("there is no place for runs; set FLOW_RUNS_DIR: %w", err)
 	}
-	return filepath.Join(dir, "flow", "runs"), true, nil
+	return filepath.Join(dir, "flow", "runs"), nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/gitenv"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -28,7 +29,6 @@ type launcher struct {
 	executable string
 	owner      string
 
-	secrets   []redact.Secret
 	variables []string
 	producers []event.Plugin
 	budget    *event.Budget
@@ -40,7 +40,8 @@ func newLauncher(folder journal.Folder, options Options) (*launcher, error) {
 		return nil, err
 	}
 	l := &launcher{options: options, executable: executable, owner: owner(folder)}
-	l.Env = os.Environ()
+	l.Env = gitenv.OwnRepository(os.Environ())
+	l.Redactor = redact.New(redact.InEnvironment(l.Env)...)
 	if options.Ask != nil {
 		l.Ask = func(ctx context.Context, stage, text string, images []string) *event.Verdict {
 			return options.Ask(ctx, Question{Stage: stage, Text: text, Images: images})
@@ -84,21 +85,16 @@ func (l *launcher) endProcesses() {
 	l.Pool.Close()
 }
 
-func (l *launcher) protect(secrets ...redact.Secret) {
-	l.secrets = append(l.secrets, secrets...)
-	l.Redactor = redact.New(l.secrets...)
-}
-
 func (l *launcher) bind(w *workflow.Workflow, input map[string]workflow.Given) (err error) {
 	l.Binding, err = w.Bind(input)
 	l.Publisher = publish.New(publish.Config{
 		Executable: l.executable,
 		Owner:      l.owner,
 		Wanted:     l.Binding.Plan.Plugins,
-		Redact:     func(text string) string { return l.Redactor.Text(text) },
+		Redact:     l.Redactor.Text,
 	})
 	for name, text := range l.Binding.Plan.Secrets {
-		l.protect(redact.Secret{Name: name, Value: text})
+		l.Redactor.Add(redact.Secret{Name: name, Value: text})
 	}
 	if l.budget == nil && l.Binding.MaxCostUSD != nil {
 		l.budget = &event.Budget{MaxCostUSD: *l.Binding.MaxCostUSD, Source: event.FromWorkflow}
@@ -114,7 +110,7 @@ func (l *launcher) checkPlugins(ctx context.Context, dir string) (err error) {
 	err = errors.Join(err, <-producersErr)
 	variables, credentials := l.Runtimes.Variables()
 	l.variables = variables
-	l.protect(credentials...)
+	l.Redactor.Add(credentials...)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -27,6 +27,9 @@ func (r *reopened) reload() error {
 	if err := errors.Join(r.checkStages(w), r.reloadData(w)); err != nil {
 		return fmt.Errorf("cannot reload:\n%w", err)
 	}
+	if err := r.checkSkipped(); err != nil {
+		return fmt.Errorf("cannot reload:\n%w", err)
+	}
 	r.resume.Reloaded = true
 	return nil
 }

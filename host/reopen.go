@@ -10,9 +10,11 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/internal/suggest"
+	"github.com/flow/flow/host/internal/worktree"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 )
@@ -65,6 +67,9 @@ func reopen(id string, options Options, wanted ...event.Status) (_ *reopened, er
 		return nil, err
 	}
 	r.Journal = j
+	// A damaged record of a worktree must not keep a run from being stopped.
+	copied, _ := worktree.SecretsBelow(folder.WorktreesDir())
+	r.Redactor.Add(slices.Concat(redact.InDirectory(r.last.Dir), copied, redact.InDirectory(r.was.Dir))...)
 	if r.budget == nil && r.last.Budget != nil && r.last.Budget.Source == event.FromCommand {
 		r.budget = r.last.Budget
 	}
@@ -114,19 +119,27 @@ func (r *reopened) loadWorkflow(changes Changes) error {
 	return r.bindStored(w)
 }
 
-// bindStored binds the stored inputs that the workflow still has.
 func (r *reopened) bindStored(w *workflow.Workflow) error {
+	input, err := r.storedInput(w)
+	if err != nil {
+		return err
+	}
+	return r.bind(w, input)
+}
+
+// storedInput returns the run's inputs that the workflow still has.
+func (r *reopened) storedInput(w *workflow.Workflow) (map[string]workflow.Given, error) {
 	input := map[string]workflow.Given{}
 	for name, stored := range r.last.Input {
-		content, err := r.Journal.Recall(stored, r.last.Redacted)
+		content, err := r.Journal.Recall(stored, r.last.Redacted, r.Redactor)
 		if err != nil {
-			return fmt.Errorf("the input %s: %w", name, err)
+			return input, fmt.Errorf("the input %s: %w", name, err)
 		}
 		if w.Input(name) != nil {
 			input[name] = workflow.FromJSON(content)
 		}
 	}
-	return r.bind(w, input)
+	return input, nil
 }
 
 func (r *reopened) changeData(given map[string]workflow.Given) error {

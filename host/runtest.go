@@ -73,7 +73,10 @@ func (t *Tester) run(ctx context.Context, test *workflow.Test, onEvent func(even
 	t.Coverage.add(l.Binding.Workflows())
 	r := &rehearsal{test: test, coverage: &t.Coverage, visits: map[string]int{}}
 	l.Rehearsal, l.Env = r, testEnvironment(l.Env)
-	if err := cmp.Or(test.CheckMocks(l.Binding), l.makeRepository(ctx, dir, test.Files)); err != nil {
+	if err := test.CheckMocks(l.Binding); err != nil {
+		return err
+	}
+	if err := l.makeRepository(ctx, dir, test.Files); err != nil {
 		return err
 	}
 	if l.Journal, err = journal.Create(folder); err != nil {
@@ -124,7 +127,10 @@ func (l *launcher) makeRepository(ctx context.Context, dir string, files map[str
 		if strings.HasPrefix(text, "#!") {
 			mode = 0o755
 		}
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), mode)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), mode); err != nil {
 			return err
 		}
 	}

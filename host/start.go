@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/internal/runner"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/workflow"
@@ -45,7 +45,7 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 	if err := checkID(id); err != nil {
 		return nil, err
 	}
-	runs, usualPlace, err := runsDir(options.RunsDir)
+	runs, err := runsDir(options.RunsDir)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +56,7 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 		return nil, err
 	}
 	defer l.abandonOn(&err)
+	l.Redactor.Add(redact.InDirectory(dir)...)
 	if err := l.bind(w, options.Input); err != nil {
 		return nil, err
 	}
@@ -72,9 +73,6 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 		l.Journal.Discard()
 		return nil, err
 	}
-	if usualPlace {
-		link(dir, folder)
-	}
 	return l.run(ctx, runner.Run), nil
 }
 
@@ -83,18 +81,4 @@ func checkID(id string) error {
 		return fmt.Errorf("%q cannot be a run's id, which holds up to 128 letters, digits, '.', '_' and '-'", id)
 	}
 	return nil
-}
-
-// link makes .flow/runs/ID lead to a run. It is a convenience, so a directory that cannot take it is no error.
-func link(dir string, folder journal.Folder) {
-	links := filepath.Join(dir, ".flow", "runs")
-	if os.MkdirAll(links, 0o755) != nil {
-		return
-	}
-	ignore, err := os.OpenFile(filepath.Join(dir, ".flow", ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err == nil {
-		_, _ = ignore.WriteString("*\n")
-		ignore.Close()
-	}
-	_ = os.Symlink(string(folder), filepath.Join(links, filepath.Base(string(folder))))
 }

@@ -96,10 +96,12 @@ func (r *reopened) stop(ctx context.Context, cause error) (_ *Run, err error) {
 			cause = fmt.Errorf("%w\nno finally stage could run; a resume runs it:\n%w", cause, bindErr)
 		}
 		message := r.Redactor.Text(cause.Error())
+		if err := r.Journal.Repair(); err != nil {
+			return nil, err
+		}
 		r.Journal.OnEvent = r.options.OnEvent
 		return r.run(ctx, func(ctx context.Context, tools *stage.Tools) error {
-			end := &event.RunEnd{Status: event.Failed, Error: message}
-			return cmp.Or(r.Journal.Repair(), runner.RecordEnd(ctx, tools, end))
+			return runner.RecordEnd(ctx, tools, &event.RunEnd{Status: event.Failed, Error: message})
 		}), nil
 	}
 	// The finally stage may print credentials, which only the plugins can name. Whether they work is beside the point.

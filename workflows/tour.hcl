@@ -19,7 +19,7 @@ input "name" {
   default     = "world"
 
   validation {
-    condition     = trimspace(input.name) != "" && !strcontains(input.name, "\n")
+    condition     = can(regex("^[^\\n]+$", input.name))
     error_message = "Give a name of one line."
   }
 }

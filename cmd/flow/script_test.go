@@ -110,6 +110,9 @@ func runScripts(t *testing.T, dir string, runtimes ...string) {
 			return err
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "root" {
+				return os.Geteuid() == 0, nil
+			}
 			if name == "tmpfs" {
 				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp").Run() == nil, nil
 			}

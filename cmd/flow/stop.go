@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
 )
 
 func (a *app) stopCommand() *cobra.Command {
@@ -27,7 +28,10 @@ func (a *app) stopCommand() *cobra.Command {
 			return err
 		}
 		summary, err := host.Stop(context.Background(), id, options)
-		if err != nil {
+		if err != nil && summary.Status == event.Failed {
+			a.out.Refusal(err)
+			return cli.Failed // the stop has begun, so it was not refused
+		} else if err != nil {
 			return err
 		}
 		return a.out.Stopped(a.report(summary))

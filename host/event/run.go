@@ -35,6 +35,7 @@ type Resume struct {
 	CostUSD  float64  `json:"cost_usd"`       // the known cost until now
 	Data     []string `json:"data,omitempty"` // the names of the data that a person changed
 	Reloaded bool     `json:"reloaded,omitempty"`
+	Skipped  []string `json:"skipped,omitempty"`  // the first hundred new stages that the run had passed by then
 	Granted  string   `json:"granted,omitempty"`  // the edge that gets one more correction
 	Forgiven bool     `json:"forgiven,omitempty"` // the unpriced calls so far no longer stop a budgeted run
 	Ended    int      `json:"processes_ended,omitempty"`

@@ -87,6 +87,8 @@ type StageFail struct {
 	Interrupted bool   `json:"interrupted,omitempty"`
 	Log         string `json:"log,omitempty"`
 	Ended       int    `json:"processes_ended,omitempty"`
+	// Result has the fields that a branch had come to. They can be read if its parallel stage allows the failure.
+	Result map[string]Value `json:"result,omitempty"`
 }
 
 // A Question is a gate's, for a person. The run waits from here until the verdict.

@@ -36,6 +36,17 @@ type Summary struct {
 	Corrections map[string]Correction `json:"corrections"` // every bounded edge, by name
 	Exceeded    string                `json:"exceeded"`    // the edge whose bound failed the run
 	Refusals    []Refusal             `json:"refusals"`    // the first hundred
+
+	// AllowedFailureCount says how often a stage failed and allow_failure let the run go on.
+	AllowedFailureCount int              `json:"allowed_failure_count"`
+	AllowedFailures     []AllowedFailure `json:"allowed_failures"` // the first hundred
+}
+
+// An AllowedFailure is a visit of a stage that failed without failing the run.
+type AllowedFailure struct {
+	Stage string `json:"stage"`
+	Visit int    `json:"visit"`
+	Error string `json:"error"` // the start of its first line
 }
 
 // A Correction says how often a bounded edge was taken in all.

@@ -13,13 +13,16 @@ type Plan struct {
 	Agents   []*Settings
 	Previews []PreviewSettings
 	Plugins  map[string]Plugin
-	Secrets  map[string]string // the values of the variables that secret reads
+	Secrets  map[string]string      // the values of the variables that secret reads
+	Subflows map[*Stage][]*Workflow // the workflows that each subflow stage can run
 
 	asks int // how many gates that ask a person have been met
 }
 
 func newPlan(snapshot *Snapshot) *Plan {
-	return &Plan{Snapshot: snapshot, Plugins: map[string]Plugin{}, Secrets: map[string]string{}}
+	return &Plan{
+		Snapshot: snapshot, Plugins: map[string]Plugin{}, Secrets: map[string]string{}, Subflows: map[*Stage][]*Workflow{},
+	}
 }
 
 // want adds one workflow's constraints to those of the others: a run has one version of each plugin.

@@ -26,6 +26,9 @@ func (s *Scope) bindSubflow(p *problems, stage *Stage) {
 	if p.diags = append(p.diags, diags...); w == nil {
 		return
 	}
+	if !slices.Contains(b.Plan.Subflows[stage], w) {
+		b.Plan.Subflows[stage] = append(b.Plan.Subflows[stage], w)
+	}
 	inner := b.nested(w)
 	inner.Plan = b.Plan
 	given := s.knownInputs(p, written, inner)

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk/proto"
 )
@@ -65,7 +66,7 @@ func (e *ExitError) Error() string {
 func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) (*Plugin, error) {
 	tempDir, err := pool.MkdirTemp(SocketRoot())
 	if err != nil {
-		return nil, fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err)
+		return nil, fault.Mark(fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err))
 	}
 	p := &Plugin{name: program.Name, tempDir: tempDir}
 	if err := os.Mkdir(p.scratchDir(), 0o700); err != nil {
@@ -100,7 +101,7 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 	}
 	if err != nil {
 		p.Close()
-		return nil, p.startError(err)
+		return nil, fault.Mark(p.startError(err))
 	}
 	p.conn = client.(*plugin.GRPCClient).Conn
 	return p, nil
@@ -167,7 +168,7 @@ func (p *Plugin) explain(ctx context.Context, err error) error {
 
 // fault blames the plugin itself, rather than its tool.
 func (p *Plugin) fault(what string) error {
-	return fmt.Errorf("plugin %s %s; if that happens again, upgrade it or tell its author", p.name, what)
+	return fault.Mark(fmt.Errorf("plugin %s %s; if that happens again, upgrade it or tell its author", p.name, what))
 }
 
 // Log returns the end of what the plugin has printed.

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/keeper"
 	"github.com/flow/flow/internal/lookpath"
 	"github.com/flow/flow/internal/tail"
@@ -142,7 +143,7 @@ func (p *Pool) Start(command Command) (*Process, error) {
 	closeAll(process.streams.theirs)
 	if err != nil {
 		closeAll(process.streams.ours)
-		return nil, err
+		return nil, fault.Mark(err)
 	}
 	process.streams.copy(command, process.Kill)
 	if spare, err := openStreams(false); err == nil { // now, while there is nothing to do but wait
@@ -187,6 +188,9 @@ func (p *Process) Wait() (Exit, error) {
 		err = &StartError{p.command.Args[0], r.StartErrno}
 	case r.Survivors > 0:
 		err = fmt.Errorf("%s left %d processes that this user cannot end", p.command.Args[0], r.Survivors)
+	}
+	if r.StartErrno == 0 {
+		err = fault.Mark(err)
 	}
 	return r.Exit, errors.Join(err, p.streams.finish())
 }

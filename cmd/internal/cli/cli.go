@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -60,6 +61,9 @@ func ExitFor(status event.Status) Exit {
 
 // Root returns a program's command, with --version and --json.
 func Root(name, short string, out *view.Output) *cobra.Command {
+	// Go ends a crashed program with exit code 2, which here means that nothing
+	// was started. With this setting the program dies of SIGABRT instead.
+	debug.SetTraceback("crash")
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{Use: name, Short: short, Version: host.Version, SilenceErrors: true, SilenceUsage: true}
 	cobra.AddTemplateFunc("build", version.Build) // so that only --version pays for it

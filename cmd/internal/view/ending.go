@@ -103,12 +103,20 @@ func statusMark(status event.Status) span {
 	return span{"· ", yellow}
 }
 
+// standing words a run's status, so that a success that has passed over failures does not look like a whole one.
+func standing(s event.Summary) (mark span, status string) {
+	if s.Status == event.Succeeded && s.AllowedFailureCount > 0 {
+		return span{"! ", yellow}, "succeeded with " + words.Plural(s.AllowedFailureCount, "allowed failure")
+	}
+	return statusMark(s.Status), string(s.Status)
+}
+
 func (r Report) lines(width int) []line {
 	const indent = "  "
 	s := r.Summary
-	mark := statusMark(s.Status)
+	mark, status := standing(s)
 	elapsed := "  " + words.Milliseconds(s.ElapsedMS)
-	lines := []line{{mark, name(s.Workflow, width, bold), {" " + string(s.Status), mark.style}, {elapsed, faint}}}
+	lines := []line{{mark, name(s.Workflow, width, bold), {" " + status, mark.style}, {elapsed, faint}}}
 	add := func(text string, st style) {
 		if text != "" {
 			lines = append(lines, wrap(text, indent, st, width)...)
@@ -126,7 +134,7 @@ func (r Report) lines(width int) []line {
 			add(fmt.Sprintf("%s: %s", edge, words.Plural(c.Count, "correction")), faint)
 		}
 	}
-	lines = append(lines, refusalLines(s.Refusals, width)...)
+	lines = slices.Concat(lines, allowedLines(s, width), refusalLines(s.Refusals, width))
 	if r.Fleet != nil {
 		add(r.Fleet.Note, yellow)
 		add(dotted("run "+s.ID, s.Stage, r.Fleet.Worker), faint)
@@ -144,6 +152,23 @@ func (r Report) lines(width int) []line {
 	}
 	for _, command := range r.Next {
 		lines = append(lines, line{{indent + command, bold}})
+	}
+	return lines
+}
+
+func allowedLines(s event.Summary, width int) (lines []line) {
+	const mostShown, longest = 10, 200
+	shown := s.AllowedFailures[:min(len(s.AllowedFailures), mostShown)]
+	for _, failure := range shown {
+		stage := failure.Stage
+		if failure.Visit > 1 {
+			stage += fmt.Sprintf(" (visit %d)", failure.Visit)
+		}
+		text := strings.TrimSuffix(fmt.Sprintf("  %s was allowed to fail: %s", stage, failure.Error), ": ")
+		lines = append(lines, line{{text, yellow}}.cut(min(width, longest)))
+	}
+	if rest := s.AllowedFailureCount - len(shown); rest > 0 {
+		lines = append(lines, line{{"  and " + words.Plural(rest, "more allowed failure"), yellow}})
 	}
 	return lines
 }

@@ -74,8 +74,9 @@ func (o *Output) runTable(runs []event.Summary, column []string) error {
 		if run.Calls > 0 {
 			spent = strings.TrimPrefix(words.Cost(run.CostUSD, run.UnpricedCalls), "cost ")
 		}
+		mark, status := standing(run)
 		rows = append(rows, line{
-			{run.ID, plain}, {run.Workflow, plain}, {string(run.Status), statusMark(run.Status).style}, {run.Stage, plain},
+			{run.ID, plain}, {run.Workflow, plain}, {status, mark.style}, {run.Stage, plain},
 			{words.Ago(run.Started), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {spent, plain},
 		})
 	}

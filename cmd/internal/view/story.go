@@ -119,6 +119,10 @@ func resumeLines(resume *event.Resume, width int) (lines []line) {
 	if len(changes) > 0 {
 		lines = append(lines, wrap(dotted(changes...), "  ", faint, width)...)
 	}
+	if len(resume.Skipped) > 0 {
+		skipped := "the run is already past these stages, which have not run: " + strings.Join(resume.Skipped, ", ")
+		lines = append(lines, notice(skipped, width)...)
+	}
 	return lines
 }
 

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,7 +46,10 @@ func Install(ctx context.Context, pool *proc.Pool, source Source) (r Receipt, er
 	}
 	err = withInstallDir(ctx, func(dir string) error {
 		staging := filepath.Join(dir, stagingName)
-		if err := cmp.Or(os.RemoveAll(staging), os.Mkdir(staging, 0o700)); err != nil {
+		if err := os.RemoveAll(staging); err != nil {
+			return err
+		}
+		if err := os.Mkdir(staging, 0o700); err != nil {
 			return err
 		}
 		defer os.RemoveAll(staging)
@@ -90,7 +92,10 @@ func describe(ctx context.Context, pool *proc.Pool, binary string, source Source
 }
 
 func (r *Receipt) commit(binary string) error {
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(r.binary()), 0o700), os.Rename(binary, r.binary())); err != nil {
+	if err := os.MkdirAll(filepath.Dir(r.binary()), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(binary, r.binary()); err != nil {
 		return err
 	}
 	r.Stamp = stampOf(r.binary())

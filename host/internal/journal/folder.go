@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/plainjson"
 )
 
@@ -57,22 +58,22 @@ func (f Folder) Read(v event.Value) (content []byte, isJSON bool, err error) {
 		content, err = v.MarshalJSON()
 		return content, true, err
 	case !filepath.IsLocal(v.File):
-		return nil, false, fmt.Errorf("the journal names a value outside its folder: %s", v.File)
+		return nil, false, fault.Mark(fmt.Errorf("the journal names a value outside its folder: %s", v.File))
 	}
 	content, err = os.ReadFile(f.Join(v.File))
 	if err == nil && valueName(sha256.Sum256(content), filepath.Ext(v.File)) != v.File {
 		err = fmt.Errorf("%s is damaged", f.Join(v.File))
 	}
-	return content, strings.HasSuffix(v.File, ".json"), err
+	return content, strings.HasSuffix(v.File, ".json"), fault.Mark(err)
 }
 
-// Recall returns stored JSON with the named secrets put back, as the environment has them now.
-func (f Folder) Recall(v event.Value, redacted []string) (json.RawMessage, error) {
+// Recall returns stored JSON with the named secrets put back, with the values that they have now.
+func (f Folder) Recall(v event.Value, redacted []string, secrets *redact.Redactor) (json.RawMessage, error) {
 	content, _, err := f.Read(v)
 	if err != nil {
 		return nil, err
 	}
-	return redact.RestoreJSON(content, redacted)
+	return secrets.RestoreJSON(content, redacted)
 }
 
 // Text returns a stored string. Null is empty.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/filelock"
 )
 
@@ -40,7 +41,7 @@ type Journal struct {
 
 // ErrWrite means that the run's folder cannot take any more. It ends the run:
 // no allow_failure can swallow it.
-var ErrWrite = errors.New("cannot write to the run's folder")
+var ErrWrite = fault.Mark(errors.New("cannot write to the run's folder"))
 
 func writeError(err error) error {
 	if err == nil {
@@ -69,7 +70,7 @@ func Create(folder Folder) (_ *Journal, err error) {
 	if j.lock, err = folder.acquire(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(j.makeDirs(), j.openFile(os.O_CREATE|os.O_EXCL)); err != nil {
+	if err := errors.Join(j.makeDirs(), j.openFile(os.O_CREATE|os.O_EXCL), folder.hideFromGit()); err != nil {
 		return nil, err
 	}
 	return j, nil
@@ -142,7 +143,12 @@ func (j *Journal) Record(stage string, body event.Body) error {
 	}
 	// Truncate drops the monotonic reading, which a time that is read back lacks too.
 	e := event.Event{Seq: j.state.Seq + 1, Time: time.Now().UTC().Truncate(time.Microsecond), Stage: stage, Body: body}
-	if j.broken = writeError(j.append(e)); j.broken != nil {
+	// A record that cannot be read back would make the whole run unreadable.
+	line, err := e.MarshalJSON()
+	if err = errors.Join(err, j.state.Check(e)); err != nil {
+		return fault.Mark(fmt.Errorf("flow made a faulty %s record; please report this: %w", body.Type(), err))
+	}
+	if j.broken = writeError(j.append(e, line)); j.broken != nil {
 		return j.broken
 	}
 	if err := j.state.Apply(e); err != nil {
@@ -155,11 +161,7 @@ func (j *Journal) Record(stage string, body event.Body) error {
 	return nil
 }
 
-func (j *Journal) append(e event.Event) error {
-	line, err := e.MarshalJSON()
-	if err != nil {
-		return err
-	}
+func (j *Journal) append(e event.Event, line []byte) error {
 	if now, err := os.Stat(j.file.Name()); err != nil || !os.SameFile(now, j.info) || now.Size() != j.size {
 		return fmt.Errorf("%s was removed, replaced or changed by another program", j.file.Name())
 	}

@@ -52,8 +52,8 @@ func (w *Watch) Summary() (event.Summary, error) {
 	}
 
 	cached, written := w.Folder.readCached()
-	// One that was written before summaries had steps is as good as none.
-	if cached.Format == event.Format && cached.Steps != nil && cached.Status != event.Running &&
+	// One that was written before summaries named their allowed failures is as good as none.
+	if cached.Format == event.Format && cached.AllowedFailures != nil && cached.Status != event.Running &&
 		cached.JournalBytes == journal.Size() && !journal.ModTime().After(written) {
 		cached.Folder = string(w.Folder)
 		*w = Watch{Folder: w.Folder, journal: journal, summary: cached.Summary}

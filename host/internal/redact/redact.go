@@ -5,11 +5,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/flow/flow/internal/plainjson"
 )
@@ -19,14 +20,24 @@ import (
 // and replacing it would only garble ordinary text.
 const MinCredentialLength = 8
 
-// A Redactor replaces each secret with [redacted:NAME]. The nil Redactor knows none.
+// A Redactor replaces each secret with [redacted:NAME]. It is safe for concurrent use.
 type Redactor struct {
-	needles []needle // the longest first
-	secrets []Secret
+	adding sync.Mutex
+	known  atomic.Pointer[secretSet]
 }
 
-// A Secret is the value of a variable.
-type Secret struct{ Name, Value string }
+// A Secret is the value of a variable, or a part of one.
+type Secret struct {
+	Name, Value string
+	// Guessed is set if neither the workflow nor a plugin has declared it.
+	Guessed bool
+}
+
+// A secretSet never changes.
+type secretSet struct {
+	secrets []Secret
+	needles []needle // the longest first
+}
 
 type needle struct {
 	text []byte
@@ -37,26 +48,47 @@ func placeholder(name string) string { return "[redacted:" + name + "]" }
 
 // New returns a redactor of these secrets.
 func New(secrets ...Secret) *Redactor {
-	if len(secrets) == 0 {
-		return nil
+	r := &Redactor{}
+	r.known.Store(newSecretSet(slices.Clone(secrets)))
+	return r
+}
+
+// Add redacts more secrets from now on, also in the streams that are open.
+func (r *Redactor) Add(secrets ...Secret) {
+	r.adding.Lock()
+	defer r.adding.Unlock()
+	if len(secrets) > 0 {
+		r.known.Store(newSecretSet(slices.Concat(r.known.Load().secrets, secrets)))
 	}
-	secrets = slices.Clone(secrets)
-	slices.SortStableFunc(secrets, func(a, b Secret) int { return strings.Compare(a.Name, b.Name) })
-	r := &Redactor{secrets: slices.Compact(secrets)}
-	inQuotes := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	for _, secret := range r.secrets {
-		// The quoted forms are those of JSON output, which flow decodes, and of flow's own messages.
-		text := secret.Value
-		forms := []string{text, strings.TrimSpace(text), inQuotes(string(quote(text))), inQuotes(strconv.Quote(text))}
-		slices.Sort(forms)
-		for _, form := range slices.Compact(forms) {
-			if form != "" {
-				r.needles = append(r.needles, needle{[]byte(form), secret.Name})
+}
+
+func newSecretSet(secrets []Secret) *secretSet {
+	// A value that has several names goes by a declared one, and else by the one that was known first.
+	declared := slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool { return s.Guessed })
+	slices.SortStableFunc(declared, func(a, b Secret) int { return strings.Compare(a.Name, b.Name) })
+	set, seen := &secretSet{}, map[Secret]bool{}
+	for _, secret := range slices.Concat(declared, secrets) {
+		if plain := (Secret{Name: secret.Name, Value: secret.Value}); !seen[plain] {
+			seen[plain] = true
+			set.secrets = append(set.secrets, secret)
+			for _, form := range formsOf(secret.Value) {
+				set.needles = append(set.needles, needle{[]byte(form), secret.Name})
 			}
 		}
 	}
-	slices.SortStableFunc(r.needles, func(a, b needle) int { return len(b.text) - len(a.text) })
-	return r
+	slices.SortStableFunc(set.needles, func(a, b needle) int { return len(b.text) - len(a.text) })
+	return set
+}
+
+// formsOf returns a text as it stands, and as JSON, flow's own messages and a shell's trace quote it.
+func formsOf(text string) []string {
+	inQuotes := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	forms := []string{
+		text, strings.TrimSpace(text), inQuotes(string(quote(text))), inQuotes(strconv.Quote(text)),
+		strings.ReplaceAll(text, "'", `'\''`),
+	}
+	slices.Sort(forms)
+	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return form == "" })
 }
 
 func quote(text string) []byte {
@@ -66,10 +98,7 @@ func quote(text string) []byte {
 
 // Text returns text without secrets.
 func (r *Redactor) Text(text string) string {
-	if r == nil {
-		return text
-	}
-	clean, _ := r.replace([]byte(text), true)
+	clean, _ := r.known.Load().replace([]byte(text), true)
 	return string(clean)
 }
 
@@ -92,7 +121,7 @@ func (r *Redactor) Texts(texts []string) []string {
 
 // JSON returns JSON without secrets in its strings.
 func (r *Redactor) JSON(data json.RawMessage) json.RawMessage {
-	if r == nil {
+	if len(r.known.Load().needles) == 0 {
 		return data
 	}
 	return mapStrings(data, r.Text)
@@ -100,38 +129,44 @@ func (r *Redactor) JSON(data json.RawMessage) json.RawMessage {
 
 // NamesIn returns the names of the secrets that JSON would redact from data.
 func (r *Redactor) NamesIn(data json.RawMessage) (names []string) {
-	if r != nil {
-		clean := r.JSON(data)
-		for _, secret := range r.secrets {
-			if mark := []byte(placeholder(secret.Name)); bytes.Count(clean, mark) > bytes.Count(data, mark) {
-				names = append(names, secret.Name)
-			}
+	clean := r.JSON(data)
+	for _, secret := range r.known.Load().secrets {
+		if mark := []byte(placeholder(secret.Name)); bytes.Count(clean, mark) > bytes.Count(data, mark) {
+			names = append(names, secret.Name)
 		}
 	}
 	return names
 }
 
-// RestoreJSON undoes [Redactor.JSON] for the named variables, with their values as they are now.
-func RestoreJSON(data json.RawMessage, names []string) (json.RawMessage, error) {
+// RestoreJSON undoes [Redactor.JSON] for the named secrets, with their values as they are now.
+func (r *Redactor) RestoreJSON(data json.RawMessage, names []string) (json.RawMessage, error) {
+	secrets := r.known.Load().secrets
 	for _, name := range names {
 		if !bytes.Contains(data, []byte(placeholder(name))) {
 			continue
 		}
-		if os.Getenv(name) == "" {
+		text := os.Getenv(name)
+		if i := slices.IndexFunc(secrets, func(s Secret) bool { return s.Name == name }); text == "" && i >= 0 {
+			text = secrets[i].Value
+		} else if text == "" {
 			return nil, fmt.Errorf("it held the value of %s, which is never stored; set that variable", name)
 		}
-		data = mapStrings(data, strings.NewReplacer(placeholder(name), os.Getenv(name)).Replace)
+		data = mapStrings(data, strings.NewReplacer(placeholder(name), text).Replace)
 	}
 	return data, nil
 }
 
 // Find returns the name of a secret in text, if it holds one that is too long to be there by chance.
-func (r *Redactor) Find(text string) (name string, found bool) {
-	if r != nil {
-		for _, secret := range r.secrets {
-			if len(secret.Value) >= MinCredentialLength && strings.Contains(text, secret.Value) {
-				return secret.Name, true
-			}
+func (r *Redactor) Find(text string) (name string, found bool) { return r.find(text, true) }
+
+// FindDeclared is [Redactor.Find] without the secrets that are only guessed.
+func (r *Redactor) FindDeclared(text string) (name string, found bool) { return r.find(text, false) }
+
+func (r *Redactor) find(text string, guessedToo bool) (name string, found bool) {
+	for _, secret := range r.known.Load().secrets {
+		if (guessedToo || !secret.Guessed) && len(secret.Value) >= MinCredentialLength &&
+			strings.Contains(text, secret.Value) {
+			return secret.Name, true
 		}
 	}
 	return "", false
@@ -162,80 +197,4 @@ func mapStrings(data []byte, rewrite func(string) string) []byte {
 		out = append(append(out, data[:start]...), literal...)
 		data = data[end:]
 	}
-}
-
-// replace redacts data. Unless the data is final, it holds back an end that may begin a secret.
-func (r *Redactor) replace(data []byte, final bool) (clean, held []byte) {
-	next := make([]int, len(r.needles)) // where each needle is next found, so that none is searched for twice
-	for i, n := range r.needles {
-		next[i] = indexFrom(data, 0, n.text)
-	}
-	for done := 0; ; {
-		hold := len(data)
-		if !final {
-			hold = r.partialStart(data, done)
-		}
-		first := slices.Index(next, slices.Min(next))
-		if next[first] >= hold {
-			return append(clean, data[done:hold]...), data[hold:]
-		}
-		clean = append(append(clean, data[done:next[first]]...), placeholder(r.needles[first].name)...)
-		done = next[first] + len(r.needles[first].text)
-		for i, n := range r.needles {
-			if next[i] < done {
-				next[i] = indexFrom(data, done, n.text)
-			}
-		}
-	}
-}
-
-// indexFrom returns len(data) if the text is not found.
-func indexFrom(data []byte, from int, text []byte) int {
-	if i := bytes.Index(data[from:], text); i >= 0 {
-		return from + i
-	}
-	return len(data)
-}
-
-// partialStart returns where the longest end of data begins that is an unfinished needle.
-func (r *Redactor) partialStart(data []byte, from int) int {
-	for i := max(from, len(data)-len(r.needles[0].text)+1); i < len(data); i++ {
-		for _, n := range r.needles {
-			if len(n.text) > len(data)-i && bytes.HasPrefix(n.text, data[i:]) {
-				return i
-			}
-		}
-	}
-	return len(data)
-}
-
-// A Writer redacts a stream, however it is cut into writes. It must be flushed.
-type Writer struct {
-	redactor *Redactor
-	to       io.Writer
-	held     []byte
-}
-
-// Writer returns a writer that passes the redacted stream on.
-func (r *Redactor) Writer(to io.Writer) *Writer { return &Writer{redactor: r, to: to} }
-
-func (w *Writer) Write(p []byte) (int, error) {
-	if w.redactor == nil {
-		return w.to.Write(p)
-	}
-	clean, held := w.redactor.replace(append(w.held, p...), false)
-	w.held = bytes.Clone(held)
-	_, err := w.to.Write(clean)
-	return len(p), err
-}
-
-// Flush writes the end that was held back.
-func (w *Writer) Flush() error {
-	if len(w.held) == 0 {
-		return nil
-	}
-	clean, _ := w.redactor.replace(w.held, true)
-	w.held = nil
-	_, err := w.to.Write(clean)
-	return err
 }

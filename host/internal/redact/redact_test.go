@@ -13,7 +13,7 @@ func TestAStreamIsRedactedHoweverItIsCut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// Few letters make secrets that overlap, and hold one another.
 		first, second := rapid.StringMatching(`[xy]{1,6}`).Draw(t, "A"), rapid.StringMatching(`[xyz]{1,6}`).Draw(t, "B")
-		r := New(Secret{"A", first}, Secret{"B", second})
+		r := New(Secret{Name: "A", Value: first}, Secret{Name: "B", Value: second})
 		chunks := rapid.SliceOf(rapid.StringMatching(`[xyz ]{0,5}`)).Draw(t, "chunks")
 
 		var streamed strings.Builder
@@ -30,13 +30,13 @@ func TestAStreamIsRedactedHoweverItIsCut(t *testing.T) {
 }
 
 func TestJSONStaysJSON(t *testing.T) {
-	r := New(Secret{"PIN", "1234"}, Secret{"KEY", "a\"b\nc"})
+	r := New(Secret{Name: "PIN", Value: "1234"}, Secret{Name: "KEY", Value: "a\"b\nc"})
 	const given = `{"n":1234,"1234":["x1234","a\"b\nc","\\"]}`
 	const want = `{"n":1234,"[redacted:PIN]":["x[redacted:PIN]","[redacted:KEY]","\\"]}`
 	got := r.JSON([]byte(given))
 	t.Setenv("PIN", "1234")
 	t.Setenv("KEY", "a\"b\nc")
-	if back, err := RestoreJSON(got, r.NamesIn([]byte(given))); string(got) != want || string(back) != given {
+	if back, err := New().RestoreJSON(got, r.NamesIn([]byte(given))); string(got) != want || string(back) != given {
 		t.Errorf("got %s, and back %s, %v", got, back, err)
 	}
 }

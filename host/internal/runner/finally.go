@@ -23,9 +23,10 @@ func (r runner) closing() (closing *state.Closing) {
 
 // close runs the finally stage, unless that has ended already. It can turn success into failure, never the reverse.
 func (r runner) close(ctx context.Context) (event.RunEnd, error) {
+	var cleanErr error
 	if finally := r.binding.Workflow.Finally; finally != nil && !r.closing().Done {
-		if err := r.clean(ctx); errors.Is(err, journal.ErrWrite) || errors.Is(err, stage.ErrWaiting) {
-			return event.RunEnd{}, err
+		if cleanErr = r.clean(ctx); errors.Is(cleanErr, journal.ErrWrite) || errors.Is(cleanErr, stage.ErrWaiting) {
+			return event.RunEnd{}, cleanErr
 		}
 	}
 	closing := r.closing()
@@ -35,7 +36,7 @@ func (r runner) close(ctx context.Context) (event.RunEnd, error) {
 	} else if end.Status == event.Succeeded {
 		return end, nil
 	}
-	if closing.End.Halted {
+	if closing.End.Halted || r.halts(cleanErr) {
 		return end, halt{errors.New(reason)}
 	}
 	return end, errors.New(reason)

@@ -13,7 +13,7 @@ import (
 func (v *visit) items() (items []workflow.Item, err error) {
 	var visit state.Visit
 	if v.Journal.View(func(s *state.State) { visit = s.Stage(v.Path).Visit }); visit.FanOut != nil {
-		collection, err := v.Journal.Recall(visit.FanOut.Collection, visit.FanOut.Redacted)
+		collection, err := v.Journal.Recall(visit.FanOut.Collection, visit.FanOut.Redacted, v.Redactor)
 		if err != nil {
 			return nil, fmt.Errorf("its for_each: %w", err)
 		}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -61,13 +62,25 @@ func (p progress) Data(name string) (cty.Value, error) {
 	return p.read(stored)
 }
 
+// latest returns a stage's latest result, and its items if it has a for_each.
+func (p progress) latest(stage string) (result map[string]event.Value, items *state.Items) {
+	path := state.Path(p.subflow, stage)
+	isStage := func(s *workflow.Stage) bool { return s.Name == stage }
+	p.Journal.View(func(s *state.State) {
+		switch {
+		case p.stage == stage:
+			result, items = p.ending.Result, s.ItemsSoFar(path)
+		case p.stage != "" && slices.ContainsFunc(p.binding.Workflow.Stage(p.stage).Branches, isStage):
+			result, items = s.BranchSoFar(path)
+		default:
+			result, items = s.Stage(path).Result, s.Stage(path).Items
+		}
+	})
+	return result, items
+}
+
 func (p progress) Result(stage, field string) (cty.Value, error) {
-	var result map[string]event.Value
-	if p.ending != nil && stage == p.stage {
-		result = p.ending.Result
-	} else {
-		p.Journal.View(func(s *state.State) { result = s.Stage(state.Path(p.subflow, stage)).Result })
-	}
+	result, _ := p.latest(stage)
 	if result == nil {
 		return cty.NilVal, workflow.ErrNotRun
 	}
@@ -75,14 +88,7 @@ func (p progress) Result(stage, field string) (cty.Value, error) {
 }
 
 func (p progress) Items(stage string) (keys []string, results []workflow.Fields, err error) {
-	var items *state.Items
-	p.Journal.View(func(s *state.State) {
-		if path := state.Path(p.subflow, stage); p.ending != nil && stage == p.stage {
-			items = s.ItemsSoFar(path)
-		} else {
-			items = s.Stage(path).Items
-		}
-	})
+	_, items := p.latest(stage)
 	if items == nil {
 		return nil, nil, workflow.ErrNotRun
 	}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/agent"
-	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/fault"
 )
 
 // A runner takes one workflow to its end: the run's own, or a subflow.
@@ -156,7 +156,7 @@ func (r runner) halts(err error) bool {
 	default:
 		_, halted := errors.AsType[halt](err)
 		_, overBudget := errors.AsType[*agent.BudgetError](err)
-		return halted || overBudget || errors.Is(err, journal.ErrWrite)
+		return halted || overBudget || fault.Is(err)
 	}
 }
 

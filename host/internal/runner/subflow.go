@@ -79,7 +79,7 @@ func (v *visit) startSubflow(open *state.Frame) (*workflow.Binding, error) {
 }
 
 func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, error) {
-	encoded, err := v.Journal.Recall(start.Input, start.Redacted)
+	encoded, err := v.Journal.Recall(start.Input, start.Redacted, v.Redactor)
 	if err != nil {
 		return nil, fmt.Errorf("its input: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -233,6 +234,11 @@ func (v *visit) fail(cause error, interrupted bool, failure error) error {
 		Interrupted: interrupted,
 		Log:         v.result.Log,
 		Ended:       v.result.Ended,
+	}
+	if v.start.Branch && v.Item == nil {
+		fail.Result = maps.Clone(v.result.Fields)
+		delete(fail.Result, "ok")
+		delete(fail.Result, "output")
 	}
 	return cmp.Or(v.Journal.Record(v.Path, fail), failure)
 }

@@ -76,7 +76,7 @@ func (v *Visit) command(written *workflow.Command) (command proc.Command, shown 
 			return command, "", v.Invalid(written.Dir, err)
 		}
 	}
-	if name, found := v.Redactor.Find(strings.Join(append(args, script), " ")); found {
+	if name, found := v.Redactor.FindDeclared(strings.Join(append(args, script), " ")); found {
 		return command, "", v.Invalid(cmp.Or(written.Run, written.Script),
 			fmt.Errorf("it holds the value of %s, and every user of the machine can see arguments; pass it in env", name))
 	}

@@ -2,10 +2,9 @@ package stage
 
 import (
 	"context"
-	"errors"
 	"math"
 
-	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/internal/fault"
 )
 
 func (v *Visit) gate(ctx context.Context, result *Result) error {
@@ -21,7 +20,7 @@ func (v *Visit) gate(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	if err := v.readOutput(result); ran.code == 0 || errors.Is(err, journal.ErrWrite) {
+	if err := v.readOutput(result); ran.code == 0 || fault.Is(err) {
 		return err // a program that rejects need not manage to print its JSON
 	}
 	result.Rejected, result.Feedback = true, ran.report(math.MaxInt)

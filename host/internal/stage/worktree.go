@@ -30,6 +30,7 @@ func (v *Visit) worktree(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
+	v.Redactor.Add(made.Secrets()...)
 	result.MoveTo = made.WorkDir()
 	return errors.Join(
 		storeField(v, result, "dir", made.WorkDir()),

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"fmt"
 	"maps"
 	"math"
 
@@ -49,16 +48,17 @@ func (s *State) ReservedUSD() (reserved float64) {
 	return reserved
 }
 
-const maxRefusals = 100
+// maxListed bounds the lists in a summary.
+const maxListed = 100
 
-func (s *State) applyToCall(e event.Event) error {
+func (s *State) applyToCall(e event.Event) {
 	switch body := e.Body.(type) {
 	case *event.CallStart:
 		s.startCall(e.Stage, body)
 	case *event.Conversation:
-		return s.during(body.Call, func(_ *Visit, c *Conversation) { c.State = body.State })
+		s.during(body.Call, func(_ *Visit, c *Conversation) { c.State = body.State })
 	case *event.Usage:
-		return s.during(body.Call, func(visit *Visit, c *Conversation) {
+		s.during(body.Call, func(visit *Visit, c *Conversation) {
 			s.Ledger.charge(body)
 			visit.charge(body)
 			if body.CostUSD != nil {
@@ -69,28 +69,23 @@ func (s *State) applyToCall(e event.Event) error {
 			}
 		})
 	case *event.Activity:
-		return s.during(body.Call, func(_ *Visit, c *Conversation) {
+		s.during(body.Call, func(_ *Visit, c *Conversation) {
 			if body.Kind == event.Compacted {
 				c.Held = nil
 			}
-			if body.Kind == event.Refused && len(s.Refusals) < maxRefusals {
+			if body.Kind == event.Refused && len(s.Refusals) < maxListed {
 				s.Refusals = append(s.Refusals, event.Refusal{Stage: e.Stage, Tool: body.Tool, Detail: body.Text})
 			}
 		})
 	case *event.CallEnd:
 		defer delete(s.calls, body.Call)
-		return s.during(body.Call, func(visit *Visit, c *Conversation) { s.endCall(visit, c, body) })
+		s.during(body.Call, func(visit *Visit, c *Conversation) { s.endCall(visit, c, body) })
 	}
-	return nil
 }
 
-func (s *State) during(number int, apply func(*Visit, *Conversation)) error {
+func (s *State) during(number int, apply func(*Visit, *Conversation)) {
 	c := s.calls[number]
-	if c == nil {
-		return fmt.Errorf("call %d is not under way", number)
-	}
 	apply(&s.stage(c.stage).Visit, c.conversation)
-	return nil
 }
 
 func (s *State) startCall(path string, start *event.CallStart) {

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -81,15 +80,6 @@ func (s *State) startSubflow(path string, start *event.SubflowStart) {
 	frame.Start, frame.Position, frame.bounds = start, start.First, start.Bounds
 	frame.Dir, frame.Feedback = caller.Dir, caller.Feedback
 	s.Subflows[path] = &frame
-}
-
-func (s *State) close(subflow string, closing *event.Closing) error {
-	frame := s.FrameAt(subflow)
-	if frame == nil {
-		return fmt.Errorf("the subflow %q is not under way", subflow)
-	}
-	frame.Closing, s.Question = &Closing{End: *closing}, nil
-	return nil
 }
 
 // advance takes the frame past a stage that has ended, and leaves this feedback waiting.

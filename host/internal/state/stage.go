@@ -2,7 +2,7 @@ package state
 
 import (
 	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -22,6 +22,7 @@ type Stage struct {
 
 	subflow string
 	start   *event.StageStart // the latest
+	members []string          // the branches of a parallel stage that have started in any visit
 }
 
 // Items are the results of a for_each, in its order.
@@ -47,7 +48,7 @@ type Visit struct {
 	branches []string // the paths of those that have started
 	started  bool
 	heard    bool // an agent in the stage has had the feedback
-	failure  string
+	failure  *event.StageFail
 }
 
 // InRoot is true of a stage that is written in the run's own workflow, and is not an item.
@@ -94,6 +95,11 @@ func (s *State) ItemsSoFar(path string) *Items {
 	return items
 }
 
+// StartedBranches returns the paths of the branches or items that have started in a stage's present visit.
+func (s *State) StartedBranches(path string) []string {
+	return slices.Clone(s.Stage(path).Visit.branches)
+}
+
 // HasOpenSubflow says whether a subflow has begun and not ended in a stage or its branches.
 func (s *State) HasOpenSubflow(path string) bool {
 	return s.Subflows[path] != nil || slices.ContainsFunc(s.Stage(path).Visit.branches, s.HasOpenSubflow)
@@ -105,19 +111,16 @@ func (s *State) holds(outer, inner string) bool {
 		slices.ContainsFunc(s.Stage(outer).Visit.branches, func(branch string) bool { return s.holds(branch, inner) })
 }
 
-func (s *State) startStage(path string, start *event.StageStart) error {
-	outer, subflow := s.Stages[start.Parent], start.Parent
-	if start.Branch && outer != nil {
-		subflow = outer.subflow
+// subflowOf returns the path of the subflow in which a starting stage is written.
+func (s *State) subflowOf(start *event.StageStart) string {
+	if start.Branch {
+		return s.Stage(start.Parent).subflow
 	}
-	if s.FrameAt(subflow) == nil || s.holds(path, start.Parent) || (start.Branch || start.Item != nil) && outer == nil {
-		return fmt.Errorf("%q is in %q, which is not under way", path, start.Parent)
-	}
-	if item := start.Item; item != nil {
-		if fanOut := outer.Visit.FanOut; fanOut == nil || item.Index < 0 || item.Index >= fanOut.Count {
-			return fmt.Errorf("%q has no item %d", start.Parent, item.Index)
-		}
-	}
+	return start.Parent
+}
+
+func (s *State) startStage(path string, start *event.StageStart) {
+	outer, subflow := s.Stages[start.Parent], s.subflowOf(start)
 	stage := s.stage(path)
 	if frame := s.Subflows[subflow]; frame != nil && stage.start == nil {
 		frame.stages = append(frame.stages, path)
@@ -125,16 +128,14 @@ func (s *State) startStage(path string, start *event.StageStart) error {
 	if start.Branch && !stage.Visit.started {
 		outer.Visit.branches = append(outer.Visit.branches, path)
 	}
+	if start.Branch && start.Item == nil && (stage.start == nil || stage.start.Parent != start.Parent) {
+		outer.members = append(outer.members, path)
+	}
 	stage.subflow, stage.start, stage.Visit.started = subflow, start, true
-	return nil
 }
 
 // fanOut fixes a collection, and forgets the items of an earlier one that are not in it.
-func (s *State) fanOut(path string, fanOut *event.FanOut) error {
-	const maxItems = 1 << 24 // more than the largest value can hold
-	if fanOut.Count < 0 || fanOut.Count > maxItems {
-		return fmt.Errorf("%q cannot have %d items", path, fanOut.Count)
-	}
+func (s *State) fanOut(path string, fanOut *event.FanOut) {
 	visit := &s.stage(path).Visit
 	var kept []string
 	for _, inner := range visit.branches {
@@ -145,15 +146,11 @@ func (s *State) fanOut(path string, fanOut *event.FanOut) error {
 			delete(s.Stages, inner)
 			continue
 		}
-		if index < 0 || index >= fanOut.Count {
-			return fmt.Errorf("%q has no item %d", path, index)
-		}
 		branch.start = new(*branch.start)
 		branch.start.Item = &event.Item{Index: index, Key: branch.start.Item.Key}
 		kept = append(kept, inner)
 	}
 	visit.FanOut, visit.branches, visit.Changed = fanOut, kept, false
-	return nil
 }
 
 func (s *State) endStage(path string, end *event.StageEnd) {
@@ -164,7 +161,9 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	} else if heard {
 		waiting = nil
 	}
+	s.forgetUnstarted(path)
 	s.release(path)
+	s.noteAllowed(path, stage.Visits+1, end)
 	stage.Kind, stage.Result, stage.Items = end.Kind, end.Result, items
 	stage.Visits, stage.CallsBefore, stage.Visit = stage.Visits+1, s.Ledger.Calls, Visit{}
 	if heard && stage.start != nil && stage.start.Parent != "" {
@@ -172,6 +171,35 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	}
 	if stage.Done = stage.isBranch(); !stage.Done {
 		frame.advance(path, end, waiting)
+	}
+}
+
+// BranchSoFar returns what a branch has come to in the present visit of its
+// parallel stage. One that has not started in that visit has no result.
+func (s *State) BranchSoFar(path string) (result map[string]event.Value, items *Items) {
+	branch := s.Stage(path)
+	if branch.Done {
+		return branch.Result, branch.Items
+	}
+	fail := branch.Visit.failure
+	if fail == nil {
+		return nil, nil
+	}
+	message, _ := json.Marshal(fail.Error) // a string always encodes
+	result = map[string]event.Value{}
+	maps.Copy(result, fail.Result)
+	result["ok"], result["error"] = event.Value{JSON: []byte("false")}, event.Value{JSON: message}
+	return result, nil
+}
+
+// forgetUnstarted drops the results of the branches that a parallel stage never
+// started in its present visit, since those results are about earlier work.
+func (s *State) forgetUnstarted(path string) {
+	for _, member := range s.Stage(path).members {
+		if branch := s.Stages[member]; branch != nil && branch.start != nil && branch.start.Parent == path &&
+			!branch.Done && !branch.Visit.started {
+			branch.Result, branch.Items = nil, nil
+		}
 	}
 }
 
@@ -191,8 +219,7 @@ func (s *State) release(path string) {
 		} else if branch.Done {
 			branch.Done = false
 		} else { // it has failed, and its outer stage has allowed that
-			failure, _ := json.Marshal(branch.Visit.failure)
-			branch.Result = map[string]event.Value{"ok": {JSON: []byte("false")}, "error": {JSON: failure}}
+			branch.Result, _ = s.BranchSoFar(inner)
 			branch.Items, branch.Visit = nil, Visit{}
 		}
 	}
@@ -201,7 +228,7 @@ func (s *State) release(path string) {
 func (s *State) failStage(path string, fail *event.StageFail) {
 	s.Question = nil
 	stage := s.stage(path)
-	stage.Visit.failure = fail.Error
+	stage.Visit.failure = fail
 	if closing := s.FrameOf(path).Closing; closing != nil && !stage.isBranch() {
 		closing.Done, closing.Failure = true, fail.Error
 		s.release(path) // a finally stage starts afresh each time

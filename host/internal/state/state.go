@@ -4,8 +4,6 @@
 package state
 
 import (
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/flow/flow/host/event"
@@ -27,22 +25,22 @@ type State struct {
 	Refusals    []event.Refusal
 	LastCaller  string // the stage that made the latest call
 
+	allowed      []event.AllowedFailure // the first few
+	allowedCount int
+
 	Seq              int64
 	started, updated time.Time
 	elapsed, paused  time.Duration
 	calls            map[int]*call // those that have not ended
 }
 
-// Apply folds the next event in. An error means that the event cannot follow those before it.
+// Apply folds the next event in, unless [State.Check] refuses it.
 func (s *State) Apply(e event.Event) error {
-	if _, launch := e.Body.(*event.Launch); s.Launch == nil && !launch {
-		return errors.New("the first record is not a launch")
+	if err := s.Check(e); err != nil {
+		return err
 	}
 	if s.Launch == nil {
 		s.begin(e.Time)
-	}
-	if _, start := e.Body.(*event.StageStart); !start && s.FrameOf(e.Stage) == nil {
-		return fmt.Errorf("%q is in a subflow that is not under way", e.Stage)
 	}
 	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
 	if _, launch := e.Body.(*event.Launch); launch || s.Question != nil {
@@ -54,18 +52,17 @@ func (s *State) Apply(e event.Event) error {
 		s.stage(s.asker).Visit.Waited += gap
 	}
 
-	var err error
 	switch body := e.Body.(type) {
 	case *event.Launch:
 		s.launch(body)
 	case *event.Closing:
-		err = s.close(e.Stage, body)
+		s.FrameAt(e.Stage).Closing, s.Question = &Closing{End: *body}, nil
 	case *event.RunEnd:
 		s.End, s.Closing, s.Question = body, nil, nil
 	case *event.StageStart:
-		err = s.startStage(e.Stage, body)
+		s.startStage(e.Stage, body)
 	case *event.FanOut:
-		err = s.fanOut(e.Stage, body)
+		s.fanOut(e.Stage, body)
 	case *event.SubflowStart:
 		s.startSubflow(e.Stage, body)
 	case *event.Question:
@@ -77,8 +74,8 @@ func (s *State) Apply(e event.Event) error {
 	case *event.StageFail:
 		s.failStage(e.Stage, body)
 	default:
-		err = s.applyToCall(e)
+		s.applyToCall(e)
 	}
 	s.Seq, s.updated = e.Seq, e.Time
-	return err
+	return nil
 }

@@ -2,8 +2,10 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/host/event"
 )
@@ -32,6 +34,9 @@ func (s *State) Summary() event.Summary {
 		Question:      s.Question,
 		Corrections:   map[string]event.Correction{},
 		Refusals:      append([]event.Refusal{}, s.Refusals...),
+
+		AllowedFailures:     append([]event.AllowedFailure{}, s.allowed...),
+		AllowedFailureCount: s.allowedCount,
 	}
 	maps.Copy(summary.Labels, s.Launch.Labels)
 	if s.Position != "end" {
@@ -58,6 +63,19 @@ func (s *State) Summary() event.Summary {
 		summary.Status, summary.Error, summary.Result, summary.Present = end.Status, end.Error, end.Result, end.Present
 	}
 	return summary
+}
+
+// noteAllowed counts a stage's end if it is a failure that the workflow has allowed.
+func (s *State) noteAllowed(path string, visit int, end *event.StageEnd) {
+	failure, failed := end.Result["error"]
+	if !failed {
+		return
+	}
+	if s.allowedCount++; len(s.allowed) < maxListed {
+		text, _ := failure.Text() // one that is too long for its record is left to the journal
+		firstLine, _, _ := strings.Cut(text, "\n")
+		s.allowed = append(s.allowed, event.AllowedFailure{Stage: path, Visit: visit, Error: fmt.Sprintf("%.200s", firstLine)})
+	}
 }
 
 // OpenCalls counts the calls that have begun and not ended.

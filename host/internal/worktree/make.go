@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/proc"
 )
@@ -68,7 +69,7 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 			return nil, err
 		}
 	}
-	w.Ready = true
+	w.Ready, w.Dotenvs = true, dotenvsIn(w.WorkDir(), copies)
 	return w, w.write()
 }
 
@@ -81,13 +82,21 @@ func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, er
 		return nil, err
 	}
 	if _, err := m.git(ctx, r.From, "check-ref-format", w.ref()); err != nil || strings.HasPrefix(w.Branch, "-") {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%q cannot be the name of a Git branch; choose another", w.Branch))
+		return nil, refusal(ctx, err, fmt.Errorf("%q cannot be the name of a Git branch; choose another", w.Branch))
 	}
 	base := cmp.Or(r.Base, "HEAD")
 	if w.Base, err = m.commit(ctx, r.From, base); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("the base %q is no commit; name one, or make a first", base))
+		return nil, refusal(ctx, err, fmt.Errorf("the base %q is no commit; name one, or make a first", base))
 	}
 	return w, nil
+}
+
+// refusal returns what Git's failure means, unless Git did not get to answer.
+func refusal(ctx context.Context, err, meaning error) error {
+	if fault.Is(err) {
+		return err
+	}
+	return cmp.Or(context.Cause(ctx), meaning)
 }
 
 func matches(r Request) (names []string, err error) {
@@ -133,6 +142,8 @@ func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case fault.Is(missing):
+		return missing
 	case err == nil && earlier.Owner != r.Owner:
 		return fmt.Errorf("the branch %q belongs to the stage %q; give each its own, or leave branch out",
 			w.Branch, earlier.Owner)

@@ -22,6 +22,8 @@ type Worktree struct {
 	Base      string `json:"base"`      // a commit
 	Subdir    string `json:"subdir"`    // where in the repository the run was
 	Ready     bool   `json:"ready"`
+	// Dotenvs are the files of variables that copy has brought, as paths from WorkDir.
+	Dotenvs []string `json:"dotenvs,omitempty"`
 
 	dir string
 }

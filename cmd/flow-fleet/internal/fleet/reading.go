@@ -74,6 +74,7 @@ func (r *reading) final() (Outcome, error) {
 
 // progressOf is small enough to send every second.
 func progressOf(s event.Summary) event.Summary {
+	s.AllowedFailures = nil
 	s.Data, s.Refusals, s.Question, s.Result, s.Present = nil, nil, nil, event.Value{}, event.Value{}
 	return s
 }
