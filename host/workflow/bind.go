@@ -36,7 +36,7 @@ type Binding struct {
 	deferred map[string]bool
 	locals   map[string]localValue
 	launch   *Scope
-	running  *hcl.EvalContext
+	running  environment
 }
 
 type localValue struct {
@@ -56,11 +56,11 @@ func newBinding(w *Workflow, l *library, atLaunch *fileReader) *Binding {
 		library:  l,
 		inputs:   map[string]cty.Value{},
 		locals:   map[string]localValue{},
-		running:  (&fileReader{dir: w.Dir(), snapshot: l.snapshot}).functions(),
+		running:  (&fileReader{dir: w.Dir(), snapshot: l.snapshot}).environment(),
 	}
-	b.launch = &Scope{binding: b, functions: b.running}
+	b.launch = &Scope{binding: b, environment: b.running}
 	if atLaunch != nil {
-		b.launch.functions = atLaunch.functions()
+		b.launch.environment = atLaunch.environment()
 	}
 	return b
 }
@@ -114,7 +114,7 @@ func (b *Binding) settle(given map[string]Given) error {
 
 // At returns the scope of a moment in a run.
 func (b *Binding) At(moment Moment) *Scope {
-	return &Scope{Moment: moment, binding: b, functions: b.running}
+	return &Scope{Moment: moment, binding: b, environment: b.running}
 }
 
 // local evaluates a local once. Binding asks for them all, so a run only reads the map.

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"os"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/flow/flow/host/workflow/internal/funcs"
 	"github.com/flow/flow/host/workflow/value"
 )
 
@@ -27,12 +29,7 @@ func isTemplateConstant(syntax hclsyntax.Expression) bool {
 // A constantPath is the first argument of a file function, marked so that the
 // function reads the snapshot. The text of a path cannot tell: "${run.dir}/a"
 // and "${path.workflow}/a" may well be the same.
-type constantPath struct{ *hclsyntax.ParenthesesExpr }
-
-func (p constantPath) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	path, diags := p.Expression.Value(ctx)
-	return path.Mark(constantMark), diags
-}
+type constantPath = funcs.MarkedExpr
 
 // A constantRead is a part of an expression that reads files by constants.
 type constantRead struct {
@@ -82,7 +79,7 @@ func (m *pathMarker) Enter(node hclsyntax.Node) hcl.Diagnostics {
 			m.reads = append(m.reads, constantRead{syntax: call.Args[0], template: true, guarded: m.guards > 0})
 		}
 		if path := call.Args[0]; template || m.within != nil {
-			call.Args[0] = constantPath{&hclsyntax.ParenthesesExpr{Expression: path, SrcRange: path.Range()}}
+			call.Args[0] = funcs.Marked(path, constantMark)
 		}
 	}
 	if isGuard(node) {
@@ -115,12 +112,13 @@ func (d *decoder) readConstantFiles() {
 		if path, ok := asText(result); read.template && ok && !diags.HasErrors() && !parsed[path] {
 			parsed[path] = true
 			if _, template, err := d.files.template(location{d.files.resolve(path), true}); err != nil {
-				diags = diags.Append(problem(read.syntax.Range(), "Unreadable template", "%s", err))
+				diags = diags.Append(causedBy(err, problem(read.syntax.Range(), "Unreadable template", "%s", err)))
 			} else {
 				reads = append(reads, markConstantPaths(template, isTemplateConstant)...)
 			}
 		}
-		if !read.guarded {
+		// The snapshot lacks a file that cannot be read, so a run would take it for one that is missing.
+		if !read.guarded || errors.Is(funcs.FirstFault(diags), ErrUnreadable) {
 			d.w.unreadable = append(d.w.unreadable, diags...)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/flow/flow/host/workflow/internal/funcs"
 	"github.com/flow/flow/host/workflow/value"
 )
 
@@ -19,6 +20,29 @@ import (
 type Error struct {
 	Diagnostics hcl.Diagnostics
 }
+
+// ErrUnreadable is found by [errors.Is] in the error of an expression that needs a stored value
+// or a file which is too large, damaged, gone from the run's folder, or otherwise cannot be read.
+var ErrUnreadable = funcs.ErrUnreadable
+
+// Is reports whether one of the problems comes from a fault such as [ErrUnreadable].
+func (e *Error) Is(target error) bool {
+	return slices.ContainsFunc(e.Diagnostics, func(d *hcl.Diagnostic) bool { return errors.Is(funcs.FaultOf(d), target) })
+}
+
+// causedBy gives a problem the error behind it.
+func causedBy(err error, d *hcl.Diagnostic) *hcl.Diagnostic {
+	d.Extra = err
+	return d
+}
+
+// An origin adds a problem's source to what else is known of it.
+type origin struct {
+	source
+	of *hcl.Diagnostic
+}
+
+func (o origin) UnwrapDiagnosticExtra() any { return o.of.Extra }
 
 // A source is a file's name as the user gave it, and its text.
 type source struct {
@@ -42,7 +66,7 @@ func (s source) errorOf(diags hcl.Diagnostics) error {
 	for i, d := range diags {
 		if file(d) == s.name { // those from a subflow have their own source
 			diags[i] = new(*d)
-			diags[i].Extra = s
+			diags[i].Extra = origin{s, d}
 		}
 	}
 	order := func(a, b *hcl.Diagnostic) int { return cmp.Or(strings.Compare(file(a), file(b)), offset(a)-offset(b)) }
@@ -67,7 +91,7 @@ func (e *Error) Error() string {
 	for _, d := range e.Diagnostics[:min(len(e.Diagnostics), mostShown)] {
 		text := d.Summary + "\n"
 		if at := d.Subject; at != nil {
-			src, _ := d.Extra.(source)
+			src, _ := d.Extra.(origin)
 			text = fmt.Sprintf("%s:%d:%d: %s%s", at.Filename, at.Start.Line, at.Start.Column, text, src.excerpt(*at))
 		}
 		detail := strings.ToValidUTF8(value.Restore(d.Detail), "\uFFFD")

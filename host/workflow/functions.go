@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
@@ -44,24 +45,35 @@ type fileReader struct {
 	everything bool
 }
 
-// functions returns a context with every function of the language.
-func (r *fileReader) functions() *hcl.EvalContext {
-	ctx := r.templateFunctions(0)
+// An environment is every function of the language, and the files that they read.
+type environment struct {
+	functions *hcl.EvalContext
+	files     *fileReader
+}
+
+func (r *fileReader) environment() environment {
+	ctx := r.templateFunctions(new(funcs.Meter), 0)
 	ctx.Functions["secret"] = funcs.New(cty.String, secret, funcs.Text("name"))
-	return ctx
+	return environment{ctx, r}
+}
+
+var pathParameter = function.Parameter{Name: "path", Type: cty.String, AllowMarked: true}
+
+// templatefile returns that function for one evaluation, whose limits the templates share.
+func (r *fileReader) templatefile(meter *funcs.Meter, depth int) function.Function {
+	render := func(at location, args []cty.Value) (cty.Value, error) { return r.render(at, args[0], meter, depth) }
+	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType}
+	return funcs.NewPartial(cty.String, r.atPath(render), pathParameter, vars)
 }
 
 // templateFunctions lacks secret, whose every call must be known at launch.
-func (r *fileReader) templateFunctions(depth int) *hcl.EvalContext {
-	path := function.Parameter{Name: "path", Type: cty.String, AllowMarked: true}
-	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType}
-	templatefile := func(at location, args []cty.Value) (cty.Value, error) { return r.render(at, args[0], depth) }
+func (r *fileReader) templateFunctions(meter *funcs.Meter, depth int) *hcl.EvalContext {
 	ctx := pureFunctions().NewChild()
 	ctx.Functions = map[string]function.Function{
-		"file":         funcs.New(cty.String, r.atPath(r.file), path),
-		"fileexists":   funcs.New(cty.Bool, r.atPath(r.fileexists), path),
-		"fileset":      funcs.New(cty.Set(cty.String), r.atPath(r.fileset), path, funcs.Text("pattern")),
-		"templatefile": funcs.New(cty.String, r.atPath(templatefile), path, vars),
+		"file":         funcs.New(cty.String, r.atPath(r.file), pathParameter),
+		"fileexists":   funcs.New(cty.Bool, r.atPath(r.fileexists), pathParameter),
+		"fileset":      funcs.New(cty.Set(cty.String), r.atPath(r.fileset), pathParameter, funcs.Text("pattern")),
+		"templatefile": r.templatefile(meter, depth),
 		"env":          envFunction(),
 	}
 	return ctx
@@ -112,7 +124,17 @@ func (r *fileReader) read(at location) ([]byte, error) {
 	case err == nil && at.constant:
 		r.snapshot.Files[at.path] = file
 	}
-	return file.Data, err
+	return file.Data, asFault(err)
+}
+
+// asFault makes [ErrUnreadable] of an error of the file system, unless it says that there is no such file.
+func asFault(err error) error {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	absent := []error{syscall.ENOENT, syscall.ENOTDIR, syscall.EISDIR, syscall.ENAMETOOLONG, syscall.EINVAL}
+	if !ok || slices.Contains(absent, failed.Err) {
+		return err
+	}
+	return fmt.Errorf("%s %w: %w", failed.Path, ErrUnreadable, failed.Err)
 }
 
 // list answers a question about the file system, from the snapshot if it is a constant one.
@@ -125,7 +147,7 @@ func (r *fileReader) list(at location, pattern string, look func() ([]string, er
 	if err == nil && at.constant {
 		r.snapshot.Listings[key] = names
 	}
-	return names, err
+	return names, asFault(err)
 }
 
 func (r *fileReader) file(at location, _ []cty.Value) (cty.Value, error) {
@@ -176,10 +198,13 @@ func (r *fileReader) template(at location) (source, hclsyntax.Expression, error)
 	return src, template, src.errorOf(diags)
 }
 
-func (r *fileReader) render(at location, vars cty.Value, depth int) (cty.Value, error) {
+func (r *fileReader) render(at location, vars cty.Value, meter *funcs.Meter, depth int) (cty.Value, error) {
 	const deepest = 16
 	if depth == deepest {
-		return cty.NilVal, fmt.Errorf("templates are nested past the limit of %d", deepest)
+		return cty.NilVal, fmt.Errorf("templates are nested %w of %d", funcs.ErrLimit, deepest)
+	}
+	if err := meter.CountTemplate(); err != nil {
+		return cty.NilVal, err
 	}
 	if !vars.Type().IsObjectType() && !vars.Type().IsMapType() {
 		return cty.NilVal, function.NewArgErrorf(1, "the variables are an object, such as { name = input.name }")
@@ -191,13 +216,15 @@ func (r *fileReader) render(at location, vars cty.Value, depth int) (cty.Value, 
 	if at.constant {
 		markConstantPaths(template, isTemplateConstant)
 	}
-	ctx := r.templateFunctions(depth + 1)
+	ctx := r.templateFunctions(meter, depth+1)
 	ctx.Variables = vars.AsValueMap()
 	if ctx.Variables == nil {
 		ctx.Variables = map[string]cty.Value{}
 	}
-	text, diags := template.Value(ctx)
-	if diags.HasErrors() {
+	text, diags := meter.Evaluate(template, ctx)
+	if fault := funcs.FirstFault(diags); fault != nil {
+		return cty.NilVal, fmt.Errorf("in %s: %w", filepath.Base(at.path), fault)
+	} else if diags.HasErrors() {
 		return cty.NilVal, src.errorOf(diags)
 	}
 	return convert.Convert(text, cty.String)

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/flow/flow/host/internal/suggest"
+	"github.com/flow/flow/host/workflow/internal/funcs"
 	"github.com/flow/flow/host/workflow/value"
 )
 
@@ -82,7 +83,7 @@ func parseLiteral(text string) (cty.Value, error) {
 	}
 	syntax, diags := source{name: "value", text: cleanText([]byte(text))}.parseExpression()
 	if !diags.HasErrors() {
-		if v, diags := syntax.Value(nil); !diags.HasErrors() {
+		if v, diags := new(funcs.Meter).Evaluate(syntax, nil); !diags.HasErrors() {
 			return v, nil
 		}
 	}
@@ -108,8 +109,8 @@ func ReadInputFile(path string) (map[string]Given, error) {
 	}
 	attributes, diags := body.JustAttributes()
 	given := map[string]Given{}
-	for name, attribute := range attributes {
-		v, valueDiags := attribute.Expr.Value(nil)
+	for name := range attributes {
+		v, valueDiags := new(funcs.Meter).Evaluate(body.Attributes[name].Expr, nil)
 		diags = append(diags, valueDiags...)
 		given[name] = Given{value: v}
 	}

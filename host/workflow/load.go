@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -90,8 +89,11 @@ func (s source) parse() (*hclsyntax.Body, hcl.Diagnostics) {
 }
 
 func (s source) parseTemplate() (hclsyntax.Expression, hcl.Diagnostics) {
+	if d := s.checkEncoding(); d != nil {
+		return nil, hcl.Diagnostics{d}
+	}
 	tokens, _ := hclsyntax.LexTemplate(s.text, s.name, hcl.InitialPos)
-	if d := cmp.Or(s.checkEncoding(), checkLimits(tokens)); d != nil {
+	if d := checkLimits(tokens); d != nil {
 		return nil, hcl.Diagnostics{d}
 	}
 	template, diags := hclsyntax.ParseTemplate(s.text, s.name, hcl.InitialPos)

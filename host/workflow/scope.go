@@ -9,7 +9,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/flow/flow/host/workflow/internal/funcs"
 	"github.com/flow/flow/host/workflow/value"
 )
 
@@ -55,8 +57,8 @@ type Moment struct {
 // A Scope evaluates expressions at one [Moment].
 type Scope struct {
 	Moment
-	binding   *Binding
-	functions *hcl.EvalContext
+	binding *Binding
+	environment
 }
 
 // A gap is a reference that has no value, and why.
@@ -65,16 +67,33 @@ type gap struct {
 	reason error
 }
 
-// evaluate gives an expression only the values that it reads. One that cannot be
-// had is left out, so that HCL fails on it where try or a condition can step in.
+// A reading gathers the values that one expression refers to.
+type reading struct {
+	*Scope
+	at     hcl.Range // of the reference that is being read
+	faults hcl.Diagnostics
+}
+
+// evaluate gives an expression only the values that it reads. One that does not exist is left out, so
+// that HCL fails on it where try or a condition can step in. One that exists but cannot be read is
+// unknown, which nothing can stand in for: the result is then unknown exactly if it depends on that value.
 func (s *Scope) evaluate(syntax hclsyntax.Expression, refs []hcl.Traversal) (cty.Value, hcl.Diagnostics) {
-	ctx := s.functions
-	var gaps []gap
-	if len(refs) > 0 {
-		ctx = ctx.NewChild()
-		ctx.Variables, gaps = s.variables(refs)
+	if literal, ok := literalOf(syntax); ok {
+		return literal, nil
 	}
-	v, diags := syntax.Value(ctx)
+	ctx, r, meter := s.functions.NewChild(), reading{Scope: s}, &funcs.Meter{}
+	var gaps []gap
+	ctx.Variables, gaps = r.variables(refs)
+	for root, v := range ctx.Variables {
+		if root != "local" { // locals that each had room for the one before could grow without end
+			meter.Given = append(meter.Given, v)
+		}
+	}
+	ctx.Functions = map[string]function.Function{"templatefile": s.files.templatefile(meter, 0)}
+	v, diags := meter.Evaluate(syntax, ctx)
+	if len(r.faults) > 0 && !diags.HasErrors() && !v.IsWhollyKnown() {
+		return cty.DynamicVal, r.faults
+	}
 	for i, d := range diags {
 		d.Detail, _, _ = strings.Cut(d.Detail, "\ngoroutine ") // cty reports some bad arguments by panicking
 		d.Detail = strings.Replace(d.Detail, "panic in function implementation", "an argument is out of range", 1)
@@ -125,11 +144,12 @@ func (t *tree) values() map[string]cty.Value {
 	return values
 }
 
-func (s *Scope) variables(refs []hcl.Traversal) (map[string]cty.Value, []gap) {
+func (r *reading) variables(refs []hcl.Traversal) (map[string]cty.Value, []gap) {
 	var all tree
 	var gaps []gap
 	for _, ref := range refs {
-		if err := s.fill(all.branch(ref.RootName()), ref, []string{ref.RootName()}); err != nil {
+		r.at = ref.SourceRange()
+		if err := r.fill(all.branch(ref.RootName()), ref, []string{ref.RootName()}); err != nil {
 			gaps = append(gaps, gap{ref.SourceRange(), err})
 		}
 	}
@@ -137,19 +157,19 @@ func (s *Scope) variables(refs []hcl.Traversal) (map[string]cty.Value, []gap) {
 }
 
 // fill adds to the tree at path what a reference reads below it.
-func (s *Scope) fill(t *tree, ref hcl.Traversal, path []string) (err error) {
-	if s.isLeaf(ref, path) {
+func (r *reading) fill(t *tree, ref hcl.Traversal, path []string) (err error) {
+	if r.isLeaf(ref, path) {
 		if t.value == cty.NilVal {
-			t.value, err = s.lookup(path)
+			t.value, err = r.lookup(path)
 			t.incomplete = err != nil
 		}
 		return err
 	}
 	if name, named := keyAt(ref, len(path)); named {
-		return s.fill(t.branch(name), ref, append(path, name))
+		return r.fill(t.branch(name), ref, append(path, name))
 	}
-	for _, name := range s.namesBelow(path) {
-		partErr := s.fill(t.branch(name), ref, append(path, name))
+	for _, name := range r.namesBelow(path) {
+		partErr := r.fill(t.branch(name), ref, append(path, name))
 		// stage and self are rightly without the results that there are not yet.
 		if partErr != nil && (len(path) > 1 || !errors.Is(partErr, ErrNotRun)) {
 			t.incomplete = true
@@ -183,43 +203,40 @@ func (s *Scope) namesBelow(path []string) []string {
 }
 
 // lookup returns the value of root.name, or of stage.name.field.
-func (s *Scope) lookup(path []string) (cty.Value, error) {
-	w := s.binding.Workflow
+func (r *reading) lookup(path []string) (cty.Value, error) {
+	w := r.binding.Workflow
 	switch root, name := path[0], path[min(1, len(path)-1)]; {
-	case root == "each" && s.Item != nil:
-		return map[string]cty.Value{"key": s.Item.key, "value": s.Item.value}[name], nil
+	case root == "each" && r.Item != nil:
+		return map[string]cty.Value{"key": r.Item.key, "value": r.Item.value}[name], nil
 	case root == "each":
 		return cty.NilVal, errors.New("there is no each here: the stage has no for_each")
 	case root == "path":
 		return value.Text(w.Dir()), nil
 	case root == "local" && w.locals[name] != nil:
-		local := s.binding.local(name)
+		local := r.binding.local(name)
 		return local.value, local.err
-	case root == "input" && s.binding.inputs[name] != cty.NilVal:
-		return s.binding.inputs[name], nil
-	case s.Progress == nil: // only a faulty file gets here, and its fault is reported
+	case root == "input" && r.binding.inputs[name] != cty.NilVal:
+		return r.binding.inputs[name], nil
+	case r.Progress == nil: // only a faulty file gets here, and its fault is reported
 	case root == "data":
-		stored, err := s.Progress.Data(name)
-		if err != nil {
-			return cty.NilVal, err
-		}
-		return w.Datum(name).Type.Fit(stored, value.AsAssignment)
+		stored, err := r.Progress.Data(name)
+		return r.stored(fmt.Sprintf("the data %q", name), w.Datum(name).Type, stored, err), nil
 	case root == "run":
-		return s.runField(name), nil
+		return r.runField(name), nil
 	case root == "service":
-		port, err := s.Progress.Port(name)
+		port, err := r.Progress.Port(name)
 		return cty.ObjectVal(map[string]cty.Value{"port": cty.NumberIntVal(int64(port))}), err
 	case root == "stage":
-		return s.result(w.stages[name], path[2:])
+		return r.result(w.stages[name], path[2:])
 	case len(path) == 1:
-		return s.result(s.Stage, nil)
+		return r.result(r.Stage, nil)
 	case name == "visit":
-		return cty.NumberIntVal(int64(s.Visit)), nil
-	case name == "feedback" && !s.Judged:
-		feedback, err := s.Progress.Feedback()
-		return value.Text(feedback), err
+		return cty.NumberIntVal(int64(r.Visit)), nil
+	case name == "feedback" && !r.Judged:
+		feedback, err := r.Progress.Feedback()
+		return r.stored("the feedback", textType, value.Text(feedback), err), nil
 	default:
-		return s.result(s.Stage, path[1:])
+		return r.result(r.Stage, path[1:])
 	}
 	return cty.NilVal, fmt.Errorf("there is no %s here", strings.Join(path, "."))
 }
@@ -243,12 +260,12 @@ func (s *Scope) runField(name string) cty.Value {
 }
 
 // result returns one field of a stage's result, or all the results of a stage with for_each.
-func (s *Scope) result(stage *Stage, field []string) (v cty.Value, err error) {
+func (r *reading) result(stage *Stage, field []string) (v cty.Value, err error) {
 	if stage.ForEach != nil {
-		v, err = s.results(stage)
+		v, err = r.results(stage)
 	} else {
-		v, err = readField(stage, field[0], func(name string) (cty.Value, error) {
-			return s.Progress.Result(stage.Name, name)
+		v, err = r.field(stage, "", field[0], func(name string) (cty.Value, error) {
+			return r.Progress.Result(stage.Name, name)
 		})
 	}
 	if errors.Is(err, ErrNotRun) {
@@ -257,8 +274,8 @@ func (s *Scope) result(stage *Stage, field []string) (v cty.Value, err error) {
 	return v, err
 }
 
-func (s *Scope) results(stage *Stage) (cty.Value, error) {
-	keys, items, err := s.Progress.Items(stage.Name)
+func (r *reading) results(stage *Stage) (cty.Value, error) {
+	keys, items, err := r.Progress.Items(stage.Name)
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -266,8 +283,12 @@ func (s *Scope) results(stage *Stage) (cty.Value, error) {
 	results := make([]cty.Value, len(items))
 	for i, fields := range items {
 		result := make(map[string]cty.Value, len(names))
+		suffix := "[" + strconv.Itoa(i) + "]"
+		if keys != nil {
+			suffix = "[" + keys[i] + "]"
+		}
 		for _, name := range names {
-			if result[name], err = readField(stage, name, fields); err != nil {
+			if result[name], err = r.field(stage, suffix, name, fields); err != nil {
 				return cty.NilVal, err
 			}
 		}
@@ -283,10 +304,11 @@ func (s *Scope) results(stage *Stage) (cty.Value, error) {
 	return cty.ObjectVal(byKey), nil
 }
 
-func readField(stage *Stage, name string, fields Fields) (cty.Value, error) {
+// field returns one field of a stage's result, or of the item's that the suffix names.
+func (r *reading) field(stage *Stage, suffix, name string, fields Fields) (cty.Value, error) {
 	stored, err := fields(name)
-	if err != nil {
-		return cty.NilVal, fmt.Errorf("the %s of %q cannot be read: %w", name, stage.Name, err)
+	if errors.Is(err, ErrNotRun) {
+		return cty.NilVal, err
 	}
 	field, _ := stage.ResultType().Field(name)
 	if stored.IsNull() && name != "output" && field.Type.IsText() {
@@ -294,5 +316,17 @@ func readField(stage *Stage, name string, fields Fields) (cty.Value, error) {
 	} else if stored.IsNull() && name != "output" && field.Type.Kind == value.List {
 		stored = cty.EmptyTupleVal
 	}
-	return field.Type.Fit(stored, value.AsAssignment)
+	return r.stored("the "+name+" of "+strconv.Quote(stage.Name+suffix), field.Type, stored, err), nil
+}
+
+// stored holds what was read from the run to its type. If reading failed, it notes the fault, and the value is unknown.
+func (r *reading) stored(what string, t value.Type, v cty.Value, err error) cty.Value {
+	if err == nil {
+		if v, err = t.Fit(v, value.AsAssignment); err == nil {
+			return v
+		}
+	}
+	err = fmt.Errorf("%s %w: %w", what, ErrUnreadable, err)
+	r.faults = append(r.faults, causedBy(err, problem(r.at, "Unreadable value", "%s.", capital(err.Error()))))
+	return cty.UnknownVal(t.Null().Type())
 }

@@ -52,7 +52,7 @@ func (j *Journal) StoreJSON(data json.RawMessage) (event.Value, error) {
 // StoreFile puts content on disk beside the journal, and returns its path in the folder.
 func (j *Journal) StoreFile(content []byte, extension string) (string, error) {
 	name := valueName(sha256.Sum256(content), extension)
-	if _, err := os.Stat(j.Join(name)); err == nil {
+	if _, _, err := j.Read(event.Value{File: name}); err == nil { // a damaged file is written again
 		return name, nil
 	}
 	return name, j.writeDurably(name, content, 0o600)

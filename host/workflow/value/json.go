@@ -19,8 +19,8 @@ import (
 // MaxBytes is the size of the largest text or JSON that an expression can read.
 const MaxBytes = 32 << 20
 
-// maxDigits bounds a number, since printing 1e10000000 takes many seconds.
-const maxDigits = 400
+// MaxDigits bounds a number, since printing 1e10000000 takes many seconds.
+const MaxDigits = 400
 
 // FromJSON returns the value of one JSON document. Arrays become tuples.
 func FromJSON(data []byte) (cty.Value, error) {
@@ -39,6 +39,11 @@ func FromJSON(data []byte) (cty.Value, error) {
 		return cty.NilVal, errors.New("an object has the same key twice")
 	}
 	return fromTree(tree)
+}
+
+// FromJSONText is [FromJSON] for a string value. Bytes that are not UTF-8 stay as they are.
+func FromJSONText(text cty.Value) (cty.Value, error) {
+	return FromJSON([]byte(restore(text.AsString(), false)))
 }
 
 // members counts the keys of all objects in a tree, where the decoder keeps one of each.
@@ -107,8 +112,8 @@ func ParseNumber(text string) (cty.Value, error) {
 	}
 	_, exponent, scientific := strings.Cut(strings.ToLower(text), "e")
 	power, _ := strconv.Atoi(exponent)
-	if len(text) > maxDigits || scientific && (power > maxDigits || power < -maxDigits) {
-		return cty.NilVal, fmt.Errorf("the number %.20s is past the limit of %d digits", text, maxDigits)
+	if len(text) > MaxDigits || scientific && (power > MaxDigits || power < -MaxDigits) {
+		return cty.NilVal, fmt.Errorf("the number %.20s is past the limit of %d digits", text, MaxDigits)
 	}
 	if strings.Trim(text, "+-.0123456789eE") != "" {
 		return cty.NilVal, fmt.Errorf("%.40q is not a number", text)
@@ -162,8 +167,8 @@ func numberToJSON(v cty.Value) (json.Number, error) {
 	switch digits := math.Abs(float64(number.MantExp(nil))) * digitsPerBit; {
 	case number.IsInf():
 		return "", errors.New("a number is infinite, as after a division by zero")
-	case digits >= maxDigits-1:
-		return "", fmt.Errorf("a number is past the limit of %d digits", maxDigits)
+	case digits >= MaxDigits-1:
+		return "", fmt.Errorf("a number is past the limit of %d digits", MaxDigits)
 	case digits > 100:
 		return json.Number(number.Text('e', -1)), nil
 	}

@@ -25,10 +25,12 @@ func items(list cty.Value) ([]cty.Value, error) {
 }
 
 func length() function.Function {
-	return New(cty.Number, func(args []cty.Value) (cty.Value, error) {
+	return NewPartial(cty.Number, func(args []cty.Value) (cty.Value, error) {
 		switch v := args[0]; {
 		case v.Type() == cty.String:
 			return stdlib.Strlen(cty.StringVal(value.Bytes(v)))
+		case v.Type().IsSetType():
+			return v.Length(), nil // unknown elements may be equal
 		case v.CanIterateElements():
 			return cty.NumberIntVal(int64(v.LengthInt())), nil
 		}

@@ -1,4 +1,4 @@
-// Package funcs holds the language's pure functions, with Terraform's meaning.
+// Package funcs holds the language's pure functions, with Terraform's meaning, and the limits of an evaluation.
 // cty's own library is used wherever it agrees with Terraform.
 package funcs
 
@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -20,16 +19,16 @@ import (
 // Pure returns a new table of the functions that read nothing but their arguments.
 func Pure() map[string]function.Function {
 	return map[string]function.Function{
-		"try": tryfunc.TryFunc,
-		"can": tryfunc.CanFunc,
+		"try": try(),
+		"can": can(),
 
 		"abs":      stdlib.AbsoluteFunc,
-		"ceil":     stdlib.CeilFunc,
-		"floor":    stdlib.FloorFunc,
+		"ceil":     bounded(stdlib.CeilFunc, roundedSize),
+		"floor":    bounded(stdlib.FloorFunc, roundedSize),
 		"log":      stdlib.LogFunc,
 		"max":      stdlib.MaxFunc,
 		"min":      stdlib.MinFunc,
-		"parseint": stdlib.ParseIntFunc,
+		"parseint": bounded(stdlib.ParseIntFunc, parseIntSize),
 		"pow":      stdlib.PowFunc,
 		"signum":   stdlib.SignumFunc,
 		"sum":      sum(),
@@ -38,16 +37,16 @@ func Pure() map[string]function.Function {
 		"chomp":       stdlib.ChompFunc,
 		"dirname":     rewrite(filepath.Dir),
 		"endswith":    predicate(strings.HasSuffix),
-		"format":      stdlib.FormatFunc,
+		"format":      bounded(stdlib.FormatFunc, formatSize(false)),
 		"formatdate":  stdlib.FormatDateFunc,
-		"formatlist":  stdlib.FormatListFunc,
-		"indent":      stdlib.IndentFunc,
-		"join":        stdlib.JoinFunc,
+		"formatlist":  bounded(stdlib.FormatListFunc, formatSize(true)),
+		"indent":      bounded(stdlib.IndentFunc, indentSize),
+		"join":        bounded(stdlib.JoinFunc, joinSize),
 		"lower":       rewrite(strings.ToLower),
 		"regex":       stdlib.RegexFunc,
-		"regexall":    stdlib.RegexAllFunc,
-		"replace":     replace(),
-		"split":       stdlib.SplitFunc,
+		"regexall":    bounded(stdlib.RegexAllFunc, regexAllSize),
+		"replace":     bounded(replace(), replaceSize),
+		"split":       bounded(stdlib.SplitFunc, splitSize),
 		"startswith":  predicate(strings.HasPrefix),
 		"strcontains": predicate(strings.Contains),
 		"strrev":      stdlib.ReverseFunc,
@@ -80,7 +79,7 @@ func Pure() map[string]function.Function {
 		"range":           stdlib.RangeFunc,
 		"reverse":         stdlib.ReverseListFunc,
 		"setintersection": stdlib.SetIntersectionFunc,
-		"setproduct":      stdlib.SetProductFunc,
+		"setproduct":      bounded(stdlib.SetProductFunc, productSize),
 		"setsubtract":     stdlib.SetSubtractFunc,
 		"setunion":        stdlib.SetUnionFunc,
 		"slice":           stdlib.SliceFunc,
@@ -90,8 +89,8 @@ func Pure() map[string]function.Function {
 
 		"base64decode": base64Decode(),
 		"base64encode": rewrite(base64Encode),
-		"csvdecode":    stdlib.CSVDecodeFunc,
-		"jsondecode":   jsonDecode(),
+		"csvdecode":    csvDecode(),
+		"jsondecode":   bounded(jsonDecode(), jsonSize),
 		"jsonencode":   stdlib.JSONEncodeFunc,
 		"md5":          digest(md5.New),
 		"sha1":         digest(sha1.New),
@@ -113,16 +112,21 @@ type Impl func(args []cty.Value) (cty.Value, error)
 
 // New makes a function with fixed parameters and a fixed result type.
 func New(result cty.Type, impl Impl, params ...function.Parameter) function.Function {
+	return NewPartial(result, func(args []cty.Value) (cty.Value, error) {
+		if !cty.TupleVal(args).IsWhollyKnown() {
+			return cty.UnknownVal(result), nil
+		}
+		return impl(args)
+	}, params...)
+}
+
+// NewPartial is [New] for a function whose arguments may hold unknown elements. A stored value
+// that cannot be read is unknown, and so are a loop's variables while HCL tries its condition.
+func NewPartial(result cty.Type, impl Impl, params ...function.Parameter) function.Function {
 	return function.New(&function.Spec{
 		Params: params,
 		Type:   function.StaticReturnType(result),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			// HCL tries the condition of a for with unknown variables first, and cty lets unknown elements through.
-			if !cty.TupleVal(args).IsWhollyKnown() {
-				return cty.UnknownVal(result), nil
-			}
-			return impl(args)
-		},
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
 	})
 }
 

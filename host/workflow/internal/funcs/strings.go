@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"hash"
@@ -36,12 +37,17 @@ func digest(newHash func() hash.Hash) function.Function {
 // replace takes a pattern between slashes as a regular expression.
 func replace() function.Function {
 	return New(cty.String, func(args []cty.Value) (cty.Value, error) {
-		pattern := args[1].AsString()
-		if len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
-			return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
+		if pattern, isPattern := patternIn(args[1].AsString()); isPattern {
+			return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 		}
 		return stdlib.Replace(args[0], args[1], args[2])
 	}, Text("str"), Text("substr"), Text("replacement"))
+}
+
+func patternIn(text string) (pattern string, found bool) {
+	rest, opened := strings.CutPrefix(text, "/")
+	pattern, closed := strings.CutSuffix(rest, "/")
+	return pattern, opened && closed
 }
 
 func base64Encode(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
@@ -55,7 +61,11 @@ func base64Decode() function.Function {
 
 func jsonDecode() function.Function {
 	return New(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
-		return value.FromJSON([]byte(value.Bytes(args[0])))
+		v, err := value.FromJSONText(args[0])
+		if err != nil { // another encoding is the likelier cause
+			err = cmp.Or(checkUTF8(value.Bytes(args[0])), err)
+		}
+		return v, err
 	}, Text("str"))
 }
 
