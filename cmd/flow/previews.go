@@ -79,8 +79,9 @@ func (a *app) previewsWatchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch REF",
 		Short: "Serve a page that follows a preview",
-		Long:  "Serve a page that updates by itself, on 127.0.0.1 until Ctrl-C, and print its URL.\n\n" + refHelp,
-		Args:  cli.OneArgument(refArgument),
+		Long: "Serve a page that updates by itself, on 127.0.0.1 until Ctrl-C, and print its link.\n" +
+			"Only those who have the link can see the page.\n\n" + refHelp,
+		Args: cli.OneArgument(refArgument),
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` (default any that is free)")
 	open := cmd.Flags().Bool("open", false, "open the page in a browser")
@@ -132,10 +133,5 @@ func (a *app) watchPreview(ctx context.Context, ref string, port uint16, open bo
 	if err != nil {
 		return err
 	}
-	return a.serve(ctx, handler, port, func(server string) (printed, opened string) {
-		if open {
-			opened = server
-		}
-		return server, opened
-	})
+	return a.serve(ctx, handler, port, open)
 }

@@ -34,20 +34,20 @@ func (a *app) uiCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.serve(cmd.Context(), dashboard, *port, func(server string) (printed, opened string) {
-			if *open {
-				opened = dashboard.OneTimeLink(server)
-			}
-			return dashboard.Link(server), opened
-		})
+		return a.serve(cmd.Context(), dashboard, *port, *open)
 	}
 	return cmd
 }
 
-// serve answers on loopback until a signal comes. links makes of the server's address one to print, and one to open.
-func (a *app) serve(
-	ctx context.Context, handler http.Handler, port uint16, links func(server string) (printed, opened string),
-) error {
+// A privateHandler answers only those who have one of its links, which it makes of the server's address.
+type privateHandler interface {
+	http.Handler
+	Link(server string) string
+	OneTimeLink(server string) string
+}
+
+// serve answers on loopback until a signal comes.
+func (a *app) serve(ctx context.Context, handler privateHandler, port uint16, open bool) error {
 	server, err := ui.Listen(port)
 	if err != nil {
 		return fmt.Errorf("%w\nchoose another --port, or leave it out for any that is free", err)
@@ -55,14 +55,13 @@ func (a *app) serve(
 	// A signal is the one way to end a server, so it is no failure.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	printed, opened := links(server.URL())
-	if err := a.out.PreviewPage(view.PreviewPage{URL: printed}); err != nil {
+	if err := a.out.PreviewPage(view.PreviewPage{URL: handler.Link(server.URL())}); err != nil {
 		return err
 	}
 	a.out.Note("Watching. Press Ctrl-C to stop.")
-	if opened != "" {
+	if open {
 		go func() {
-			if err := openBrowser(opened); err != nil {
+			if err := openBrowser(handler.OneTimeLink(server.URL())); err != nil {
 				a.out.Problem(err)
 			}
 		}()

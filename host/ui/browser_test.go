@@ -120,8 +120,7 @@ func (b tab) clip() file {
 func pagesOf(t *testing.T, ref string) []string {
 	path, err := ui.WritePreview(ref, "")
 	check(t, err)
-	served, _ := watch(t, ref)
-	return []string{(&url.URL{Scheme: "file", Path: path}).String(), served}
+	return []string{(&url.URL{Scheme: "file", Path: path}).String(), watch(t, ref).link}
 }
 
 func testPicturesLoad(t *testing.T, b tab) {
@@ -153,8 +152,9 @@ func testUpdates(t *testing.T, b tab) {
 	s := newSession(t)
 	s.bundle("b1", picture(t, "hero", 11), b.clip())
 	s.push(slices.Repeat([]preview.Step{{BundleID: "b1"}}, 20)...)
-	page, stop := watch(t, s.dir)
-	b.visit(page)
+	w := watch(t, s.dir)
+	b.visit(w.link)
+	b.await(`location.href.includes("token")`, "false")
 	b.awaitWidths("#hero", "11")
 	b.eval(`(window.clip = document.querySelector("video")).play()`)
 	b.eval(`(window.step = document.querySelectorAll(".step")[8]).scrollIntoView()`)
@@ -175,7 +175,7 @@ func testUpdates(t *testing.T, b tab) {
 	b.awaitText("Not updating: session.json")
 	s.push()
 	b.await(`document.getElementById("trouble").textContent`, "")
-	stop()
+	w.stop()
 	b.awaitText("no longer serving")
 }
 

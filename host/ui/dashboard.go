@@ -35,7 +35,7 @@ func NewDashboard(config Config) (*Dashboard, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dashboard{keys: newKeys(), config: config, history: history, index: history.Index()}
+	d := &Dashboard{keys: newKeys("flow ui"), config: config, history: history, index: history.Index()}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", page(d.listPage))
 	for _, end := range []string{"", "/{$}"} {

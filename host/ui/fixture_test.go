@@ -110,8 +110,14 @@ func longSession(t testing.TB) *session {
 	return s
 }
 
-// watch serves a preview until the test ends, or stop is called.
-func watch(t testing.TB, ref string) (url string, stop func()) {
+// A watched preview is served until the test ends, or stop is called.
+type watched struct {
+	t         testing.TB
+	url, link string
+	stop      func()
+}
+
+func watch(t testing.TB, ref string) watched {
 	t.Helper()
 	handler, err := ui.WatchPreview(ref)
 	check(t, err)
@@ -121,7 +127,14 @@ func watch(t testing.TB, ref string) (url string, stop func()) {
 	ended := make(chan error)
 	go func() { ended <- server.Serve(ctx, handler) }()
 	t.Cleanup(func() { check(t, <-ended) })
-	return server.URL(), stop
+	return watched{t, server.URL(), handler.Link(server.URL()), stop}
+}
+
+// get asks for a path with the token.
+func (w watched) get(path string, headers ...string) answer {
+	w.t.Helper()
+	_, token, _ := strings.Cut(w.link, "?token=")
+	return get(w.t, w.url+path, append(headers, "Authorization", "Bearer "+token)...)
 }
 
 type answer struct {

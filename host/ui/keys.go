@@ -11,13 +11,13 @@ import (
 	"sync/atomic"
 )
 
-// home is the secret path that the dashboard's pages are under. A browser sends a cookie to every
+// home is the secret path that a server's pages are under. A browser sends a cookie to every
 // port of a host, and so to any server that an agent has started, but only for the cookie's own path.
 var home = sync.OnceValue(func() string { return homeMark + rand.Text()[:16] })
 
 const homeMark, cookieName = "/~", "flow"
 
-// withoutHome also takes off the home of an earlier dashboard, so that a bookmark still finds its page.
+// withoutHome also takes off the home of an earlier server, so that a bookmark still finds its page.
 func withoutHome(path string) string {
 	rest, marked := strings.CutPrefix(path, homeMark)
 	if !marked {
@@ -27,14 +27,17 @@ func withoutHome(path string) string {
 	return "/" + rest
 }
 
-// keys say who may use a dashboard. The cookie only reads, since a browser sends it unasked. To act
-// takes the token itself, which the page keeps in local storage, where no other port can reach it.
+// keys say who may use a server, since every user of the machine can reach its port. The cookie only reads, since a
+// browser sends it unasked. To act takes the token itself, which the page keeps where no other port can reach it.
 type keys struct {
+	command       string // that prints the link
 	token, cookie string
 	ticket        atomic.Pointer[string] // stands for the token once
 }
 
-func newKeys() *keys { return &keys{token: rand.Text(), cookie: rand.Text()} }
+func newKeys(command string) *keys {
+	return &keys{command: command, token: rand.Text(), cookie: rand.Text()}
+}
 
 // Link returns the address that lets a browser in, given the server's.
 func (k *keys) Link(server string) string { return server + "?token=" + k.token }
@@ -50,7 +53,7 @@ func same(given, secret string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
-// admit lets through what comes from the dashboard's own pages, or has the token.
+// admit lets through what comes from the server's own pages, or has the token.
 func (k *keys) admit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
@@ -69,8 +72,8 @@ func (k *keys) admit(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		default:
 			sendProblem(w, r, problem{
-				Status: http.StatusUnauthorized, Title: "This needs the dashboard's link",
-				Text: "Open the link that flow ui printed. It makes a new one each time that it starts.",
+				Status: http.StatusUnauthorized, Title: "This page needs its link",
+				Text: "Open the link that " + k.command + " printed. It makes a new one each time that it starts.",
 			})
 		}
 	})

@@ -32,10 +32,12 @@ var (
 	staticKit = sync.OnceValue(func() kit {
 		return newKit("img-src 'self' data: file:; media-src 'self' file:; form-action 'none'", "base.css", "preview.css")
 	})
-	liveKit      = sync.OnceValue(func() kit { return newKit(fromServer, "base.css", "preview.css", "live.js") })
+	liveKit = sync.OnceValue(func() kit {
+		return newKit(fromServer, "base.css", "preview.css", "token.js", "live.js")
+	})
 	dashboardKit = sync.OnceValue(func() kit {
 		return newKit(fromServer, "base.css", "preview.css", "dashboard.css",
-			"run.css", "values.css", "viewer.css", "graph.css", "live.js", "dashboard.js")
+			"run.css", "values.css", "viewer.css", "graph.css", "token.js", "live.js", "dashboard.js")
 	})
 )
 

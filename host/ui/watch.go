@@ -11,9 +11,15 @@ import (
 	"github.com/flow/flow/host/preview"
 )
 
-// WatchPreview returns a handler for the page of a bundle or session, which keeps itself
-// up to date, and for the artifacts of the bundles that the page has shown.
-func WatchPreview(ref string) (http.Handler, error) {
+// A Watch serves the page of a bundle or session, which keeps itself
+// up to date, and the artifacts of the bundles that the page has shown.
+type Watch struct {
+	*keys
+	http.Handler
+}
+
+// WatchPreview returns a handler with a new token, which [Watch.Link] gives out.
+func WatchPreview(ref string) (*Watch, error) {
 	source, err := resolve(ref)
 	if err != nil {
 		return nil, err
@@ -25,7 +31,8 @@ func WatchPreview(ref string) (http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", w.servePage)
 	mux.HandleFunc("GET /bundles/{key}/{path...}", w.serveArtifact)
-	return mux, nil
+	k := newKeys("flow previews")
+	return &Watch{k, k.admit(mux)}, nil
 }
 
 type watcher struct {

@@ -24,35 +24,52 @@ func TestOnlyListedFilesAreServed(t *testing.T) {
 	check(t, os.Symlink(secret, dir+"/artifacts/link.png"))
 	write(t, dir+"/artifacts/unlisted.png", []byte("classified"))
 	s.push(preview.Step{BundleID: "b1"})
-	url, _ := watch(t, s.dir)
+	w := watch(t, s.dir)
 
-	page := get(t, url)
+	page := w.get("")
 	if n := strings.Count(page.body, "An artifact cannot be shown"); n != 3 {
 		t.Errorf("the page names %d bad artifacts, want 3", n)
 	}
 	bundle := regexp.MustCompile(`bundles/\w+/`).FindString(page.body)
-	hero := url + bundle + "artifacts/hero.png"
-	if got := get(t, hero, "Range", "bytes=2-4"); got.status != http.StatusPartialContent || got.body != "234" {
+	hero := bundle + "artifacts/hero.png"
+	if got := w.get(hero, "Range", "bytes=2-4"); got.status != http.StatusPartialContent || got.body != "234" {
 		t.Errorf("a range: got %+v", got)
 	}
 	for _, path := range []string{
 		bundle + "artifacts/link.png", bundle + "artifacts/unlisted.png", bundle + "manifest.json",
-		bundle + "../neighbour/artifacts/hero.png", bundle + "..%2Fneighbour/artifacts/hero.png",
-		bundle + "%2e%2e/neighbour/artifacts/hero.png", bundle + neturl.PathEscape(secret),
+		bundle + neturl.PathEscape(secret),
 		bundle, bundle + "artifacts/", "bundles/", "bundles/neighbour/artifacts/hero.png", "session.json",
 	} {
-		if got := get(t, url+path); got.status != http.StatusNotFound {
-			t.Errorf("%s: got %+v", path, got)
-		}
+		w.get(path).expect(t, http.StatusNotFound)
+	}
+	for _, up := range []string{"../", "..%2F", "%2e%2e/"} {
+		w.get(bundle+up+"neighbour/artifacts/hero.png").expect(t, http.StatusBadRequest)
 	}
 	for host, want := range map[string]int{
 		"localhost:8000": http.StatusOK, "site.example": http.StatusForbidden, "127.0.0.1.example:80": http.StatusForbidden,
 	} {
-		for _, target := range []string{url, hero} {
-			if got := get(t, target, "Host", host); got.status != want {
+		for _, target := range []string{"", hero} {
+			if got := w.get(target, "Host", host); got.status != want {
 				t.Errorf("%s with Host %s: got status %d, want %d", target, host, got.status, want)
 			}
 		}
+	}
+}
+
+func TestAWatchedPreviewNeedsItsLink(t *testing.T) {
+	dir := newSession(t).bundle("b", picture(t, "hero", 10))
+	w, another := watch(t, dir), watch(t, dir)
+	_, cookies := signIn(t, w.link)
+	if len(cookies) != 1 {
+		t.Fatalf("the link gives the cookies %v", cookies)
+	}
+	hero := regexp.MustCompile(`bundles/\w+/artifacts/hero.png`).FindString(w.get("").body)
+	for _, path := range []string{"", hero} {
+		get(t, w.url+path, "Cookie", cookies[0].Name+"="+cookies[0].Value).expect(t, http.StatusOK)
+		for _, query := range []string{"", "?token=", strings.TrimPrefix(another.link, another.url)} {
+			get(t, w.url+path+query).expect(t, http.StatusUnauthorized, "Open the link that flow previews printed")
+		}
+		w.get(path, "Origin", "http://site.example").expect(t, http.StatusForbidden)
 	}
 }
 
@@ -62,8 +79,8 @@ func TestContentTypesAreSafe(t *testing.T) {
 		"text/javascript": "text/plain; charset=utf-8", "application/xhtml+xml": "application/octet-stream",
 		"": "application/octet-stream",
 	} {
-		url, _ := watch(t, newSession(t).bundle("b", newFile("other", declared, "a.html", []byte("<html>"))))
-		header := get(t, url+regexp.MustCompile(`bundles/\w+/a.html`).FindString(get(t, url).body)).header
+		w := watch(t, newSession(t).bundle("b", newFile("other", declared, "a.html", []byte("<html>"))))
+		header := w.get(regexp.MustCompile(`bundles/\w+/a.html`).FindString(w.get("").body)).header
 		if header.Get("Content-Type") != want || header.Get("X-Content-Type-Options") != "nosniff" ||
 			!strings.HasPrefix(header.Get("Content-Security-Policy"), "sandbox;") {
 			t.Errorf("%q is served with %v, want the type %s", declared, header, want)
@@ -72,8 +89,8 @@ func TestContentTypesAreSafe(t *testing.T) {
 }
 
 func TestLongSessionShowsItsEnd(t *testing.T) {
-	url, _ := watch(t, longSession(t).dir)
-	page := get(t, url)
+	w := watch(t, longSession(t).dir)
+	page := w.get("")
 	for text, want := range map[string]bool{
 		"Step 10000<": true, "Step 9951<": true, "Step 9950<": false, "9950 earlier steps are not shown": true,
 	} {
@@ -81,7 +98,7 @@ func TestLongSessionShowsItsEnd(t *testing.T) {
 			t.Errorf("is %q on the page? want %t", text, want)
 		}
 	}
-	if got := get(t, url, "If-None-Match", page.header.Get("ETag")); got.status != http.StatusNotModified {
+	if got := w.get("", "If-None-Match", page.header.Get("ETag")); got.status != http.StatusNotModified {
 		t.Errorf("an unchanged page has status %d", got.status)
 	}
 }
@@ -95,9 +112,9 @@ func BenchmarkLongSession(b *testing.B) {
 		}
 	})
 	b.Run("poll", func(b *testing.B) {
-		url, _ := watch(b, s.dir)
+		w := watch(b, s.dir)
 		for b.Loop() {
-			get(b, url)
+			w.get("")
 		}
 	})
 }

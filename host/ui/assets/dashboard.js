@@ -6,31 +6,6 @@ function refresh() {
 }
 
 /**
- * Moves the token that signing in has left in the fragment out of sight.
- * @returns {void}
- */
-function keepToken() {
-	const token = new URLSearchParams(location.hash.slice(1)).get("token");
-	if (!token) return;
-	localStorage.setItem("token", token);
-	history.replaceState(null, "", location.pathname + location.search);
-}
-
-/**
- * Tries the kept token on an address that the cookie does not cover: one that was typed, or a bookmark.
- * @returns {Promise<void>}
- */
-async function signInAgain() {
-	const url = new URL(location.href);
-	const token = localStorage.getItem("token");
-	if (!token) return;
-	url.searchParams.set("token", token);
-	// Not by going there, which would leave the token in the address of a picture.
-	const response = await fetch(url, { method: "HEAD" });
-	if (response.status !== 401) location.replace(response.url);
-}
-
-/**
  * Puts a filter or a scrubber in the URL. A scrubber at its end follows new frames.
  * @param {HTMLInputElement | HTMLSelectElement} control
  * @returns {void}
@@ -96,6 +71,3 @@ document.addEventListener("keydown", (event) => {
 let query = location.search;
 document.addEventListener("refresh", () => (query = location.search));
 addEventListener("popstate", () => location.search === query || location.reload());
-
-keepToken();
-if (document.querySelector("[data-locked]")) await signInAgain();

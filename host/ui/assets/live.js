@@ -76,7 +76,7 @@ async function follow(main, trouble) {
 		asked = nextRefresh();
 		let problem = "";
 		try {
-			// The token, unlike the cookie, also reaches a dashboard that has been started again.
+			// The token, unlike the cookie, also reaches a server that has been started again.
 			const headers = { "If-None-Match": version, Authorization: `Bearer ${localStorage.getItem("token")}` };
 			const response = await fetch(location.href, { cache: "no-store", headers });
 			if (response.ok) {
