@@ -5,17 +5,17 @@ workflow "web-page" {
 
   result = {
     summary  = stage.write.output.summary
-    images   = stage.look.images
-    warnings = stage.look.warnings
+    images   = data.page.images
+    warnings = data.page.warnings
   }
   present = <<-TEXT
     ${stage.write.output.summary}
 
-    Pictures: flow previews open ${stage.look.bundle_dir}
+    Pictures: flow previews open ${data.page.bundle_dir}
   TEXT
 
   step "Build" { stages = ["curl", "write"] }
-  step "Render" { stages = ["look", "loaded"] }
+  step "Render" { stages = ["look", "served", "server_log", "loaded"] }
   step "Review" { stages = ["critic", "approved"] }
 }
 
@@ -29,22 +29,27 @@ input "task" {
 }
 
 input "serve" {
-  description = "The shell command that serves the project on localhost, at $PORT, and stays in the foreground."
-  default     = "python3 -m http.server --bind 127.0.0.1 $PORT"
+  description = "A shell command that serves the project on localhost at $PORT, in the foreground. Default: no server."
+  default     = null
 
   validation {
-    condition     = trimspace(input.serve) != ""
+    condition     = input.serve == null || trimspace(input.serve) != ""
     error_message = "Give a command, such as: npm run dev -- --port $PORT"
   }
 }
 
 input "path" {
-  description = "The page's path on that server."
+  description = "The page's path on that server, or else in the directory."
   default     = "/"
 
   validation {
     condition     = can(regex("^/\\S*$", input.path))
     error_message = "Give a path that starts with a slash and has no spaces, such as /pricing."
+  }
+
+  validation {
+    condition     = input.serve != null || !can(regex("[?#%]|/\\.", replace(input.path, "%20", " ")))
+    error_message = "Without serve, name a file or a folder that is not hidden, with no ?, # or escape other than %20."
   }
 }
 
@@ -95,11 +100,19 @@ input "model" {
 locals {
   # A very long page, or one that opens a dialog, has a warning and no fault.
   ignored = concat(input.ignore, ["Cut off", "Dismissed a dialog"])
+
+  # Without a server, a path that names no HTML file stands for a folder.
+  name = replace(trim(input.path, "/"), "%20", " ")
+  file = can(regex("(?i)\\.html?$", local.name)) ? "./${local.name}" : "./${local.name}/index.html"
 }
 
 profile "agent" {
   runtime = input.runtime
   model   = input.model
+}
+
+data "page" {
+  description = "The result of the last look at the page."
 }
 
 data "errors" {
@@ -108,22 +121,21 @@ data "errors" {
   default     = []
 }
 
-# Only "look" lists it, so it starts anew for each look: it need not reload by itself, or survive an edit.
+# Only "served" lists it, so it starts anew for each look: it need not reload by itself, or survive an edit.
 service "site" {
   env = {
     SERVE   = input.serve
-    LOG     = "${run.files}/server.log"
     BROWSER = "none" # or some dev servers open a tab at each start
   }
-  script = "exec sh -c \"$SERVE\" >\"$LOG\" 2>&1"
+  script = "exec sh -c \"$SERVE\""
   # "localhost" reaches both 127.0.0.1 and ::1. Any status will do, since a 404 is for the agent to mend.
   ready   = ["curl", "-q", "--globoff", "--noproxy", "*", "http://localhost:${service.site.port}${input.path}"]
   timeout = "2m"
 }
 
 code "curl" {
-  description = "Check that curl is there, to tell when the server is up"
-  run         = ["curl", "--version"]
+  description = "Check that curl is there, if it has to tell when a server is up"
+  run         = input.serve == null ? ["true"] : ["curl", "--version"]
 }
 
 agent "write" {
@@ -131,18 +143,41 @@ agent "write" {
   profile     = "agent"
   access      = "write"
   prompt      = file("web-page.d/write.md")
-  context     = { task = input.task, serve = input.serve, path = input.path, references = input.references }
-  attach      = self.visit == 1 ? input.references : []
-  output      = object({ summary = string, possible = bool })
+  context = {
+    task       = input.task
+    serve      = coalesce(input.serve, "There is no server.")
+    path       = input.path
+    references = input.references
+  }
+  attach = self.visit == 1 ? input.references : []
+  output = object({ summary = string, possible = bool })
 
   on "impossible" {
     when     = !self.output.possible
     to       = "fail"
     feedback = self.output.summary
   }
+  on "to_serve" {
+    when = input.serve != null
+    to   = "served"
+  }
 }
 
+# The browser gets the files through a pipe. No port is opened, and the page cannot load a hidden file.
 preview "look" {
+  description   = "Load the page's file at three widths"
+  producer      = "web"
+  recipe        = "responsive"
+  project       = local.file
+  allow_failure = true
+  next          = "loaded"
+  options {
+    full_page = input.full_page
+    root      = run.dir
+  }
+}
+
+preview "served" {
   description   = "Start the server, and load the page at three widths"
   with          = ["site"]
   producer      = "web"
@@ -150,22 +185,40 @@ preview "look" {
   project       = "http://localhost:${service.site.port}${input.path}"
   allow_failure = true
   options { full_page = input.full_page }
+
+  on "shown" {
+    when = self.ok
+    to   = "loaded"
+  }
 }
 
-gate "loaded" {
-  accept   = stage.look.ok
-  feedback = <<-TEXT
-    The page did not load: ${stage.look.error}
+code "server_log" {
+  description = "Read the end of the server's output"
+  env         = { LOGS = "${dirname(run.files)}/logs" }
+  script      = <<-SH
+    for log in "$LOGS"/*service.site*.log; do newest=$log; done
+    if [ -s "$newest" ]; then
+      echo "The end of the server's output, from $newest:"
+      tail -c 4000 "$newest"
+    fi
+  SH
+}
 
-    The end of the server's output, from ${run.files}/server.log:
-    ${try(substr(file("${run.files}/server.log"), -4000, -1), "")}
+# A run takes only one of "look" and "served".
+gate "loaded" {
+  accept   = try(stage.look.ok, stage.served.ok)
+  feedback = <<-TEXT
+    The page did not load: ${try(stage.look.error, stage.served.error)}
+
+    ${try(stage.server_log.stdout, "")}
   TEXT
   back_to  = "write"
   max      = 3
 
   set = {
-    errors = !stage.look.ok ? [] : [
-      for warning in stage.look.warnings : warning
+    page = try(stage.look, stage.served)
+    errors = !self.accepted ? [] : [
+      for warning in try(stage.look.warnings, stage.served.warnings) : warning
       if !anytrue([for text in local.ignored : strcontains(warning, text)])
     ]
   }
@@ -179,12 +232,12 @@ agent "critic" {
   prompt      = file("web-page.d/critic.md")
   context = {
     task             = input.task
-    facts            = stage.look.facts
-    warnings         = stage.look.warnings
+    facts            = data.page.facts
+    warnings         = data.page.warnings
     references       = input.references
     earlier_findings = try(stage.critic.output.findings, [])
   }
-  attach = concat(stage.look.images, input.references)
+  attach = concat(data.page.images, input.references)
   output = object({ seen = string, findings = list(string) })
 }
 
@@ -196,11 +249,11 @@ gate "approved" {
 
     ${join("\n", formatlist("- %s", concat(data.errors, stage.critic.output.findings)))}
 
-    Work:       ${run.dir}
-    Server log: ${run.files}/server.log
-    Pictures:   ${stage.look.bundle_dir}
+    Work:     ${run.dir}
+    Logs:     ${dirname(run.files)}/logs
+    Pictures: ${data.page.bundle_dir}
   TEXT
-  attach   = stage.look.images
+  attach   = data.page.images
   back_to  = "write"
   max      = input.revisions
 }

@@ -1,12 +1,12 @@
 test "a dead server and a finding each go back, and then the page is approved" {
   workflow = "web-page.hcl"
-  input    = { task = "A landing page." }
+  input    = { task = "A landing page.", serve = "npm start" }
   files    = { "desktop.gif" = "GIF89a" } # the least that passes for a picture
 
   mock "curl" {}
   mock "write" { output = { summary = "Added index.html.", possible = true } }
-  mock "look" { error = "the service ended with exit code 1" }
-  mock "look" { images = ["desktop.gif"] }
+  mock "served" { error = "the service ended with exit code 1" }
+  mock "served" { images = ["desktop.gif"] }
   mock "critic" { output = { seen = "Grey on grey.", findings = ["Darken the text."] } }
   mock "critic" { output = { seen = "A landing page.", findings = [] } }
 
@@ -25,7 +25,6 @@ test "a console error fails a page that the critic likes, and the failure says w
   workflow = "web-page.hcl"
   input    = { task = "A landing page.", revisions = 1, ignore = ["analytics"] }
 
-  mock "curl" {}
   mock "write" { output = { summary = "Added index.html.", possible = true } }
   mock "look" {
     bundle_dir = "previews/last"
@@ -53,7 +52,6 @@ test "an ignored error and a long page pass, and stay in the result" {
   workflow = "web-page.hcl"
   input    = { task = "A landing page.", ignore = ["analytics"] }
 
-  mock "curl" {}
   mock "write" { output = { summary = "Added index.html.", possible = true } }
   mock "look" { warnings = ["analytics.js was blocked", "Cut off on phone: at 8000 pixels"] }
   mock "critic" { output = { seen = "A landing page.", findings = [] } }
@@ -68,12 +66,11 @@ test "a page that never loads is never judged" {
   workflow = "web-page.hcl"
   input    = { task = "A landing page." }
 
-  mock "curl" {}
   mock "write" { output = { summary = "Added index.html.", possible = true } }
-  mock "look" { error = "connection refused" }
+  mock "look" { error = "index.html does not exist" }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "connection refused") && !can(stage.critic)
+    condition     = run.status == "failed" && strcontains(run.error, "index.html does not exist") && !can(stage.critic)
     error_message = "The run should fail before the critic, and say why."
   }
 }
@@ -85,7 +82,7 @@ test "a server that no edit can mend fails with the agent's reason" {
   mock "curl" {}
   mock "write" { output = { summary = "Added a layout.", possible = true } }
   mock "write" { output = { summary = "Install hugo.", possible = false } }
-  mock "look" { error = "the service ended with exit code 127" }
+  mock "served" { error = "the service ended with exit code 127" }
 
   assert {
     condition     = run.status == "failed" && strcontains(run.error, "Install hugo.")

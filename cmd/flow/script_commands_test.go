@@ -174,7 +174,7 @@ func cmdJSON(ts *testscript.TestScript, negated bool, args []string) {
 func cmdNowhere(ts *testscript.TestScript, _ bool, args []string) {
 	for _, root := range args[1:] {
 		ts.Check(filepath.WalkDir(ts.MkAbs(root), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.Contains(ts.ReadFile(path), args[0]) {
+			if err == nil && entry.Type().IsRegular() && strings.Contains(ts.ReadFile(path), args[0]) {
 				ts.Fatalf("%s holds %q", path, args[0])
 			}
 			return err

@@ -54,7 +54,10 @@ func (p *page) photograph(ctx context.Context) (shot, error) {
 		return s, err
 	}
 	measured, err := p.evaluate(ctx, measure)
-	if err = cmp.Or(err, json.Unmarshal(measured, &s.layout)); err != nil {
+	if err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal(measured, &s.layout); err != nil {
 		return s, err
 	}
 	capture, whole := p.frame(s.layout)
