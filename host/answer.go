@@ -28,6 +28,9 @@ func AnswerQuestion(
 		return nil, err
 	}
 	defer r.abandonOn(&err)
+	if r.survivors != nil {
+		return nil, r.survivors
+	}
 	var open int64
 	if r.Journal.View(func(s *state.State) { open = s.QuestionSeq }); question != 0 && question != open {
 		return nil, ErrAnswered

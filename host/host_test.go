@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if err = errors.Join(err, os.Setenv("FLOW_RUNS_DIR", runs)); err != nil {
 		log.Fatal(err)
 	}
-	code := flowtest.Main(m, "internal/flowtest/flow-plugin-penny")
+	code := flowtest.Main(m, "internal/flowtest/flow-plugin-penny", "internal/flowtest/flow-plugin-preview-swatch")
 	os.RemoveAll(runs)
 	os.Exit(code)
 }

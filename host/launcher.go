@@ -71,18 +71,29 @@ func (l *launcher) abandonOn(err *error) {
 	if *err == nil {
 		return
 	}
-	l.endProcesses()
+	if left := l.endProcesses(); left != nil {
+		*err = errors.Join(*err, left)
+	}
 	// An error that holds no secret keeps its type.
 	if clean := l.Redactor.Text((*err).Error()); clean != (*err).Error() {
 		*err = errors.New(clean)
 	}
 }
 
-func (l *launcher) endProcesses() {
-	if l.Publisher != nil {
-		l.Publisher.Close()
+// endProcesses returns an error if a producer leaves a process that cannot be ended.
+func (l *launcher) endProcesses() error {
+	defer l.Pool.Close()
+	if l.Publisher == nil {
+		return nil
 	}
-	l.Pool.Close()
+	return l.Publisher.Close()
+}
+
+func (l *launcher) killProcesses() {
+	l.Pool.Kill()
+	if l.Publisher != nil {
+		l.Publisher.Kill()
+	}
 }
 
 func (l *launcher) bind(w *workflow.Workflow, input map[string]workflow.Given) (err error) {

@@ -27,6 +27,8 @@ type reopened struct {
 	last   *event.Launch
 	data   map[string]event.Value // as it is to be; a new value is not stored yet, however large
 	resume event.Resume
+	// survivors names the run's processes that could not be ended. The run must not go on beside them.
+	survivors error
 }
 
 // reopen takes a run that has one of the wanted statuses, and ends what is left of its processes.
@@ -60,9 +62,7 @@ func reopen(id string, options Options, wanted ...event.Status) (_ *reopened, er
 		return nil, &StatusError{ID: id, Status: r.was.Status}
 	}
 	r.data, r.resume.CostUSD = r.was.Data, r.was.CostUSD
-	if r.resume.Ended, err = proc.Sweep(owner(folder)); err != nil {
-		return nil, err
-	}
+	r.resume.Ended, r.survivors = proc.Sweep(owner(folder))
 	if r.launcher, err = newLauncher(folder, options); err != nil {
 		return nil, err
 	}

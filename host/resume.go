@@ -83,6 +83,9 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 		return nil, err
 	}
 	defer r.abandonOn(&err)
+	if r.survivors != nil {
+		return nil, r.survivors
+	}
 	if err := r.loadWorkflow(options.Changes); err != nil {
 		return nil, err
 	}

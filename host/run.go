@@ -15,7 +15,7 @@ import (
 // A Run is a workflow that is under way in this process.
 type Run struct {
 	id        string
-	pool      *proc.Pool
+	kill      func()
 	interrupt context.CancelCauseFunc
 
 	done    chan struct{} // closed once summary and err are set
@@ -30,7 +30,7 @@ type Interrupt = proc.Interrupt
 // run sets a launched run going with proceed, which is one of the runner's ways to take it on.
 func (l *launcher) run(ctx context.Context, proceed func(context.Context, *stage.Tools) error) *Run {
 	ctx, interrupt := context.WithCancelCause(ctx)
-	r := &Run{id: l.Journal.ID(), pool: l.Pool, interrupt: interrupt, done: make(chan struct{})}
+	r := &Run{id: l.Journal.ID(), kill: l.killProcesses, interrupt: interrupt, done: make(chan struct{})}
 	go func() {
 		for pause(ctx) {
 			if request := l.Journal.StopRequest(); request != nil && request.Now {
@@ -41,7 +41,7 @@ func (l *launcher) run(ctx context.Context, proceed func(context.Context, *stage
 	go func() {
 		defer close(r.done)
 		defer l.Journal.Close()
-		defer l.endProcesses()
+		defer func() { r.err = errors.Join(r.err, l.endProcesses()) }()
 		defer interrupt(nil)
 
 		runErr := proceed(ctx, &l.Tools)
@@ -59,7 +59,8 @@ func (r *Run) ID() string { return r.id }
 
 // Wait returns once the run and all its processes have ended. A run that failed
 // or waits is a summary with that status; an error means that the run's
-// folder failed it, so that its end could not be recorded or its result not read back.
+// folder failed it, so that its end could not be recorded or its result not read back,
+// or that a run which waits has left a process that cannot be ended.
 func (r *Run) Wait() (event.Summary, error) {
 	<-r.done
 	return r.summary, r.err
@@ -77,5 +78,5 @@ func (r *Run) Stop(cause error) {
 // Kill is Stop without the seconds of grace.
 func (r *Run) Kill() {
 	r.interrupt(errors.New("killed"))
-	r.pool.Kill()
+	r.kill()
 }

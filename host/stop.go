@@ -91,6 +91,7 @@ func awaitRelease(ctx context.Context, folder journal.Folder) bool {
 // that, or a run whose secret or copy is gone would wait for ever.
 func (r *reopened) stop(ctx context.Context, cause error) (_ *Run, err error) {
 	defer r.abandonOn(&err)
+	cause = errors.Join(cause, r.survivors)
 	if bindErr := r.loadWorkflow(KeepCopy); bindErr != nil {
 		if r.Binding == nil || r.Binding.Workflow.Finally != nil {
 			cause = fmt.Errorf("%w\nno finally stage could run; a resume runs it:\n%w", cause, bindErr)

@@ -26,6 +26,8 @@ func (s *producerServer) Recipes(context.Context, *proto.RecipesRequest) (*proto
 
 func (s *producerServer) Render(ctx context.Context, job *proto.Job) (*proto.Rendering, error) {
 	forgetHandshake()
+	ctx, cancel := withTimeout(ctx, job.GetTimeoutNs())
+	defer cancel()
 	s.rendering.Lock()
 	defer s.rendering.Unlock()
 	r, err := s.producer.Render(ctx, Job{
@@ -34,6 +36,7 @@ func (s *producerServer) Render(ctx context.Context, job *proto.Job) (*proto.Ren
 		Recipe:   job.GetRecipe(),
 		OutDir:   string(job.GetOutDir()),
 	})
+	inTime := ctx.Err() == nil
 	var dependencies [][]byte
 	for _, path := range r.Dependencies {
 		dependencies = append(dependencies, []byte(path))
@@ -41,10 +44,11 @@ func (s *producerServer) Render(ctx context.Context, job *proto.Job) (*proto.Ren
 	if err != nil {
 		// A gRPC error has no room for the dependencies.
 		failure := cmp.Or(shortError(err).Error(), "its plugin gave no reason")
-		return &proto.Rendering{Error: failure, Dependencies: dependencies}, nil
+		return &proto.Rendering{Error: failure, Dependencies: dependencies, InTime: inTime}, nil
 	}
 	rendering := &proto.Rendering{
 		Dependencies: dependencies,
+		InTime:       inTime,
 		Volatile:     r.Volatile,
 		Headline:     validText(r.Headline),
 		Facts:        r.Facts,

@@ -40,7 +40,7 @@ func (s *runtimeServer) Call(request *proto.Request, stream proto.Runtime_CallSe
 	s.calling.Lock()
 	defer s.calling.Unlock()
 
-	ctx, cancel := context.WithCancel(stream.Context())
+	ctx, cancel := withTimeout(stream.Context(), request.GetTimeoutNs())
 	defer cancel()
 	go func() {
 		select {
@@ -60,7 +60,9 @@ func (s *runtimeServer) Call(request *proto.Request, stream proto.Runtime_CallSe
 		// A broken stream also ends ctx, which is how the runtime learns of it.
 		_ = send(encodeEvent(event))
 	})
-	return send(encodeEnding(answer, err))
+	ending := encodeEnding(answer, err)
+	ending.InTime = ctx.Err() == nil
+	return send(ending)
 }
 
 func decodeRequest(r *proto.Request) Request {

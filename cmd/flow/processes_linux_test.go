@@ -60,6 +60,13 @@ func newTrial(t *testing.T, runtime, workflow string, replies ...standin.Reply) 
 	return tr
 }
 
+func (tr *trial) start() {
+	if err := tr.flow.Start(); err != nil {
+		tr.Fatal(err)
+	}
+	tr.Cleanup(func() { _ = tr.flow.Process.Kill() })
+}
+
 func (tr *trial) write(name, content string) {
 	if err := os.WriteFile(filepath.Join(tr.dir, name), []byte(content), 0o644); err != nil {
 		tr.Fatal(err)
@@ -178,20 +185,6 @@ func (tr *trial) awaitReady() {
 		return err == nil
 	}) {
 		tr.Fatal("the command never started")
-	}
-}
-
-func TestMarkerFindsWhatAKilledKeeperLeaves(t *testing.T) {
-	t.Parallel()
-	tr := newTrial(t, "", `workflow "w" {}
-code "a" { script = "setsid sleep 600 & echo $! $$ > pids; echo $$ > self; touch ready; exec sleep 600" }`)
-	if err := tr.flow.Start(); err != nil {
-		t.Fatal(err)
-	}
-	tr.awaitReady()
-	_ = syscall.Kill(tr.ancestors()[0], syscall.SIGKILL)
-	if code := codeOf(tr.flow.Wait()); code != 1 || slices.ContainsFunc(tr.pids("pids"), flowtest.Alive) {
-		t.Errorf("exit code %d, or one of %v lives\n%s", code, tr.pids("pids"), &tr.stderr)
 	}
 }
 

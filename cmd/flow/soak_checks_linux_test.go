@@ -148,7 +148,7 @@ func (r *soakRun) processes() (pids []int) {
 
 // pruneFalseStarts has flow prune clear away the folders of starts that were killed before there was a run.
 func (r *soakRun) pruneFalseStarts(run event.Summary) {
-	folders, _ := filepath.Glob(filepath.Dir(run.Folder) + "/*")
+	folders, _ := filepath.Glob(filepath.Dir(run.Folder) + "/[^.]*")
 	if len(folders) == 1 {
 		return
 	}
@@ -176,6 +176,7 @@ func (r *soakRun) checkFolders(run event.Summary, cutShort bool) {
 		switch {
 		case err != nil:
 			return err
+		case path == ".gitignore":
 		case cutShort && path == run.ID+"/.state.json": // the last write of all, which nothing comes after to clear away
 		case strings.Contains(path, "partial"), !entry.IsDir() && !known.MatchString(path):
 			r.Errorf("%s is left among the runs", path)

@@ -257,6 +257,7 @@ func disturbances() []disturbance {
 		{"SIGHUP", sendSignals(syscall.SIGHUP), []int{129}},
 		{"two-signals", sendSignals(syscall.SIGINT, syscall.SIGTERM), []int{130, 143}},
 		{"SIGKILL", sendSignals(syscall.SIGKILL), []int{137}},
+		{"kill-with-keepers", killWithKeepers, []int{137}},
 		{"stop", sendStop(), []int{int(cli.Failed)}},
 		{"stop-now", sendStop("--now"), []int{int(cli.Failed)}},
 		{"kill-keeper", killBelow(1, "__keeper"), failed},
@@ -271,6 +272,16 @@ func sendSignals(signals ...syscall.Signal) func(*soakLaunch) bool {
 		}
 		return sent
 	}
+}
+
+// killWithKeepers kills flow and all its keepers at once, so that nobody is left to clean up.
+func killWithKeepers(l *soakLaunch) bool {
+	if l.cmd.Process.Signal(syscall.SIGSTOP) != nil {
+		return false
+	}
+	// A stopped flow collects no child, so these ids stay its keepers'.
+	killTogether(childrenOf([]int{l.cmd.Process.Pid}))
+	return l.cmd.Process.Kill() == nil
 }
 
 // sendStop is refused if the run has yet to begin, or has ended.

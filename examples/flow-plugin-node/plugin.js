@@ -9,9 +9,10 @@ const grpc = require("@grpc/grpc-js");
 const protoLoader = require("@grpc/proto-loader");
 
 /** @typedef {{ dir: Buffer, options: Buffer }} Settings */
-/** @typedef {{ settings: Settings, prompt: Buffer, conversation: Buffer }} Request */
+/** @typedef {{ settings: Settings, prompt: Buffer, conversation: Buffer, timeoutNs: number }} Request */
 
 const MAX_MESSAGE_BYTES = 256 << 20;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const STATE_PREFIX = "said:";
 const stopped = new AbortController();
 
@@ -55,16 +56,21 @@ async function converse({ settings, prompt, conversation }, emit) {
 
 /** @type {grpc.handleServerStreamingCall<Request, object>} */
 async function call(stream) {
+	// The plugin keeps its own time, because flow may be suspended when the call ends or the time is up.
+	if (stream.request.timeoutNs > 0) {
+		setTimeout(() => stopped.abort(), Math.min(stream.request.timeoutNs / 1e6, LONGEST_TIMER_MS)).unref();
+	}
 	const ending = await converse(stream.request, (event) => stream.write(event)).catch((error) => ({
 		failure: { kind: "other", message: Buffer.from(String(error)) },
 	}));
-	stream.write(ending);
+	stream.write({ ...ending, inTime: !stopped.signal.aborted });
 	stream.end();
 }
 
 const definitions = protoLoader.loadSync(["plugin.proto", "runtime.proto"], {
 	includeDirs: [path.join(__dirname, "../../sdk/proto")],
 	defaults: true,
+	longs: Number,
 });
 
 /**

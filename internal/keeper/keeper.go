@@ -8,7 +8,6 @@
 package keeper
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -66,113 +65,11 @@ func serve() error {
 		}
 		if o.Job != nil { // otherwise it is a signal that came too late
 			// If the parent is gone, there is no next order.
-			_ = parent.encoder.Encode(keep(o.Job, orders))
+			_ = parent.encoder.Encode(newTask(o.Job, orders).carryOut())
 		}
 	}
 	for _, dir := range tempDirs {
 		os.RemoveAll(dir)
 	}
 	return nil
-}
-
-// keep runs one job until it and all that it started have ended.
-func keep(j *Job, orders *inbox) Report {
-	defer os.RemoveAll(j.TempDir)
-	family := newFamily(j)
-	defer family.close()
-
-	pid, err := start(j)
-	if err != nil {
-		r := Report{StartErrno: syscall.EINVAL}
-		errors.As(err, &r.StartErrno)
-		return r
-	}
-	family.add(pid)
-	exits := make(chan reaped, 1)
-	childless := make(chan struct{})
-	switch exit, quick := reapSoon(pid); {
-	case !quick:
-		go reap(pid, exits, childless)
-	case exit.othersRemain:
-		exits <- exit
-		go reap(0, exits, childless) // the program's id is free again
-	default:
-		return Report{Exit: Exit{Code: exit.code}}
-	}
-
-	var r Report
-	exit, grace := supervise(pid, orders, exits, &r)
-	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
-		ended, survivors := end(family.members, grace, killOrders(orders))
-		r.Exit.Ended += ended
-		if r.Survivors = survivors; survivors > 0 {
-			return r
-		}
-		// A scan can miss a process that forks and exits under it. Having no child is proof.
-		select {
-		case <-childless:
-			remain = false
-		case <-time.After(pollInterval):
-		}
-	}
-	<-childless
-	if exit == nil {
-		exit = new(<-exits)
-		r.Exit.Ended = max(0, r.Exit.Ended-1) // the program itself is no leftover
-	}
-	r.Exit.Code = exit.code
-	return r
-}
-
-func start(j *Job) (pid int, err error) {
-	var files []uintptr
-	for _, fd := range j.stdio {
-		files = append(files, uintptr(fd))
-		defer syscall.Close(fd)
-	}
-	return syscall.ForkExec(j.Path, j.Args, &syscall.ProcAttr{
-		Dir:   j.Dir,
-		Env:   j.Env,
-		Files: files,
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
-	})
-}
-
-// supervise waits until the program exits or must be made to. It returns the
-// exit, if there was one, and how much grace the remaining processes get.
-func supervise(pid int, orders *inbox, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
-	var overdue <-chan time.Time
-	for {
-		select {
-		case exit := <-exits:
-			return &exit, leftoverGrace
-		case <-overdue:
-			return nil, 0
-		case o, parentLives := <-orders.await():
-			if orders.taken(); !parentLives {
-				r.Dismissed = true
-				return nil, leftoverGrace
-			}
-			if o.Signal == syscall.SIGKILL {
-				return nil, 0
-			}
-			send(-pid, o.Signal)
-			if overdue == nil {
-				overdue = time.After(StopGrace)
-			}
-		}
-	}
-}
-
-// killOrders returns a function that says whether the parent has asked for a kill.
-func killOrders(orders *inbox) func() bool {
-	return func() bool {
-		select {
-		case o := <-orders.await():
-			orders.taken()
-			return o.Signal == syscall.SIGKILL
-		default:
-			return false
-		}
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 )
 
 // An Order goes from the parent to its keeper: a job, a signal for the running one,
@@ -23,6 +24,10 @@ type Job struct {
 	Args, Env []string
 	Dir       string
 	TempDir   string
+	// Timeout, unless zero, is when the keeper stops the program, as if it had been ordered to.
+	Timeout time.Duration
+	// Retry, unless zero, is the pause after which a program that has failed is run again, until it is stopped.
+	Retry time.Duration
 
 	stdio []int // travels beside the message
 }
@@ -37,7 +42,8 @@ type Exit struct {
 type Report struct {
 	StartErrno syscall.Errno
 	Exit       Exit
-	Survivors  int
+	Survivors  []Survivor
+	InTime     bool // the program ended before its timeout, and before any order to stop
 	Dismissed  bool // a signal to the keeper ended the job
 }
 

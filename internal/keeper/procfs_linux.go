@@ -22,8 +22,12 @@ func processTable() []entry {
 		if len(status) == 0 || status.text(stateField) == "Z" && status.number(threadsField) == 1 {
 			continue
 		}
-		parent, group := status.number(parentField), status.number(groupField)
-		table = append(table, entry{pid: pid, parent: int(parent), group: int(group)})
+		table = append(table, entry{
+			identity: identity{pid: pid, started: status.number(startedField)},
+			parent:   int(status.number(parentField)),
+			group:    int(status.number(groupField)),
+			name:     status.text(nameField),
+		})
 	}
 	return table
 }
@@ -54,15 +58,17 @@ func isWholeEnvironment(pid int, environment []byte) bool {
 	return status.number(codeStartField) != 0 && size == int64(len(environment))
 }
 
-// A status is the fields of /proc/PID/stat that follow the name. A process that has vanished has none.
+// A status is the fields of /proc/PID/stat from the name on. A process that has vanished has none.
 type status []string
 
 // The fields, numbered as in proc(5).
 const (
+	nameField             = 2
 	stateField            = 3
 	parentField           = 4
 	groupField            = 5
 	threadsField          = 20
+	startedField          = 22
 	memoryField           = 23
 	codeStartField        = 26
 	environmentStartField = 50
@@ -72,14 +78,18 @@ const (
 func statusOf(pid int) status {
 	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name is in brackets, and may hold anything.
-	return strings.Fields(string(line[bytes.LastIndexByte(line, ')')+1:]))
+	from, to := bytes.IndexByte(line, '('), bytes.LastIndexByte(line, ')')
+	if from < 0 || to < from {
+		return nil
+	}
+	return append(status{string(line[from+1 : to])}, strings.Fields(string(line[to+1:]))...)
 }
 
 func (s status) text(field int) string {
-	if field-stateField >= len(s) {
+	if field-nameField >= len(s) {
 		return ""
 	}
-	return s[field-stateField]
+	return s[field-nameField]
 }
 
 func (s status) number(field int) int64 {

@@ -2,7 +2,6 @@ package keeper
 
 import (
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -53,7 +52,7 @@ func TestAKeepersUnmarkedChildIsItsOrphan(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer send(child, syscall.SIGKILL)
-	if found := orphansOf(keeper.Process.Pid, "NO_SUCH_MARK=1")(); !slices.Equal(found, []int{child}) {
+	if found := orphansOf(keeper.Process.Pid, "NO_SUCH_MARK=1")(); len(found) != 1 || found[0].pid != child {
 		t.Errorf("found %v, want %d", found, child)
 	}
 }

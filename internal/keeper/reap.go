@@ -3,17 +3,19 @@ package keeper
 import (
 	"errors"
 	"syscall"
+	"time"
 )
 
 type reaped struct {
 	code         int
+	at           time.Time
 	othersRemain bool
 }
 
 func reapedWith(status syscall.WaitStatus) reaped {
 	// ECHILD shows that nothing is left, with no scan of the process table.
 	_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-	exit := reaped{code: status.ExitStatus(), othersRemain: !errors.Is(err, syscall.ECHILD)}
+	exit := reaped{code: status.ExitStatus(), at: time.Now(), othersRemain: !errors.Is(err, syscall.ECHILD)}
 	if status.Signaled() {
 		exit.code = 128 + int(status.Signal())
 	}

@@ -17,6 +17,9 @@ const adoptsOrphans = false
 
 func becomeKeeper() error { return nil }
 
+// tagsOn finds none, because macOS does not show another process's limits.
+func tagsOn(int) []tag { return nil }
+
 // exitsSoon is of no use here, where even a quick program needs a scan for what it has left.
 func exitsSoon(int) bool { return false }
 
@@ -69,8 +72,8 @@ func (f *family) close() {
 	}
 }
 
-func (f *family) members() []int {
-	return pidsOf(f.refresh(func(p entry) bool { return hasVariable(p.pid, f.mark) }))
+func (f *family) members() []entry {
+	return f.refresh(func(p entry) bool { return hasVariable(p.pid, f.mark) })
 }
 
 // refresh forgets the groups that are empty, since their ids may be given to strangers.
@@ -111,7 +114,12 @@ func processTable() []entry {
 	var table []entry
 	for _, p := range processes {
 		if p.Proc.P_stat != zombie {
-			table = append(table, entry{pid: int(p.Proc.P_pid), parent: int(p.Eproc.Ppid), group: int(p.Eproc.Pgid)})
+			table = append(table, entry{
+				identity: identity{pid: int(p.Proc.P_pid), started: p.Proc.P_starttime.Nano()},
+				parent:   int(p.Eproc.Ppid),
+				group:    int(p.Eproc.Pgid),
+				name:     unix.ByteSliceToString(p.Proc.P_comm[:]),
+			})
 		}
 	}
 	return table

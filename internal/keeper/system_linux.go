@@ -12,6 +12,7 @@ const adoptsOrphans = true
 func becomeKeeper() error {
 	// Under its own name a keeper outlives "killall -9 flow", and cleans up after it.
 	_ = os.WriteFile("/proc/self/comm", []byte("keeper"), 0)
+	tagOf(os.Getenv(MarkVariable), os.Getpid()).wear()
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
@@ -34,7 +35,7 @@ func newFamily(*Job) family { return family{} }
 func (family) add(int)      {}
 func (family) close()       {}
 
-func (family) members() []int {
+func (family) members() []entry {
 	self := os.Getpid()
-	return pidsOf(descendants(processTable(), func(p entry) bool { return p.parent == self }))
+	return descendants(processTable(), func(p entry) bool { return p.parent == self })
 }

@@ -139,6 +139,9 @@ func (p *Plugin) Close() int {
 	return p.process.exit.Ended
 }
 
+// Survivors returns an error that names the processes which Close could not end, if there are any.
+func (p *Plugin) Survivors() error { return proc.SurvivorsIn(p.process.err) }
+
 func (p *Plugin) startError(err error) error {
 	const killed = 128 + int(syscall.SIGKILL)
 	switch process := p.process; {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
 	"github.com/flow/flow/sdk/proto"
 )
@@ -29,18 +31,28 @@ func (p *Plugin) Recipes(ctx context.Context) ([]sdk.Recipe, error) {
 func (p *Plugin) NewOutDir() (string, error) { return os.MkdirTemp(p.tempDir, "out-") }
 
 // Render has a producer render a job. When ctx ends, the plugin is killed: it has nothing to save.
+// A render that ended before the context's deadline counts, however late it is read.
 func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error) {
-	defer context.AfterFunc(ctx, p.process.kill)()
+	heard := make(chan struct{})
+	defer close(heard)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-heard:
+		case <-time.After(readingTime(ctx)):
+			p.process.kill()
+		}
+	})()
 	r, err := proto.NewProducerClient(p.conn).Render(context.WithoutCancel(ctx), &proto.Job{
-		Settings: p.encodeSettings(job.Settings),
-		Project:  []byte(job.Project),
-		Recipe:   job.Recipe,
-		OutDir:   []byte(job.OutDir),
+		Settings:  p.encodeSettings(job.Settings),
+		Project:   []byte(job.Project),
+		Recipe:    job.Recipe,
+		OutDir:    []byte(job.OutDir),
+		TimeoutNs: int64(proc.TimeLeft(ctx)),
 	})
 	switch {
-	case ctx.Err() != nil:
+	case proc.CutShort(ctx, r.GetInTime()) != nil:
 		p.Close()
-		return sdk.Rendering{}, context.Cause(ctx)
+		return sdk.Rendering{}, errors.Join(context.Cause(ctx), p.Survivors())
 	case status.Code(err) == codes.Unknown:
 		return sdk.Rendering{}, errors.New(status.Convert(err).Message())
 	case err != nil:
@@ -70,4 +82,14 @@ func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error)
 		})
 	}
 	return rendering, nil
+}
+
+// readingTime is how long flow goes on reading once ctx has ended. The later it comes to a
+// deadline, the likelier it is that it was suspended, and that a reply is waiting.
+func readingTime(ctx context.Context) time.Duration {
+	if !proc.Expired(ctx) {
+		return 0
+	}
+	deadline, _ := ctx.Deadline()
+	return min(time.Second+time.Since(deadline), proc.StopGrace)
 }

@@ -16,7 +16,8 @@ import (
 
 // Call puts a request to a runtime, and passes its events to emit, one at a time.
 // When ctx ends, the call is asked to stop and its last events are still read,
-// so that what it spent is known; the error is then the context's cause.
+// so that what it spent is known; the error is then the context's cause. A call that
+// ended before the context's deadline counts, however late its ending is read.
 func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
 	for message, err := range p.Messages(ctx, request) {
 		switch {
@@ -24,7 +25,7 @@ func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Ev
 			return sdk.Answer{}, err
 		case message.Event != nil:
 			emit(message.Event)
-		case ctx.Err() != nil:
+		case proc.CutShort(ctx, message.inTime) != nil:
 			return sdk.Answer{}, context.Cause(ctx)
 		case message.Failure != nil:
 			return sdk.Answer{}, message.Failure
@@ -43,6 +44,8 @@ type Message struct {
 	Event   sdk.Event
 	Answer  *sdk.Answer
 	Failure *sdk.Failure
+
+	inTime bool // of an answer or a failure
 }
 
 // Messages is Call with nothing made of what the runtime sends, up to the end of its stream.
@@ -59,7 +62,9 @@ func (p *Plugin) Messages(ctx context.Context, request sdk.Request) iter.Seq2[Me
 			<-streaming.Done()
 		})()
 
-		stream, err := client.Call(streaming, p.encodeRequest(request))
+		encoded := p.encodeRequest(request)
+		encoded.TimeoutNs = int64(proc.TimeLeft(ctx))
+		stream, err := client.Call(streaming, encoded)
 		for err == nil {
 			var wire *proto.Event
 			if wire, err = stream.Recv(); err == nil {
@@ -81,10 +86,11 @@ func (m Message) isKnown() bool { return m.Event != nil || m.Answer != nil || m.
 
 func decodeMessage(wire *proto.Event) Message {
 	if answer := wire.GetAnswer(); answer != nil {
-		return Message{Answer: &sdk.Answer{Text: string(answer.GetText()), Output: answer.GetOutput()}}
+		decoded := &sdk.Answer{Text: string(answer.GetText()), Output: answer.GetOutput()}
+		return Message{Answer: decoded, inTime: wire.GetInTime()}
 	}
 	if failure := wire.GetFailure(); failure != nil {
-		return Message{Failure: decodeFailure(failure)}
+		return Message{Failure: decodeFailure(failure), inTime: wire.GetInTime()}
 	}
 	return Message{Event: decodeEvent(wire)}
 }

@@ -19,11 +19,10 @@ func markerOf(owner string) marker {
 func (m marker) entry(value string) string { return string(m) + "=" + value }
 
 // Sweep ends what a dead pool with this owner left, and returns how many
-// processes that was.
+// processes that was. It removes their temporary folders too. Any error is a [*SurvivorsError].
 func Sweep(owner string) (int, error) {
-	ended, survivors := keeper.EndMarked(markerOf(owner).entry(""))
-	if survivors > 0 {
-		return ended, fmt.Errorf("%d processes of the run cannot be ended", survivors)
-	}
-	return ended, nil
+	m := markerOf(owner)
+	ended, survivors := keeper.EndMarked(string(m))
+	m.removeTempDirs()
+	return ended, survivorsError("the run", survivors)
 }

@@ -4,7 +4,8 @@
 // own session, with a socket to its parent. When the program ends, or the socket
 // closes because the parent died, the keeper ends everything that the program
 // started. On Linux it is a child subreaper, so nothing can slip away from it.
-// A marker variable is the backstop for a keeper that is itself killed.
+// If the keeper is itself killed, its processes are found by a marker variable and,
+// on Linux, by a tag that they keep even when they clear their environment.
 package proc
 
 import (
@@ -137,10 +138,11 @@ func (p *Pool) spawn() (*handle, error) {
 		return nil, fmt.Errorf("start a keeper: %w", err)
 	}
 	defer theirs.Close()
+	env := []string{p.marker.entry("keeper"), keeper.MarkVariable + "=" + string(p.marker), "TMPDIR=" + os.TempDir()}
 	cmd := &exec.Cmd{
 		Path:        p.executable,
 		Args:        []string{"flow", keeper.Command},
-		Env:         []string{p.marker.entry("keeper"), "TMPDIR=" + os.TempDir()},
+		Env:         env,
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,6 +36,8 @@ type Command struct {
 
 	// TempDir, if set, is removed once the program has ended, even if flow is dead by then.
 	TempDir string
+	// Retry, if set, is the pause after which the program is run again, until it exits with zero or is stopped.
+	Retry time.Duration
 }
 
 // Exit says how a program ended.
@@ -86,26 +89,29 @@ type Process struct {
 	keeper *handle // nil once the program has ended
 }
 
-// Run starts a program and waits for it. If ctx ends first, the program is
-// stopped and the error is the context's cause, however the program then exits.
+// Run starts a program and waits for it. If ctx ends first, the program is stopped and
+// the error has the context's cause, however the program then exits. It is the keeper
+// that holds the program to the context's deadline, even while flow is suspended.
 func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
-	if ctx.Err() != nil {
-		return Exit{}, context.Cause(ctx)
+	if err := CutShort(ctx, false); err != nil {
+		return Exit{}, err
 	}
-	process, err := p.Start(command)
+	process, err := p.start(command, TimeLeft(ctx))
 	if err != nil {
 		return Exit{}, err
 	}
-	inTime := context.AfterFunc(ctx, func() {
-		interrupt := Interrupt{syscall.SIGTERM}
-		errors.As(context.Cause(ctx), &interrupt)
-		process.Stop(interrupt.Signal)
-	})
-	exit, err := process.Wait()
-	if !inTime() {
-		return exit, context.Cause(ctx)
+	defer context.AfterFunc(ctx, func() {
+		if !Expired(ctx) {
+			interrupt := Interrupt{syscall.SIGTERM}
+			errors.As(context.Cause(ctx), &interrupt)
+			process.Stop(interrupt.Signal)
+		}
+	})()
+	r, err := process.wait()
+	if cause := CutShort(ctx, r.InTime); cause != nil {
+		return r.Exit, errors.Join(cause, SurvivorsIn(err))
 	}
-	return exit, err
+	return r.Exit, err
 }
 
 // Output runs a program that has a subcommand, such as Git, and returns its stdout without the
@@ -121,7 +127,9 @@ func (p *Pool) Output(ctx context.Context, dir string, env []string, args ...str
 }
 
 // Start starts a program. Some reasons why it cannot start come only from [Process.Wait].
-func (p *Pool) Start(command Command) (*Process, error) {
+func (p *Pool) Start(command Command) (*Process, error) { return p.start(command, 0) }
+
+func (p *Pool) start(command Command, timeout time.Duration) (*Process, error) {
 	program := command.Args[0]
 	hasNUL := func(s string) bool { return strings.Contains(s, "\x00") }
 	if slices.ContainsFunc(command.Args, hasNUL) || slices.ContainsFunc(command.Env, hasNUL) {
@@ -132,7 +140,10 @@ func (p *Pool) Start(command Command) (*Process, error) {
 		return nil, &StartError{program, err}
 	}
 	withoutDuplicates := (&exec.Cmd{Env: append(slices.Clip(command.Env), "PWD="+command.Dir)}).Environ()
-	job := &keeper.Job{Path: path, Args: command.Args, Env: withoutDuplicates, Dir: command.Dir, TempDir: command.TempDir}
+	job := &keeper.Job{
+		Path: path, Args: command.Args, Env: withoutDuplicates, Dir: command.Dir, TempDir: command.TempDir,
+		Timeout: timeout, Retry: command.Retry,
+	}
 
 	process := &Process{pool: p, command: command}
 	process.streams, err = p.streamsFor(command)
@@ -168,15 +179,20 @@ func (p *Process) Kill() { p.Stop(syscall.SIGKILL) }
 // Wait returns when the program and all that it started have ended, and their
 // output has been written. An exit code other than zero is not an error.
 func (p *Process) Wait() (Exit, error) {
+	r, err := p.wait()
+	return r.Exit, err
+}
+
+func (p *Process) wait() (keeper.Report, error) {
 	k := p.keeper
 	r, err := k.link.Receive()
 	p.mu.Lock()
 	p.keeper = nil
 	p.mu.Unlock()
 	if err != nil { // before the keeper is reaped, which frees its id
-		r.Exit.Ended = keeper.EndOrphans(k.cmd.Process.Pid, p.mark)
+		r.Exit.Ended, r.Survivors = keeper.EndOrphans(k.cmd.Process.Pid, p.mark)
 	}
-	p.pool.release(p, k, err == nil && r.Survivors == 0 && !r.Dismissed)
+	p.pool.release(p, k, err == nil && len(r.Survivors) == 0 && !r.Dismissed)
 
 	switch {
 	case err != nil:
@@ -186,11 +202,9 @@ func (p *Process) Wait() (Exit, error) {
 		err = fmt.Errorf("the keeper of %s was told to end", p.command.Args[0])
 	case r.StartErrno != 0:
 		err = &StartError{p.command.Args[0], r.StartErrno}
-	case r.Survivors > 0:
-		err = fmt.Errorf("%s left %d processes that this user cannot end", p.command.Args[0], r.Survivors)
 	}
 	if r.StartErrno == 0 {
 		err = fault.Mark(err)
 	}
-	return r.Exit, errors.Join(err, p.streams.finish())
+	return r, errors.Join(err, survivorsError(p.command.Args[0], r.Survivors), p.streams.finish())
 }

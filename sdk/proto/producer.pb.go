@@ -172,7 +172,9 @@ type Job struct {
 	Project []byte `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
 	Recipe  string `protobuf:"bytes,3,opt,name=recipe,proto3" json:"recipe,omitempty"`
 	// An empty folder for the artifacts.
-	OutDir        []byte `protobuf:"bytes,4,opt,name=out_dir,json=outDir,proto3" json:"out_dir,omitempty"`
+	OutDir []byte `protobuf:"bytes,4,opt,name=out_dir,json=outDir,proto3" json:"out_dir,omitempty"`
+	// After this many nanoseconds the plugin should give up, since a suspended flow cannot end it. Zero is no limit.
+	TimeoutNs     int64 `protobuf:"varint,5,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +237,13 @@ func (x *Job) GetOutDir() []byte {
 	return nil
 }
 
+func (x *Job) GetTimeoutNs() int64 {
+	if x != nil {
+		return x.TimeoutNs
+	}
+	return 0
+}
+
 type Rendering struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Artifacts []*Artifact            `protobuf:"bytes,1,rep,name=artifacts,proto3" json:"artifacts,omitempty"`
@@ -249,7 +258,9 @@ type Rendering struct {
 	// Why the project cannot be rendered. Beside it only dependencies count: a change to one is worth another try.
 	Error string `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
 	// Something that is no file, such as a server, shaped the picture, so flow does not cache it.
-	Volatile      bool `protobuf:"varint,8,opt,name=volatile,proto3" json:"volatile,omitempty"`
+	Volatile bool `protobuf:"varint,8,opt,name=volatile,proto3" json:"volatile,omitempty"`
+	// The render ended before Job.timeout_ns had passed. Without it, one that flow reads after the timeout does not count.
+	InTime        bool `protobuf:"varint,9,opt,name=in_time,json=inTime,proto3" json:"in_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -336,6 +347,13 @@ func (x *Rendering) GetError() string {
 func (x *Rendering) GetVolatile() bool {
 	if x != nil {
 		return x.Volatile
+	}
+	return false
+}
+
+func (x *Rendering) GetInTime() bool {
+	if x != nil {
+		return x.InTime
 	}
 	return false
 }
@@ -460,12 +478,14 @@ const file_producer_proto_rawDesc = "" +
 	"\x06Recipe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
-	"\x05roles\x18\x03 \x03(\tR\x05roles\"\x86\x01\n" +
+	"\x05roles\x18\x03 \x03(\tR\x05roles\"\xa5\x01\n" +
 	"\x03Job\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x16\n" +
 	"\x06recipe\x18\x03 \x01(\tR\x06recipe\x12\x17\n" +
-	"\aout_dir\x18\x04 \x01(\fR\x06outDir\"\x8a\x02\n" +
+	"\aout_dir\x18\x04 \x01(\fR\x06outDir\x12\x1d\n" +
+	"\n" +
+	"timeout_ns\x18\x05 \x01(\x03R\ttimeoutNs\"\xa3\x02\n" +
 	"\tRendering\x126\n" +
 	"\tartifacts\x18\x01 \x03(\v2\x18.flow.plugin.v1.ArtifactR\tartifacts\x12\"\n" +
 	"\fdependencies\x18\x02 \x03(\fR\fdependencies\x12\x1a\n" +
@@ -474,7 +494,8 @@ const file_producer_proto_rawDesc = "" +
 	"\bwarnings\x18\x05 \x03(\tR\bwarnings\x12!\n" +
 	"\fnext_actions\x18\x06 \x03(\tR\vnextActions\x12\x14\n" +
 	"\x05error\x18\a \x01(\tR\x05error\x12\x1a\n" +
-	"\bvolatile\x18\b \x01(\bR\bvolatile\"\xe8\x01\n" +
+	"\bvolatile\x18\b \x01(\bR\bvolatile\x12\x17\n" +
+	"\ain_time\x18\t \x01(\bR\x06inTime\"\xe8\x01\n" +
 	"\bArtifact\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +

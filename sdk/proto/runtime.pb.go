@@ -106,7 +106,9 @@ type Request struct {
 	Conversation []byte `protobuf:"bytes,5,opt,name=conversation,proto3" json:"conversation,omitempty"`
 	FilesDir     []byte `protobuf:"bytes,6,opt,name=files_dir,json=filesDir,proto3" json:"files_dir,omitempty"`
 	// Zero is no limit.
-	MaxCostUsd    float64 `protobuf:"fixed64,7,opt,name=max_cost_usd,json=maxCostUsd,proto3" json:"max_cost_usd,omitempty"`
+	MaxCostUsd float64 `protobuf:"fixed64,7,opt,name=max_cost_usd,json=maxCostUsd,proto3" json:"max_cost_usd,omitempty"`
+	// After this many nanoseconds the plugin should act as on Stop, which a suspended flow cannot call. Zero is no limit.
+	TimeoutNs     int64 `protobuf:"varint,8,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,6 +192,13 @@ func (x *Request) GetMaxCostUsd() float64 {
 	return 0
 }
 
+func (x *Request) GetTimeoutNs() int64 {
+	if x != nil {
+		return x.TimeoutNs
+	}
+	return 0
+}
+
 type Image struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -257,7 +266,10 @@ type Event struct {
 	//	*Event_Stderr
 	//	*Event_Answer
 	//	*Event_Failure
-	Event         isEvent_Event `protobuf_oneof:"event"`
+	Event isEvent_Event `protobuf_oneof:"event"`
+	// Beside an answer or a failure: the call ended by itself, before Request.timeout_ns had passed.
+	// Without it, an ending that flow reads after the timeout does not count.
+	InTime        bool `protobuf:"varint,12,opt,name=in_time,json=inTime,proto3" json:"in_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -396,6 +408,13 @@ func (x *Event) GetFailure() *Failure {
 		}
 	}
 	return nil
+}
+
+func (x *Event) GetInTime() bool {
+	if x != nil {
+		return x.InTime
+	}
+	return false
 }
 
 type isEvent_Event interface {
@@ -1085,7 +1104,7 @@ const file_runtime_proto_rawDesc = "" +
 	"\n" +
 	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"\x81\x02\n" +
+	"\fStopResponse\"\xa0\x02\n" +
 	"\aRequest\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x16\n" +
 	"\x06prompt\x18\x02 \x01(\fR\x06prompt\x12-\n" +
@@ -1094,11 +1113,13 @@ const file_runtime_proto_rawDesc = "" +
 	"\fconversation\x18\x05 \x01(\fR\fconversation\x12\x1b\n" +
 	"\tfiles_dir\x18\x06 \x01(\fR\bfilesDir\x12 \n" +
 	"\fmax_cost_usd\x18\a \x01(\x01R\n" +
-	"maxCostUsd\":\n" +
+	"maxCostUsd\x12\x1d\n" +
+	"\n" +
+	"timeout_ns\x18\b \x01(\x03R\ttimeoutNs\":\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\xed\x04\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\x86\x05\n" +
 	"\x05Event\x12B\n" +
 	"\fconversation\x18\x01 \x01(\v2\x1c.flow.plugin.v1.ConversationH\x00R\fconversation\x12E\n" +
 	"\rconfiguration\x18\x02 \x01(\v2\x1d.flow.plugin.v1.ConfigurationH\x00R\rconfiguration\x12*\n" +
@@ -1113,7 +1134,8 @@ const file_runtime_proto_rawDesc = "" +
 	"\x06stderr\x18\t \x01(\v2\x16.flow.plugin.v1.StderrH\x00R\x06stderr\x120\n" +
 	"\x06answer\x18\n" +
 	" \x01(\v2\x16.flow.plugin.v1.AnswerH\x00R\x06answer\x123\n" +
-	"\afailure\x18\v \x01(\v2\x17.flow.plugin.v1.FailureH\x00R\afailureB\a\n" +
+	"\afailure\x18\v \x01(\v2\x17.flow.plugin.v1.FailureH\x00R\afailure\x12\x17\n" +
+	"\ain_time\x18\f \x01(\bR\x06inTimeB\a\n" +
 	"\x05event\"$\n" +
 	"\fConversation\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\fR\x05state\"\xe8\x01\n" +

@@ -27,7 +27,10 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 	if err != nil {
 		return 0, err
 	}
-	defer func() { ended = plugin.Close() }()
+	defer func() {
+		ended = plugin.Close()
+		err = errors.Join(err, plugin.Survivors())
+	}()
 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/proc"
 )
 
 func (r runner) closing() (closing *state.Closing) {
@@ -30,6 +31,9 @@ func (r runner) close(ctx context.Context) (event.RunEnd, error) {
 		}
 	}
 	closing := r.closing()
+	if closing.Failure == "" && proc.SurvivorsIn(cleanErr) != nil { // of its services, which end after it
+		closing.Failure = cleanErr.Error()
+	}
 	end, reason := closing.End.RunEnd, closing.End.Error
 	if closing.Failure != "" {
 		reason = strings.TrimSpace(fmt.Sprintf("%s\nthe finally stage failed: %s", reason, closing.Failure))
@@ -42,8 +46,8 @@ func (r runner) close(ctx context.Context) (event.RunEnd, error) {
 	return end, errors.New(reason)
 }
 
-func (r runner) clean(ctx context.Context) error {
-	defer r.services.Stop()
+func (r runner) clean(ctx context.Context) (err error) {
+	defer r.stopServices(&err)
 	if ctx.Err() != nil {
 		// The stop that ended the run must not end its clean-up too. A kill still does.
 		ctx, r.interrupted = context.WithoutCancel(ctx), nil

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/agent"
@@ -57,8 +58,14 @@ func Stop(ctx context.Context, tools *stage.Tools, cause error) error {
 	return RecordEnd(ctx, tools, &end)
 }
 
-// RecordEnd records a run's end. Its previews are put in order first, since no resume follows a success.
+// RecordEnd records a run's end. Its producers are ended and its previews put in order first,
+// since no resume follows a success.
 func RecordEnd(ctx context.Context, tools *stage.Tools, end *event.RunEnd) error {
+	if tools.Publisher != nil {
+		if err := tools.Publisher.Close(); err != nil {
+			*end = event.RunEnd{Status: event.Failed, Error: strings.TrimSpace(end.Error + "\n" + err.Error())}
+		}
+	}
 	// A session that stays active misleads nobody for long, so this cannot fail the run.
 	_ = publish.StopAll(context.WithoutCancel(ctx), tools.Journal.PreviewsDir())
 	return tools.Journal.Record("", end)
@@ -90,8 +97,8 @@ func (r runner) run(ctx context.Context) (end event.RunEnd, err error) {
 }
 
 // loop runs stages until the workflow ends, or returns why it does not.
-func (r runner) loop(ctx context.Context) error {
-	defer r.services.Stop()
+func (r runner) loop(ctx context.Context) (err error) {
+	defer r.stopServices(&err)
 	for {
 		var position, failure string
 		r.view(func(f *state.Frame) { position, failure = f.Position, f.Failure })

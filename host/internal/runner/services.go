@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/flow/flow/host/internal/stage"
@@ -30,4 +31,15 @@ func (v *visit) serve(ctx context.Context) (context.Context, context.CancelFunc,
 	}
 	outside := &stage.Visit{Tools: v.Tools, Scope: v.runner.scope(nil), Subflow: v.Subflow}
 	return v.runner.services.Keep(ctx, outside, neededServices(v.runner.binding.Workflow, v.Stage))
+}
+
+// stopServices ends the workflow's services, and fails it if one leaves a process that cannot be ended.
+func (r runner) stopServices(failure *error) {
+	switch err := r.services.Stop(); {
+	case err == nil:
+	case errors.Is(*failure, stage.ErrWaiting):
+		*failure = err // which a question would hide
+	default:
+		*failure = errors.Join(*failure, err)
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/proc"
 )
 
 const defaultTimeout = time.Hour
@@ -67,7 +68,7 @@ func (v *visit) run(ctx context.Context) error {
 	if errors.Is(err, stage.ErrWaiting) {
 		return err
 	}
-	if err != nil && ctx.Err() != nil {
+	if err != nil && v.cutShort(ctx, err) {
 		return v.interrupted(context.Cause(ctx), err)
 	}
 	if err == nil && !v.start.Branch {
@@ -222,7 +223,7 @@ func (v *visit) interrupted(cause, err error) error {
 	if deaf, ok := errors.AsType[*launch.DeafError](err); ok {
 		failure = fmt.Errorf("%w\n%w", failure, deaf)
 	}
-	return v.fail(cause, true, &stageError{failure})
+	return v.fail(cause, true, &stageError{errors.Join(failure, proc.SurvivorsIn(err))})
 }
 
 // fail records a stage that has no outcome, and returns the run's failure.

@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -33,7 +34,7 @@ func (v *Visit) startService(name string, command proc.Command) *service {
 	s.life, s.cancel = life, cancel
 	go func() {
 		exit, err := v.Pool.Run(ctx, command)
-		if err = cmp.Or(stdout.Flush(), stderr.Flush(), log.Close(), err); err != nil {
+		if err = errors.Join(cmp.Or(stdout.Flush(), stderr.Flush(), log.Close()), err); err != nil {
 			die(fmt.Errorf("the service %q failed: %w", name, err))
 		} else {
 			die(s.failure(fmt.Sprintf("ended with exit code %d", exit.Code)))
@@ -42,9 +43,14 @@ func (v *Visit) startService(name string, command proc.Command) *service {
 	return s
 }
 
-func (s *service) stop() {
+// stop returns an error if the service leaves a process that cannot be ended.
+func (s *service) stop() error {
 	s.cancel()
 	<-s.life.Done()
+	if err := proc.SurvivorsIn(context.Cause(s.life)); err != nil {
+		return fmt.Errorf("the service %q did not end: %w", s.name, err)
+	}
+	return nil
 }
 
 func (s *service) failure(what string) error {
@@ -56,17 +62,12 @@ func (s *service) awaitReady(ctx context.Context, pool *proc.Pool, probe proc.Co
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	for waiting.Err() == nil {
-		exit, err := pool.Run(waiting, probe)
-		if err == nil && exit.Code == 0 {
-			return nil
-		} else if err != nil && waiting.Err() == nil {
-			return fmt.Errorf("cannot tell whether the service %q is ready: %w", s.name, err)
-		}
-		select {
-		case <-waiting.Done():
-		case <-time.After(readyInterval):
-		}
+	probe.Retry = readyInterval
+	switch _, err := pool.Run(waiting, probe); {
+	case err == nil:
+		return nil
+	case waiting.Err() == nil || proc.SurvivorsIn(err) != nil:
+		return fmt.Errorf("cannot tell whether the service %q is ready: %w", s.name, err)
 	}
 	if cause := cmp.Or(context.Cause(ctx), context.Cause(s.life)); cause != nil {
 		return cause

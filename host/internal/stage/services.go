@@ -60,7 +60,9 @@ func (s *Services) Port(name string) (int, error) {
 func (s *Services) Keep(
 	ctx context.Context, outside *Visit, wanted []*workflow.Service,
 ) (context.Context, context.CancelFunc, error) {
-	s.stopExcept(wanted)
+	if err := s.stopExcept(wanted); err != nil {
+		return nil, nil, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	release := func() {
 		// A death fails one stage. The next that wants the service starts it again.
@@ -88,25 +90,30 @@ func (s *Services) Keep(
 	return ctx, release, nil
 }
 
-// Stop ends all the services, and waits for them.
-func (s *Services) Stop() {
-	s.stopExcept(nil)
+// Stop ends all the services, and waits for them. An error names the processes that could not be ended.
+func (s *Services) Stop() error {
+	err := s.stopExcept(nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, port := range s.ports {
 		promised.Delete(port)
 	}
+	return err
 }
 
-func (s *Services) stopExcept(wanted []*workflow.Service) {
-	var stopping sync.WaitGroup
+func (s *Services) stopExcept(wanted []*workflow.Service) (err error) {
+	stopped, stopping := make(chan error), 0
 	for written, running := range s.running {
 		if !slices.Contains(wanted, written) {
-			stopping.Go(running.stop)
+			go func() { stopped <- running.stop() }()
+			stopping++
 			delete(s.running, written)
 		}
 	}
-	stopping.Wait()
+	for range stopping {
+		err = errors.Join(err, <-stopped)
+	}
+	return err
 }
 
 func (s *Services) start(ctx context.Context, v Visit, written *workflow.Service) error {
@@ -127,8 +134,7 @@ func (s *Services) start(ctx context.Context, v Visit, written *workflow.Service
 	if len(probe) > 0 {
 		probe := proc.Command{Args: probe, Env: command.Env, Dir: command.Dir, Stdout: io.Discard, Stderr: io.Discard}
 		if err := started.awaitReady(ctx, v.Pool, probe, cmp.Or(timeout, defaultReadyTimeout)); err != nil {
-			started.stop()
-			return err
+			return errors.Join(err, started.stop())
 		}
 	}
 	if s.running == nil {

@@ -69,6 +69,9 @@ func (p *Publisher) producer(ctx context.Context, name string) (*producer, error
 		}
 		warm.Close()
 		delete(p.producers, name)
+		if err := warm.Survivors(); err != nil {
+			return nil, err
+		}
 	}
 	ctx, cancel := catalog.WithCheckTimeout(ctx, catalog.ProducerPrefix+name)
 	defer cancel()

@@ -53,16 +53,23 @@ func New(config Config) *Publisher {
 	return &Publisher{config: config, pool: proc.NewPool(config.Executable, owner), producers: map[string]*producer{}}
 }
 
-// Close ends the producers and their tools.
-func (p *Publisher) Close() {
+// Close ends the producers and their tools. An error names the processes that could not be ended.
+func (p *Publisher) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	var errs []error
 	for _, producer := range p.producers {
 		producer.Close()
+		errs = append(errs, producer.Survivors())
 	}
 	clear(p.producers)
 	p.pool.Close()
+	return errors.Join(errs...)
 }
+
+// Kill ends the producers and their tools at once, whatever they are doing, and lets none start.
+// The publisher must still be closed.
+func (p *Publisher) Kill() { p.pool.Kill() }
 
 func (p *Publisher) redactAll(options map[string]string) map[string]string {
 	clean := maps.Clone(options)

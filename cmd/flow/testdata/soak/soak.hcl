@@ -11,7 +11,7 @@ locals { note = file("note.sh") }
 
 service "shout" {
   env    = { ADDRESS = input.address }
-  script = "exec socat -d -d -lf $HOME/port$PORT TCP-LISTEN:$PORT,bind=$ADDRESS,reuseaddr,fork EXEC:'tr a-z A-Z'"
+  script = "(setsid env -i TMPDIR=$TMPDIR sleep 600 &); exec socat -d -d -lf $HOME/port$PORT TCP-LISTEN:$PORT,bind=$ADDRESS,reuseaddr,fork EXEC:'tr a-z A-Z'"
   ready  = ["sh", "-c", "grep -q listening $HOME/port$PORT && rm $HOME/port$PORT"]
 }
 
@@ -19,7 +19,7 @@ worktree "tree" {}
 
 code "litter" {
   env    = { VISIT = self.visit, WORD = input.word }
-  script = "${local.note} sleep 600 & setsid sleep 600 & printf %s-%s $(cat committed) $WORD"
+  script = "${local.note} sleep 600 & setsid env -i TMPDIR=$TMPDIR sleep 600 & printf %s-%s $(cat committed) $WORD"
 }
 
 agent "write" {
@@ -57,7 +57,7 @@ agent "paint" {
   runtime = "command"
   access  = "full"
   prompt  = substr(sha256(stage.large.stdout), 0, 6)
-  options { run = ["sh", "-c", "setsid sleep 600 & head -c 6 > wall.swatch; echo painted"] }
+  options { run = ["sh", "-c", "setsid env -i TMPDIR=$TMPDIR sleep 600 & head -c 6 > wall.swatch; echo painted"] }
 }
 
 preview "look" {

@@ -1,0 +1,172 @@
+package keeper
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+)
+
+// A task is a job that is under way.
+type task struct {
+	*Job
+	orders   *inbox
+	deadline time.Time // zero is none
+	stopped  bool      // by an order, the deadline or the parent's death
+}
+
+func newTask(j *Job, orders *inbox) *task {
+	t := &task{Job: j, orders: orders}
+	if j.Timeout > 0 {
+		t.deadline = time.Now().Add(j.Timeout)
+	}
+	return t
+}
+
+// carryOut runs the program, as often as the job asks.
+func (t *task) carryOut() Report {
+	defer os.RemoveAll(t.TempDir)
+	defer t.closeStdio()
+	for {
+		r := t.keep()
+		if t.Retry == 0 || t.stopped || r.Exit.Code == 0 || len(r.Survivors) > 0 {
+			return r
+		}
+		select {
+		case <-time.After(t.Retry):
+			continue
+		case <-t.timeUp():
+		case _, parentLives := <-t.orders.await():
+			t.orders.taken()
+			r.Dismissed = !parentLives
+		}
+		r.InTime = false
+		return r
+	}
+}
+
+// keep runs the program once, until it and all that it started have ended.
+func (t *task) keep() Report {
+	family := newFamily(t.Job)
+	defer family.close()
+
+	pid, err := t.start()
+	if err != nil {
+		r := Report{StartErrno: syscall.EINVAL, InTime: true}
+		errors.As(err, &r.StartErrno)
+		return r
+	}
+	family.add(pid)
+	exits := make(chan reaped, 1)
+	childless := make(chan struct{})
+	switch exit, quick := reapSoon(pid); {
+	case !quick:
+		go reap(pid, exits, childless)
+	case exit.othersRemain:
+		exits <- exit
+		go reap(0, exits, childless) // the program's id is free again
+	default:
+		return Report{Exit: Exit{Code: exit.code}, InTime: t.inTime(exit)}
+	}
+
+	var r Report
+	exit, grace := t.supervise(pid, exits, &r)
+	r.InTime = exit != nil && t.inTime(*exit)
+	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
+		ended, survivors := end(family.members, grace, t.killOrdered)
+		r.Exit.Ended += ended
+		if r.Survivors = survivors; len(survivors) > 0 {
+			return r
+		}
+		// A scan can miss a process that forks and exits under it. Having no child is proof.
+		select {
+		case <-childless:
+			remain = false
+		case <-time.After(pollInterval):
+		}
+	}
+	<-childless
+	if exit == nil {
+		exit = new(<-exits)
+		r.Exit.Ended = max(0, r.Exit.Ended-1) // the program itself is no leftover
+	}
+	r.Exit.Code = exit.code
+	return r
+}
+
+func (t *task) start() (pid int, err error) {
+	if t.Retry == 0 {
+		defer t.closeStdio() // so that the pipes end with the program
+	}
+	var files []uintptr
+	for _, fd := range t.stdio {
+		files = append(files, uintptr(fd))
+	}
+	return syscall.ForkExec(t.Path, t.Args, &syscall.ProcAttr{
+		Dir:   t.Dir,
+		Env:   t.Env,
+		Files: files,
+		Sys:   &syscall.SysProcAttr{Setpgid: true},
+	})
+}
+
+func (t *task) closeStdio() {
+	for _, fd := range t.stdio {
+		syscall.Close(fd)
+	}
+	t.stdio = nil
+}
+
+func (t *task) inTime(exit reaped) bool {
+	return !t.stopped && (t.deadline.IsZero() || exit.at.Before(t.deadline))
+}
+
+// timeUp returns a channel that is ready at the deadline, unless the program has been stopped already.
+func (t *task) timeUp() <-chan time.Time {
+	if t.deadline.IsZero() || t.stopped {
+		return nil
+	}
+	return time.After(time.Until(t.deadline))
+}
+
+// supervise waits until the program exits or must be made to. It returns the
+// exit, if there was one, and how much grace the remaining processes get.
+func (t *task) supervise(pid int, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
+	var overdue <-chan time.Time
+	for {
+		signal := syscall.SIGTERM
+		select {
+		case exit := <-exits:
+			return &exit, leftoverGrace
+		case <-overdue:
+			return nil, 0
+		case <-t.timeUp():
+		case o, parentLives := <-t.orders.await():
+			t.orders.taken()
+			signal, r.Dismissed = o.Signal, !parentLives
+		}
+		t.stopped = true
+		switch {
+		case r.Dismissed:
+			return nil, leftoverGrace
+		case signal == syscall.SIGKILL:
+			return nil, 0
+		}
+		send(-pid, signal)
+		if overdue == nil {
+			overdue = time.After(StopGrace)
+		}
+	}
+}
+
+// killOrdered says whether the parent has asked for a kill.
+func (t *task) killOrdered() bool {
+	select {
+	case o := <-t.orders.await():
+		t.orders.taken()
+		t.stopped = true
+		return o.Signal == syscall.SIGKILL
+	default:
+		return false
+	}
+}
