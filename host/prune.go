@@ -20,7 +20,7 @@ type PruneOptions struct {
 	OlderThan time.Duration // keeps the runs that have done anything within this time
 	Keep      int           // keeps this many of the newest
 	DryRun    bool
-	// OnKept, if set, hears of each run that stays only for the work in a worktree.
+	// OnKept, if set, hears of each run that stays only for the unsaved work in a worktree or another Git repository.
 	OnKept func(run event.Summary, reason error)
 }
 
@@ -28,7 +28,7 @@ type PruneOptions struct {
 var errInUse = errors.New("the run is in use")
 
 // Prune removes old runs, with their files, and returns them. It never removes
-// one that runs, waits, cannot be read or has uncommitted work in a worktree. It goes on after an error.
+// one that runs, waits, cannot be read or has unsaved work in a Git repository. It goes on after an error.
 func (h History) Prune(options PruneOptions) (removed []event.Summary, err error) {
 	runs, _, err := h.List(options.Dir)
 	if err != nil {
@@ -39,7 +39,7 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 		if run.Status == event.Running || run.Status == event.Waiting || time.Since(run.Updated) < options.OlderThan {
 			continue
 		}
-		err := worktree.CheckSaved(journal.Folder(run.Folder).WorktreesDir())
+		err := worktree.CheckSaved(run.Folder, journal.Folder(run.Folder).WorktreesDir())
 		if err == nil && !options.DryRun {
 			err = remove(run)
 		}
@@ -67,10 +67,15 @@ func remove(run event.Summary) error {
 		if err != nil || !now.Updated.Equal(run.Updated) {
 			return cmp.Or(err, errInUse)
 		}
-		if run.Status == event.Crashed { // its marker dies with its folder's name
+		if run.Status != event.Succeeded { // its marker dies with its folder's name
 			if _, err = proc.Sweep(owner(folder)); err != nil {
 				return err
 			}
+		}
+		// Look again, now that nothing can be at work in the folder and all of it can be read.
+		journal.OpenUp(run.Folder, 0o500)
+		if err := worktree.CheckSaved(run.Folder, folder.WorktreesDir()); err != nil {
+			return err
 		}
 		return worktree.RemoveAll(folder.WorktreesDir())
 	})

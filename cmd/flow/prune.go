@@ -20,8 +20,8 @@ func (a *app) pruneCommand() *cobra.Command {
 		Use:   "prune",
 		Short: "Remove this directory's old runs",
 		Long: "Remove this directory's old runs, with all their files. Given both --older-than and --keep, it removes\n" +
-			"only what neither keeps. It never removes a run that is running or waiting, or has uncommitted\n" +
-			"work in a worktree.",
+			"only what neither keeps. It never removes a run that is running or waiting, or has unsaved work\n" +
+			"in a worktree, a submodule or another Git repository in its folder.",
 		Example: "  flow prune --older-than 30d --dry-run\n  flow prune --keep 20 --all",
 		Args:    cobra.NoArgs,
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/internal/gitenv"
@@ -20,13 +21,29 @@ func (m Maker) git(ctx context.Context, dir string, args ...string) (string, err
 	return m.Pool.Output(ctx, dir, gitenv.OwnRepository(m.Env), append([]string{"git"}, args...)...)
 }
 
-// git runs outside any run, so it has no keeper, and must start no daemon.
-func git(dir string, args ...string) (string, error) {
+// A repository is where Git runs outside any run. It has no keeper there, and must start no daemon.
+type repository struct {
+	dir string
+	env []string
+}
+
+// with returns the repository with more variables for Git.
+func (r repository) with(env ...string) repository {
+	r.env = slices.Concat(r.env, env)
+	return r
+}
+
+func (r repository) git(args ...string) (string, error) { return r.feed("", args...) }
+
+// feed runs Git with this input. It runs no hook and fetches nothing, since an agent may have set up either.
+func (r repository) feed(input string, args ...string) (string, error) {
 	var stderr strings.Builder
-	command := exec.CommandContext(context.Background(), "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	command.Dir, command.Stderr = dir, &stderr
+	options := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
+	command := exec.CommandContext(context.Background(), "git", append(options, args...)...)
+	command.Dir, command.Stdin, command.Stderr = r.dir, strings.NewReader(input), &stderr
 	// A worktree that has lost its .git must not pass for part of a repository around it.
-	command.Env = append(gitenv.OwnRepository(os.Environ()), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
+	own := []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(r.dir), "GIT_ALLOW_PROTOCOL="}
+	command.Env = slices.Concat(gitenv.OwnRepository(os.Environ()), own, r.env)
 	stdout, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))

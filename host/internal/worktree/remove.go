@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,9 +10,6 @@ import (
 
 	"github.com/flow/flow/internal/filelock"
 )
-
-// ErrUnsaved is a worktree that holds work which is nowhere else.
-var ErrUnsaved = errors.New("a worktree has unsaved work")
 
 func list(root string) (all []*Worktree, err error) {
 	records, _ := fs.Glob(os.DirFS(root), ".*"+recordSuffix)
@@ -27,33 +23,10 @@ func list(root string) (all []*Worktree, err error) {
 	return all, nil
 }
 
-// CheckSaved returns [ErrUnsaved] unless all the work in the worktrees below root is on a branch.
-func CheckSaved(root string) error {
-	all, err := list(root)
-	for _, w := range all {
-		if !w.Ready || !exists(w.dir) {
-			continue
-		}
-		changes, statusErr := git(w.dir, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
-		loose, listErr := git(w.dir, "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes")
-		switch {
-		case statusErr != nil || listErr != nil:
-			return fmt.Errorf("%w, for all that Git can tell; delete %s if it is not needed", ErrUnsaved, w.dir)
-		case changes != "":
-			return fmt.Errorf("%w; commit or discard it in %s", ErrUnsaved, w.dir)
-		case loose != "":
-			return fmt.Errorf("%w; put the commits in %s on a branch", ErrUnsaved, w.dir)
-		}
-	}
-	return err
-}
-
 // RemoveAll takes the worktrees below root out of their repositories. A branch
 // stays, unless flow named it and nothing was committed to it.
+// The caller has asked [CheckSaved] before, and deletes root afterwards.
 func RemoveAll(root string) error {
-	if err := CheckSaved(root); err != nil {
-		return err
-	}
 	all, err := list(root)
 	for _, w := range all {
 		if exists(w.GitDir) {
@@ -69,15 +42,25 @@ func (w *Worktree) remove() error {
 		return err
 	}
 	defer lock.Release()
+	// Git would stop halfway at a read-only folder, and what it left would look like unsaved work.
+	// So the files go aside in one step, and Git only has to forget them.
+	moveErr := os.Rename(w.dir, w.discardedDir())
+	if moveErr != nil && !errors.Is(moveErr, fs.ErrNotExist) {
+		return moveErr
+	}
+	origin := repository{dir: w.GitDir}
 	args := []string{"worktree", "remove", "--force", w.dir}
 	if !w.Ready {
 		args = append(args, "--force") // Git locks a worktree while it makes it
 	}
-	if _, err := git(w.GitDir, args...); err != nil && w.Ready && exists(w.dir) {
-		return err
+	if _, err := origin.git(args...); err != nil && w.Ready && moveErr == nil {
+		return errors.Join(err, os.Rename(w.discardedDir(), w.dir)) // somebody has locked it, for instance
 	}
-	if tip, _ := git(w.GitDir, "rev-parse", "--verify", "--quiet", w.ref()); w.Generated && tip == w.Base {
-		_, _ = git(w.GitDir, "branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere
+	if tip, _ := origin.git("rev-parse", "--verify", "--quiet", w.ref()); w.Generated && tip == w.Base {
+		_, _ = origin.git("branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere
 	}
 	return nil
 }
+
+// discardedDir is where the files of a worktree wait to be deleted.
+func (w *Worktree) discardedDir() string { return recordOf(w.dir) + ".discarded" }
