@@ -34,6 +34,8 @@ type Binding struct {
 	inputs  map[string]cty.Value
 	// deferred are the inputs of a subflow that only the run will give, while it is being planned.
 	deferred map[string]bool
+	// optional are the inputs of a subflow for which its caller may skip it.
+	optional map[string]bool
 	locals   map[string]localValue
 	launch   *Scope
 	running  environment
@@ -106,6 +108,7 @@ func (b *Binding) settle(given map[string]Given) error {
 	b.encodeInputs(&p)
 	b.bindValues(&p)
 	b.bindStages(&p)
+	b.checkCommands(&p)
 	if b.Plan != nil {
 		b.Plan.want(w.Plugins)
 	}

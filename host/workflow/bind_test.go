@@ -24,3 +24,27 @@ code "a" {}`)
 		t.Errorf("a word passed for a number: %v", err)
 	}
 }
+
+func TestAStoredRunIsSparedTheChecksOfGatesAndNames(t *testing.T) {
+	w, err := workflow.Restore(&workflow.Snapshot{Path: "/w.hcl", Listings: map[string][]string{}, Files: map[string]workflow.File{
+		"/w.hcl": {Data: []byte(`workflow "w" {}
+input "check" {}
+agent "a" {
+  runtime = "command"
+  access  = "full"
+  prompt  = "Measure it."
+  output  = object({ größe = number })
+}
+gate "b" { script = "make | tee log" }
+gate "c" { run = ["sh", "-c", input.check] }
+gate "d" { accept = fileexists("done") }`)},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, check := range []string{"", "make || true"} {
+		if _, err := w.Bind(map[string]workflow.Given{"check": workflow.FromText(check)}); err != nil {
+			t.Error(err)
+		}
+	}
+}

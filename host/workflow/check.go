@@ -41,7 +41,10 @@ func (d *decoder) check() {
 		}
 	}
 	d.checkAgents()
-	if targetsKnown && !d.w.library.restored {
+	if d.w.library.restored {
+		return
+	}
+	if d.checkGates(); targetsKnown {
 		d.checkPaths()
 	}
 }

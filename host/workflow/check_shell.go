@@ -2,13 +2,14 @@ package workflow
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/flow/flow/host/workflow/internal/shelltext"
 )
 
 // checkShell keeps values out of shell text. No quoting can make them safe
@@ -173,7 +174,7 @@ func (d *decoder) shellCommand(words []hclsyntax.Expression) hclsyntax.Expressio
 	for i, word := range words {
 		texts[i], _ = d.constantText(word)
 	}
-	if i := shellTextIndex(texts); i >= 0 {
+	if i := shelltext.Index(texts); i >= 0 {
 		return words[i]
 	}
 	// A program that is computed may be a shell, and a template after its -c then reads like a script.
@@ -185,29 +186,7 @@ func (d *decoder) shellCommand(words []hclsyntax.Expression) hclsyntax.Expressio
 	return nil
 }
 
-// shellTextIndex returns the index of a shell's -c text in an argv, or -1.
-// The shell need not come first, as in: timeout 5 bash -eu -o pipefail -c TEXT.
-func shellTextIndex(argv []string) int {
-	shells := []string{"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
-	var inShell, sawC, optionValue bool
-	for i, word := range argv {
-		switch option := strings.HasPrefix(word, "-") || strings.HasPrefix(word, "+"); {
-		case !inShell:
-			inShell = slices.Contains(shells, path.Base(word))
-		case optionValue:
-			optionValue = false
-		case option && !strings.HasPrefix(word, "--"):
-			sawC = sawC || strings.Contains(word, "c")
-			optionValue = strings.HasSuffix(word, "o") || strings.HasSuffix(word, "O")
-		case option:
-		case sawC:
-			return i
-		default:
-			inShell = false // a script's file, whose arguments follow
-		}
-	}
-	return -1
-}
+var errBlankCommand = errors.New(`the shell's command is empty; write "true" for one that does nothing`)
 
 // checkArgv and checkScript refuse a blank command, with which a gate would accept anything.
 func checkArgv(v cty.Value) error {
@@ -219,7 +198,7 @@ func checkArgv(v cty.Value) error {
 	if len(argv) == 0 {
 		return errors.New(`expected a program and its arguments, such as ["go", "test"]`)
 	}
-	if i := shellTextIndex(argv); i >= 0 {
+	if i := shelltext.Index(argv); i >= 0 {
 		return checkScript(cty.StringVal(argv[i]))
 	}
 	return nil
@@ -227,7 +206,7 @@ func checkArgv(v cty.Value) error {
 
 func checkScript(v cty.Value) error {
 	if strings.TrimSpace(v.AsString()) == "" {
-		return errors.New(`the shell's command is empty; write "true" for one that does nothing`)
+		return errBlankCommand
 	}
 	return nil
 }

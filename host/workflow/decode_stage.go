@@ -212,7 +212,7 @@ func (b *body) program(p phase) *Command {
 	case c.Run != nil && c.Script != nil:
 		b.fail(c.Script.syntax.Range(), "Two programs", "A block takes run or script, not both.")
 	}
-	cmp.Or(c.Run, c.Script).required = true
+	c.written().required = true
 	c.Env = b.expr("env", envRule(p))
 	c.Dir = b.expr("dir", rule{phase: p, want: textType})
 	return c
@@ -254,7 +254,7 @@ func (b *body) gate(s *Stage) *Gate {
 
 func (b *body) agent() *Agent {
 	namedValues := value.Type{Kind: value.Map, Element: &anyType}
-	return &Agent{
+	agent := &Agent{
 		Prompt:       b.expr("prompt", rule{phase: inStage, want: textType, required: true}),
 		Context:      b.expr("context", rule{phase: inStage, want: namedValues}),
 		Attach:       b.expr("attach", rule{phase: inStage, want: listType}),
@@ -264,6 +264,10 @@ func (b *body) agent() *Agent {
 		profile:      b.expr("profile", rule{phase: atLaunch, want: textType}),
 		settings:     b.settings(inStage),
 	}
+	if agent.Output != nil && !b.w.library.restored {
+		b.checkFieldNames(*agent.Output, b.syntax.Attributes["output"].Expr.Range())
+	}
+	return agent
 }
 
 func (b *body) preview() *Preview {

@@ -52,7 +52,7 @@ func (b *Binding) bindVariants(p *problems, stage *Stage) {
 		return
 	}
 	scopes := []*Scope{b.launch}
-	if b.variesByItem(stage) && b.launch.knows(stage.ForEach) {
+	if (b.variesByItem(stage) || b.envVariesByItem(stage)) && b.launch.knows(stage.ForEach) {
 		collection := get(p, b.launch.Collection, stage.ForEach)
 		items, _, _ := ItemsOf(collection) // the only error is that of the line above
 		scopes = nil
@@ -94,6 +94,23 @@ func (b *Binding) variesByItem(stage *Stage) bool {
 	return slices.ContainsFunc(exprs, (*Expr).readsEach)
 }
 
+// envVariesByItem says whether an agent's items have variables of their own that can be checked at launch.
+// They cannot if the items, or what is evaluated for each, come from outside, where they may yet change.
+func (b *Binding) envVariesByItem(stage *Stage) bool {
+	if stage.Agent == nil || stage.ForEach == nil {
+		return false
+	}
+	env := slices.Clone(stage.Agent.settings.env)
+	for _, profile := range b.Workflow.profiles {
+		env = append(env, profile.env...)
+	}
+	mayChange := func(e *Expr) bool {
+		return (e == stage.ForEach || e.readsEach()) && (calls(e.syntax, fileFunctions...) || calls(e.syntax, "env"))
+	}
+	return slices.ContainsFunc(env, (*Expr).readsEach) &&
+		!slices.ContainsFunc(append(env, stage.ForEach, stage.Agent.settings.instructions), mayChange)
+}
+
 // variant is the key of what is bound for a stage in this scope.
 func (s *Scope) variant(stage *Stage) string {
 	if s.Item == nil {
@@ -120,7 +137,7 @@ func (b *Binding) checkConversations(p *problems) {
 		fanOut       *Stage
 		conversation string
 	}
-	runtimes, used := conversationRuntimes{}, map[use]bool{}
+	runtimes, used := conversationRuntimes{}, map[use]*Stage{}
 	for _, variant := range slices.SortedFunc(maps.Keys(b.agents), func(x, y string) int {
 		return cmp.Or(b.agents[x].Stage.at.Start.Byte-b.agents[y].Stage.at.Start.Byte, strings.Compare(x, y))
 	}) {
@@ -131,12 +148,12 @@ func (b *Binding) checkConversations(p *problems) {
 			continue
 		}
 		u := use{cmp.Or(stage.outer, stage), name}
-		itemsShare := agent.Conversation != "" && variant == stage.Name && stage.ForEach != nil &&
+		itemsShare := agent.Conversation != "" && (variant == stage.Name || used[u] == stage) && stage.ForEach != nil &&
 			b.concurrent(p, &Stage{ForEach: stage.ForEach, MaxParallel: stage.MaxParallel})
-		if used[u] || itemsShare {
+		if used[u] != nil && used[u] != stage || itemsShare {
 			p.add(stage.at, "A conversation in two branches", "Branches that run at once cannot share the conversation %q. "+
 				"Give each its own, or set max_parallel = 1.", name)
 		}
-		used[u] = true
+		used[u] = stage
 	}
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -21,6 +22,8 @@ type Settings struct {
 	Runtime      string
 	Conversation string // empty for the stage's own, or the item's
 	Price        *Price
+	// OnlyEnvVaries is set for an item of a for_each whose items differ in nothing else that is checked.
+	OnlyEnvVaries bool
 
 	// Settings lacks Dir, and what follows the run: see [Scope.Settings].
 	// Its Options are set by [Settings.Fit].
@@ -65,9 +68,25 @@ func (c conversationRuntimes) add(stage *Stage, conversation, runtime string) hc
 	return nil
 }
 
-// ID tells these settings from all that could have another model or price.
-func (s *Settings) ID() string {
-	return strings.Join([]string{s.scope.binding.Workflow.Path, s.Stage.Name, s.Model}, "\n")
+// Among returns the index of the settings in a plan that stood for these, or -1. A subflow
+// is bound again as it starts, and may by then know more variables, or have other items.
+func (s *Settings) Among(planned []*Settings) int {
+	if i := slices.Index(planned, s); i >= 0 {
+		return i
+	}
+	sameModel := func(p *Settings) bool { return p.Stage == s.Stage && p.Model == s.Model }
+	i := slices.IndexFunc(planned, func(p *Settings) bool {
+		for name, text := range p.Env {
+			if s.Env[name] != text {
+				return false
+			}
+		}
+		return sameModel(p) && p.Access == s.Access && p.Effort == s.Effort && bytes.Equal(p.Options, s.Options)
+	})
+	if i < 0 {
+		return slices.IndexFunc(planned, sameModel)
+	}
+	return i
 }
 
 func (s *Scope) bindAgent(all *problems, stage *Stage) {
@@ -105,7 +124,8 @@ func agentSettings(scope *Scope, all *problems, stage *Stage) *Settings {
 			Env:         map[string]string{},
 			WorkflowDir: b.Workflow.Dir(),
 		},
-		written: written,
+		written:       written,
+		OnlyEnvVaries: scope.Item != nil && !b.variesByItem(stage),
 	}
 	s.Instructions = get(p, scope.Text, scope.ifKnown(written.instructions))
 	for _, env := range written.env {

@@ -30,7 +30,10 @@ func (s *Scope) bindSubflow(p *problems, stage *Stage) {
 		b.Plan.Subflows[stage] = append(b.Plan.Subflows[stage], w)
 	}
 	inner := b.nested(w)
-	inner.Plan = b.Plan
+	inner.Plan, inner.optional = b.Plan, map[string]bool{}
+	for _, input := range w.Inputs {
+		inner.optional[input.Name] = b.isOptional(cmp.Or(written.inputs[input.Name], written.input))
+	}
 	given := s.knownInputs(p, written, inner)
 	if p.diags.HasErrors() {
 		return

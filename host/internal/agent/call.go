@@ -18,7 +18,7 @@ import (
 // call makes one call in a plugin process of its own, and returns how many processes it left.
 func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err error) {
 	runtime := c.Runtimes[q.Agent.Runtime]
-	health := runtime.health[q.Agent.ID()]
+	health := runtime.healthOf(q.Agent)
 	record, sent, err := c.prepare(q, t, runtime.Description.Capabilities)
 	if err != nil {
 		return 0, err

@@ -61,11 +61,11 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted work
 	if err := (Runtimes{name: r}).Fit(r.agents); err != nil {
 		return err
 	}
-	if r.health, err = c.checkAgents(ctx, plugin, r.agents); err != nil {
+	if r.health, err = c.checkAgents(ctx, plugin, r); err != nil {
 		return err
 	}
-	for _, agent := range r.agents {
-		health, stage := r.health[agent.ID()], agent.Stage.Name
+	for i, agent := range r.agents {
+		health, stage := r.health[i], agent.Stage.Name
 		if err := r.Verdict(health, wanted.ToolVersion); err != nil {
 			return err
 		}
@@ -81,32 +81,43 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted work
 	return nil
 }
 
-// checkAgents asks once for each distinct set of settings, and returns the health by their ID.
-func (c Checker) checkAgents(
-	ctx context.Context, plugin *launch.Plugin, agents []*workflow.Settings,
-) (map[string]sdk.Health, error) {
-	checks := map[string]*sdk.Health{}
-	healthOf := map[string]*sdk.Health{}
+// checkAgents asks once for each distinct set of settings, and returns the health of each agent.
+func (c Checker) checkAgents(ctx context.Context, plugin *launch.Plugin, r *Runtime) ([]sdk.Health, error) {
+	health, first := make([]sdk.Health, len(r.agents)), map[string]int{}
+	keys := make([]string, len(r.agents))
 	var group errgroup.Group
 	group.SetLimit(4)
-	for _, agent := range agents {
+	for i, agent := range r.agents {
+		keys[i] = r.checkKey(agent)
+		if _, asked := first[keys[i]]; asked {
+			continue
+		}
+		first[keys[i]] = i
 		settings := agent.Settings
 		settings.Dir = c.Dir
-		key, _ := json.Marshal(settings) // it holds only text and valid JSON
-		if checks[string(key)] == nil {
-			health := &sdk.Health{}
-			checks[string(key)] = health
-			group.Go(func() (err error) {
-				*health, err = plugin.Check(ctx, settings)
-				return err
-			})
-		}
-		healthOf[agent.ID()] = checks[string(key)]
+		group.Go(func() (err error) {
+			health[i], err = plugin.Check(ctx, settings)
+			return err
+		})
 	}
 	err := group.Wait()
-	health := map[string]sdk.Health{}
-	for id, h := range healthOf {
-		health[id] = *h
+	for i, key := range keys {
+		health[i] = health[first[key]]
 	}
 	return health, err
+}
+
+// checkKey is the same for settings that one check covers. Many items may each have a variable
+// that only names their work, so between those only the variables that the runtime reads count.
+func (r *Runtime) checkKey(agent *workflow.Settings) string {
+	settings, stage := agent.Settings, ""
+	if agent.OnlyEnvVaries {
+		settings.Instructions, settings.Env, stage = "", maps.Clone(settings.Env), agent.Stage.Name
+		maps.DeleteFunc(settings.Env, func(name, _ string) bool {
+			isRead := func(v sdk.Variable) bool { return v.Name == name }
+			return name != "PATH" && name != "HOME" && !slices.ContainsFunc(r.Description.Variables, isRead)
+		})
+	}
+	key, _ := json.Marshal(settings) // it holds only text and valid JSON
+	return stage + string(key)
 }

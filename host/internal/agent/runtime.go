@@ -18,9 +18,17 @@ import (
 type Runtime struct {
 	catalog.Described
 
-	agents   []*workflow.Settings  // that use it
-	health   map[string]sdk.Health // by the ID of an agent's settings
+	agents   []*workflow.Settings // that use it
+	health   []sdk.Health         // of each of the agents, once they are checked
 	warnings []string
+}
+
+// healthOf returns what the check of an agent's settings found.
+func (r *Runtime) healthOf(agent *workflow.Settings) sdk.Health {
+	if i := agent.Among(r.agents); i >= 0 && i < len(r.health) {
+		return r.health[i]
+	}
+	return sdk.Health{}
 }
 
 // Runtimes are a run's, by name.
@@ -36,7 +44,7 @@ func (runtimes Runtimes) Records(redactor *redact.Redactor) []event.Plugin {
 			Version:     r.Description.Version,
 			Path:        r.Path,
 			Tool:        r.Description.Tool.Name,
-			ToolVersion: r.health[r.agents[0].ID()].ToolVersion,
+			ToolVersion: r.healthOf(r.agents[0]).ToolVersion,
 			Warnings:    redactor.Texts(slices.Compact(slices.Sorted(slices.Values(r.warnings)))),
 		})
 	}
@@ -62,7 +70,7 @@ func (runtimes Runtimes) Fit(agents []*workflow.Settings) error {
 func (runtimes Runtimes) Variables() (names []string, credentials []redact.Secret) {
 	for _, r := range runtimes {
 		for _, agent := range r.agents {
-			for _, variable := range slices.Concat(r.Description.Variables, r.health[agent.ID()].Variables) {
+			for _, variable := range slices.Concat(r.Description.Variables, r.healthOf(agent).Variables) {
 				// A stage may override the machine's value, and other stages still see that.
 				machine, own := os.Getenv(variable.Name), agent.Env[variable.Name]
 				if cmp.Or(own, machine) != "" {
