@@ -52,10 +52,14 @@ func decodeTable(text string) (cty.Value, error) {
 		switch line, _ := reader.FieldPos(0); {
 		case !slices.ContainsFunc(cells, isFilled): // a spreadsheet saves an empty row as commas
 		case header == nil:
+			// Where each name follows a comma and a space, so will the cells.
+			reader.TrimLeadingSpace = len(cells) > 1 && !slices.ContainsFunc(cells[1:], func(cell string) bool {
+				return !strings.HasPrefix(cell, " ")
+			})
 			header, err = columnNames(cells)
-		case len(cells) != len(header):
-			err = fmt.Errorf("line %d has %d cells, and the header has %d; the first line must name the columns, "+
-				"and a cell that holds a comma goes between quotes", line, len(cells), len(header))
+		case len(cells) < len(header) || slices.ContainsFunc(cells[len(header):], isFilled):
+			err = fmt.Errorf("line %d does not fit the header: it has %d cells, not %d; the first line must name the "+
+				"columns, and a cell that holds a comma goes between quotes", line, len(cells), len(header))
 		default:
 			rows = append(rows, rowOf(header, cells))
 			err = size{values: len(rows) * (1 + len(header))}.check(sizeLimit)
@@ -80,9 +84,12 @@ func columnNames(cells []string) ([]string, error) {
 		return nil, fmt.Errorf("the header %.60q has %q between its names; save the table with commas between the cells",
 			cells[0], cells[0][i:i+1])
 	}
+	for !isFilled(cells[len(cells)-1]) { // a spreadsheet may save empty columns after the table
+		cells = cells[:len(cells)-1]
+	}
 	seen := map[string]bool{}
 	for i, cell := range cells {
-		if seen[cell] && cell == "" {
+		if cell = strings.TrimSpace(cell); seen[cell] && cell == "" {
 			return nil, errors.New("several columns have no name; the first line must name each column")
 		} else if seen[cell] {
 			return nil, fmt.Errorf("two columns are called %q; give each its own name", cell)

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"hash"
 	"strings"
 
@@ -62,8 +65,11 @@ func base64Decode() function.Function {
 func jsonDecode() function.Function {
 	return New(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
 		v, err := value.FromJSONText(args[0])
-		if err != nil { // another encoding is the likelier cause
-			err = cmp.Or(checkUTF8(value.Bytes(args[0])), err)
+		if wrong, ok := errors.AsType[*json.SyntaxError](err); ok {
+			text := value.Bytes(args[0])
+			line := 1 + strings.Count(text[:min(len(text), int(wrong.Offset))], "\n")
+			// Another encoding is the likelier cause.
+			err = cmp.Or(checkUTF8(text), fmt.Errorf("the text is not JSON near line %d: %w", line, err))
 		}
 		return v, err
 	}, Text("str"))

@@ -54,13 +54,14 @@ type shell struct {
 	depth             int
 	errexit, pipefail bool
 
-	failed bool   // the latest statement can fail
-	exits  bool   // one of the statements can end the shell with a failure
-	checks bool   // a program runs, whose failure would mean something
-	empty  bool   // a shell is given no command
-	filter string // the end of a pipe that hides a failure
-	endsIn string // that of the pipe with which the text ends
-	lost   bool   // the text does something that cannot be followed
+	top    syntax.Command // the command of the text itself that is being followed, rather than one inside it
+	failed bool           // the one before it can fail
+	exits  bool           // one of the statements can end the shell with a failure
+	checks bool           // a program runs, whose failure would mean something
+	empty  bool           // a shell is given no command
+	filter string         // the end of a pipe that hides a failure
+	endsIn string         // that of the pipe with which the text ends
+	lost   bool           // the text does something that cannot be followed
 }
 
 func follow(argv []string, env map[string]string, depth int) (_ *shell, understood bool) {
@@ -81,7 +82,8 @@ func follow(argv []string, env map[string]string, depth int) (_ *shell, understo
 			s.set(words[1:])
 			s.failed = false
 		} else {
-			s.run(stmt, false)
+			s.top = stmt.Cmd
+			s.failed = s.run(stmt, false)
 		}
 	}
 	// A program that runs the shell, such as timeout, can fail by itself.
@@ -143,7 +145,6 @@ func (s *shell) run(stmt *syntax.Stmt, tested bool) bool {
 	if slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrIn }) {
 		failed = s.outcome(true, tested)
 	}
-	s.failed = failed
 	return failed
 }
 
@@ -167,6 +168,9 @@ func (s *shell) command(command syntax.Command, tested bool) (failed bool) {
 	case *syntax.CallExpr:
 		return s.call(c, tested)
 	case *syntax.BinaryCmd:
+		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
+			return s.pipe(c, tested)
+		}
 		return s.pair(c, tested)
 	case *syntax.Block:
 		return s.runAll(c.Stmts, tested)
@@ -197,23 +201,24 @@ func (s *shell) command(command syntax.Command, tested bool) (failed bool) {
 	return failed
 }
 
+// pair follows && or ||.
 func (s *shell) pair(c *syntax.BinaryCmd, tested bool) bool {
 	first := s.run(c.X, true)
-	switch c.Op {
-	case syntax.AndStmt:
+	if c.Op == syntax.AndStmt {
 		return s.run(c.Y, tested) || first
-	case syntax.OrStmt:
-		endsIn := s.endsIn
-		failed := first && s.run(c.Y, tested)
-		if first { // then the second is only how a failure is reported
-			s.endsIn = endsIn
-		}
-		return failed
 	}
+	endsIn := s.endsIn // what follows || is only how a failure is reported
+	failed := first && s.run(c.Y, tested)
+	s.endsIn = endsIn
+	return failed
+}
+
+func (s *shell) pipe(c *syntax.BinaryCmd, tested bool) bool {
+	first := s.run(c.X, tested || !s.pipefail)
 	s.endsIn = ""
 	words := s.wordsOf(c.Y.Cmd)
 	if !isFilter(words) || c.Y.Negated {
-		return s.outcome(s.run(c.Y, true) || s.pipefail && first, tested)
+		return s.outcome(s.run(c.Y, tested) || s.pipefail && first, tested)
 	}
 	if !s.pipefail && s.checks {
 		s.filter = path.Base(words[0])
@@ -269,7 +274,7 @@ func (s *shell) call(c *syntax.CallExpr, tested bool) bool {
 		if len(c.Args) > 1 && variableIn(c.Args[1]) == "?" {
 			code = "$?"
 		}
-		s.exits = s.exits || code != "0" && (code != "$?" || s.failed)
+		s.exits = s.exits || code != "0" && (code != "$?" || s.failed || c != s.top)
 		return false
 	case "eval":
 		if !slices.Contains(words, Unknown) {

@@ -88,6 +88,8 @@ func TestRefusalsAgreeWithTheShell(t *testing.T) {
 		{plain("set -e && check; true"), ""},
 		{plain("check; code=$?; setup | tail; exit $code"), ""},
 		{plain("check || exit; echo done"), ""},
+		{OfScript("setup | { check; true; }"), ""},
+		{plain("if check; then echo yes; else exit $?; fi"), ""},
 		{plain("check || { setup | tail; exit 1; }"), ""},
 		{plain("check || { setup | tail; false; }"), ""},
 		{plain("(check && echo passed) | tee log | grep -q passed"), ""},
@@ -136,7 +138,7 @@ func TestNoRefusedCommandCanFail(t *testing.T) {
 	dir := programs(t)
 	rapid.Check(t, func(r *rapid.T) {
 		text := drawCommand(r, rapid.IntRange(1, 3).Draw(r, "depth"))
-		for _, argv := range [][]string{plain(text), OfScript(text), {"bash", "-ec", text}} {
+		for _, argv := range [][]string{plain(text), OfScript(text), {"bash", "-eo", "pipefail", "-c", text}} {
 			for failing := 0; failing < 4 && CheckVerdict(argv, nil) != nil; failing++ {
 				if fails(t, dir, argv, failing) {
 					r.Fatalf("%q is refused, and can fail", argv)
