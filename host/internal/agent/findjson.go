@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,13 +46,6 @@ func namesField(text string, object value.Type) bool {
 	})
 }
 
-// A snippet is a bracketed part of a text that is JSON, or starts out as JSON.
-type snippet struct {
-	text  string
-	alone bool // on lines of its own, as in a fence
-	apart bool // at least not glued to a word, as in items[0] or interface{}
-}
-
 func last(snippets []snippet, wanted func(snippet) bool) json.RawMessage {
 	for _, s := range slices.Backward(snippets) {
 		if wanted(s) {
@@ -70,48 +62,6 @@ func lastSetOff(snippets []snippet, shaped func(snippet) bool) json.RawMessage {
 		return found
 	}
 	return last(snippets, func(s snippet) bool { return shaped(s) && s.apart && strings.Trim(s.text, "[]{} ") != "" })
-}
-
-// bracketed returns the outermost snippets of a text.
-func bracketed(text string) []snippet {
-	opening := regexp.MustCompile(`\{\s*["}]|\[\s*(?:["{\[\]]|-?\d|true|false|null)`)
-	var snippets []snippet
-	for end := 0; ; {
-		match := opening.FindStringIndex(text[end:])
-		if match == nil {
-			return snippets
-		}
-		start := end + match[0]
-		end = start + bracketLength(text[start:])
-		before := strings.TrimSuffix(strings.TrimRight(text[:start], " \t"), "```json")
-		after := strings.TrimPrefix(strings.TrimLeft(text[end:], " \t\r"), "```")
-		snippets = append(snippets, snippet{
-			text:  text[start:end],
-			alone: (before == "" || strings.HasSuffix(before, "\n")) && (after == "" || after[0] == '\n'),
-			apart: start == 0 || strings.IndexByte(" \t\n:`*", text[start-1]) >= 0,
-		})
-	}
-}
-
-// bracketLength measures text up to the bracket that closes its first, or to its end.
-func bracketLength(text string) int {
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
 }
 
 func lastFenced(text string) (found json.RawMessage) {
