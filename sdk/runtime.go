@@ -1,8 +1,11 @@
 package sdk
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -42,6 +45,23 @@ type Answer struct {
 	// Output is the JSON that the model gave for Request.Schema, as it wrote it,
 	// fitting or not. If it is nil, flow looks for JSON in Text.
 	Output json.RawMessage
+
+	// MayBeBlank is for a tool that tells of its success in another way, as a program does by
+	// its exit status. The end of a model's turn tells nothing, so otherwise flow fails a blank answer.
+	MayBeBlank bool
+}
+
+// Blank reports whether an answer holds nothing but white space.
+func (a Answer) Blank() bool {
+	return strings.TrimSpace(a.Text) == "" && len(bytes.TrimSpace(a.Output)) == 0
+}
+
+// JoinReports makes one text of the replies with which an agent meant to end its turn. A hook can
+// send the agent back to work after its report, and what it says then adds to that report.
+// Blank replies are left out, and so is one that repeats the one before it.
+func JoinReports(reports ...string) string {
+	reports = slices.DeleteFunc(slices.Clone(reports), func(text string) bool { return Answer{Text: text}.Blank() })
+	return strings.Join(slices.Compact(reports), "\n\n")
 }
 
 // FailureKind tells people, and programs that retry, why a call failed.

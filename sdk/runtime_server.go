@@ -128,7 +128,7 @@ func encodeEnding(answer Answer, err error) *proto.Event {
 	}
 	if err == nil {
 		return &proto.Event{Event: &proto.Event_Answer{
-			Answer: &proto.Answer{Text: []byte(answer.Text), Output: answer.Output},
+			Answer: &proto.Answer{Text: []byte(answer.Text), Output: answer.Output, MayBeBlank: answer.MayBeBlank},
 		}}
 	}
 	failure := &proto.Failure{Kind: string(Other), Message: []byte(err.Error())}

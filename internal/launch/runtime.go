@@ -86,7 +86,7 @@ func (m Message) isKnown() bool { return m.Event != nil || m.Answer != nil || m.
 
 func decodeMessage(wire *proto.Event) Message {
 	if answer := wire.GetAnswer(); answer != nil {
-		decoded := &sdk.Answer{Text: string(answer.GetText()), Output: answer.GetOutput()}
+		decoded := &sdk.Answer{Text: string(answer.GetText()), Output: answer.GetOutput(), MayBeBlank: answer.GetMayBeBlank()}
 		return Message{Answer: decoded, inTime: wire.GetInTime()}
 	}
 	if failure := wire.GetFailure(); failure != nil {

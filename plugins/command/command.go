@@ -62,7 +62,7 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return sdk.Answer{}, errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", argv[0], err, stderr)))
 	}
-	return sdk.Answer{Text: strings.TrimSuffix(stdout.text.String(), "\n")}, nil
+	return sdk.Answer{Text: strings.TrimSuffix(stdout.text.String(), "\n"), MayBeBlank: true}, nil
 }
 
 func program(settings sdk.Settings) ([]string, error) {

@@ -987,7 +987,9 @@ type Answer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Text  []byte                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
 	// JSON for the request's schema, as the model wrote it.
-	Output        []byte `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	Output []byte `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	// The answer may be blank, since the tool has told of its success in another way.
+	MayBeBlank    bool `protobuf:"varint,3,opt,name=may_be_blank,json=mayBeBlank,proto3" json:"may_be_blank,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1034,6 +1036,13 @@ func (x *Answer) GetOutput() []byte {
 		return x.Output
 	}
 	return nil
+}
+
+func (x *Answer) GetMayBeBlank() bool {
+	if x != nil {
+		return x.MayBeBlank
+	}
+	return false
 }
 
 type Failure struct {
@@ -1169,10 +1178,12 @@ const file_runtime_proto_rawDesc = "" +
 	"\n" +
 	"Compaction\"\x1c\n" +
 	"\x06Stderr\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"4\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"V\n" +
 	"\x06Answer\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x16\n" +
-	"\x06output\x18\x02 \x01(\fR\x06output\"T\n" +
+	"\x06output\x18\x02 \x01(\fR\x06output\x12 \n" +
+	"\fmay_be_blank\x18\x03 \x01(\bR\n" +
+	"mayBeBlank\"T\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\x12\x1b\n" +

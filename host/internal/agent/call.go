@@ -53,6 +53,9 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 		request.Images = append(request.Images, sdk.Image{Path: c.Journal.Join(image.File), MediaType: image.MediaType})
 	}
 	answer, callErr := plugin.Call(ctx, request, l.hear)
+	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
+		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
+	}
 	if _, overBudget := errors.AsType[*BudgetError](callErr); overBudget || callErr != nil && ctx.Err() == nil {
 		// A tool that stops at its limit has a word for that, but this is the cause.
 		callErr = cmp.Or(l.spent(), callErr)

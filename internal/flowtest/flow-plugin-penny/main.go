@@ -1,6 +1,7 @@
 // Flow-plugin-penny is a runtime for tests of the engine, quick enough to be run hundreds of times.
 // Each call costs a cent and is noted in the file "trace". Its typed answer says whether
 // its conversation was continued, and has the wrong type until it is asked for again.
+// Asked to "Say nothing.", it gives a blank answer.
 package main
 
 import (
@@ -39,6 +40,9 @@ func (penny) Call(_ context.Context, request sdk.Request, emit func(sdk.Event)) 
 	emit(sdk.Conversation{State: request.Conversation + "."})
 	emit(sdk.Text{Text: "thinking"})
 	emit(sdk.Usage{InputTokens: 10, CostUSD: new(0.01)})
+	if request.Prompt == "Say nothing." {
+		return sdk.Answer{Text: " \n"}, nil
+	}
 	if !strings.Contains(request.Prompt, "# Answer again") {
 		return sdk.Answer{Text: `{"continued": "maybe"}`}, nil
 	}
