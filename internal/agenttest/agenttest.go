@@ -30,6 +30,9 @@ var (
 // Required reports whether a missing CLI must fail a test rather than skip it.
 func Required() bool { return required }
 
+// Pinned is false if the tests run another install than .tools, such as that of the oldest versions.
+func Pinned() bool { return filepath.Base(filepath.Dir(NodeModules())) == ".tools" }
+
 // NodeModules is the folder of the pinned npm packages.
 func NodeModules() string { return filepath.Dir(toolsBin) }
 

@@ -85,6 +85,7 @@ func newMessage(model string, reply Reply) message {
 	if reply.Truncated {
 		m.stopReason = "max_tokens"
 	}
+	m.stopReason = cmp.Or(reply.Stop, m.stopReason)
 	return m
 }
 

@@ -51,7 +51,7 @@ func (c completions) answer(w http.ResponseWriter, request Request, reply Reply)
 		finish = "length"
 	}
 	usage := reply.usage()
-	send(object{"delta": object{}, "finish_reason": finish}, object{
+	send(object{"delta": object{}, "finish_reason": cmp.Or(reply.Stop, finish)}, object{
 		"prompt_tokens":         usage.Input + usage.Cached,
 		"prompt_tokens_details": object{"cached_tokens": usage.Cached},
 		"completion_tokens":     usage.Output,

@@ -134,8 +134,9 @@ func (responses) stream(w http.ResponseWriter, items []object, reply Reply) {
 		"total_tokens":         usage.Input + usage.Cached + usage.Output,
 	}
 	ending := "response.completed"
-	if reply.Truncated {
-		ending, response["incomplete_details"] = "response.incomplete", object{"reason": "max_output_tokens"}
+	if reply.Truncated || reply.Stop != "" {
+		ending = "response.incomplete"
+		response["incomplete_details"] = object{"reason": cmp.Or(reply.Stop, "max_output_tokens")}
 	}
 	send(ending, object{"response": response})
 }
@@ -150,6 +151,9 @@ func (responses) items(reply Reply) []object {
 	}
 	call := func(tool, arguments string) {
 		item := object{"type": "function_call", "call_id": "call_" + rand.Text(), "name": tool, "arguments": arguments}
+		if text := ""; json.Unmarshal([]byte(arguments), &text) == nil { // a tool that takes plain text
+			item = object{"type": "custom_tool_call", "call_id": item["call_id"], "name": tool, "input": text}
+		}
 		if i := strings.LastIndex(tool, "__"); i >= 0 { // as in mcp__SERVER__TOOL
 			item["namespace"], item["name"] = tool[:i], tool[i+2:]
 		}

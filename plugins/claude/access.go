@@ -3,25 +3,11 @@ package claude
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/sdk"
-)
-
-const (
-	skillTool    = "Skill"
-	subagentTool = "Task" // the model, and permission rules, call it Agent
-)
-
-var (
-	searchTools   = []string{"Read", "Glob", "Grep"}
-	editingTools  = []string{"Write", "Edit", "NotebookEdit"}
-	commandTools  = []string{"Bash", "Monitor"}
-	harmlessTools = slices.Concat(searchTools,
-		[]string{"WebFetch", "WebSearch", "ToolSearch", skillTool, subagentTool, "Agent"})
 )
 
 // checkAccess refuses settings through which an agent with read access could write.
@@ -43,44 +29,9 @@ func (p profile) checkAccess() error {
 		return errors.New(`access "read" can have subagents only with setting_sources = [], ` +
 			"which leaves out the machine's own")
 	}
-	named := slices.Clone(p.Tools)
-	for _, name := range slices.Sorted(maps.Keys(p.Subagents)) {
-		named = append(named, p.Subagents[name].Tools...)
-	}
-	for _, name := range named {
+	for _, name := range p.namedTools() {
 		if !slices.Contains(harmlessTools, name) && !strings.HasPrefix(name, "mcp__") {
 			return fmt.Errorf(`access "read" cannot have the tool %s, only %s`, name, strings.Join(harmlessTools, ", "))
-		}
-	}
-	return nil
-}
-
-// builtInTools returns the tools that the agent has, or nil for the CLI's own choice.
-func (p profile) builtInTools() []string {
-	tools := slices.Clone(p.Tools)
-	if tools == nil {
-		if p.Access != sdk.Read {
-			return nil
-		}
-		tools = slices.Clone(searchTools)
-	}
-	if len(p.Skills) > 0 {
-		tools = append(tools, skillTool)
-	}
-	if len(p.Subagents) > 0 {
-		tools = append(tools, subagentTool)
-	}
-	return tools
-}
-
-// checkTools is needed because the CLI passes over a tool that it does not have.
-func (p profile) checkTools(loaded []string) error {
-	for _, name := range p.Tools {
-		if name == "Agent" {
-			name = subagentTool
-		}
-		if !slices.Contains(loaded, name) {
-			return fmt.Errorf("claude has no tool named %q, or its settings deny it", name)
 		}
 	}
 	return nil
@@ -98,22 +49,21 @@ func (p profile) permissionArgs() []string {
 	for _, server := range p.MCPServers {
 		approved = append(approved, "mcp__"+server.Name)
 	}
+	// A subagent's isolation is a new Git worktree, or a machine in the cloud.
+	mode, denied := "dontAsk", []string{"Agent(isolation:*)"}
 	switch {
 	case p.Access == sdk.Read:
-		// A subagent's isolation is a new Git worktree.
-		removed := slices.Concat(editingTools, commandTools, []string{"Agent(isolation:*)"})
-		return []string{"--permission-mode=dontAsk", list("--allowedTools", approved), list("--disallowedTools", removed)}
+		denied = slices.Concat(denied, editingTools, commandTools)
 	case p.Access == sdk.Write:
 		// The mode approves edits inside the working directories; a rule would approve them anywhere.
 		approved = slices.DeleteFunc(approved, func(name string) bool { return slices.Contains(editingTools, name) })
-		return []string{"--permission-mode=acceptEdits", list("--allowedTools", append(approved, commandTools...))}
+		mode, approved = "acceptEdits", append(approved, commandTools...)
 	case mayBypass():
-		return []string{"--permission-mode=bypassPermissions"}
+		mode = "bypassPermissions"
 	default:
-		approved = slices.Concat(approved, harmlessTools, editingTools, commandTools,
-			[]string{"EnterWorktree", "ExitWorktree", "Workflow"})
-		return []string{"--permission-mode=dontAsk", list("--allowedTools", approved)}
+		approved = append(approved, unattendedTools...)
 	}
+	return []string{"--permission-mode=" + mode, list("--allowedTools", approved), list("--disallowedTools", denied)}
 }
 
 // overrides are settings of the CLI that outrank the user's and the project's.

@@ -58,10 +58,15 @@ type call struct {
 	turn    turn
 	faults  faults
 
+	worktreeAsked bool
+	delegatedFrom []string // the directories in which the agent was when it started subagents
+
 	charged    bool // some usage was emitted
 	unreported bool // the model may have been paid since
 
 	answer   *sdk.Answer // of the latest turn, which need not be the last
+	report   string      // the text of an earlier turn's answer, which a notification's turn adds to
+	reminded bool        // the agent has been sent lastTurn
 	interim  bool        // a turn ended while subagents were at work
 	finished bool        // answer is the final one
 	failure  error       // the first
@@ -86,9 +91,9 @@ func (c *call) start(ctx context.Context, request sdk.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	inputs := []input{askSettings, prompt}
+	inputs := []input{askForHooks, askSettings, prompt}
 	if c.conversation.ID != "" {
-		inputs = []input{askSettings, askOpeningUsage, prompt}
+		inputs = []input{askForHooks, askSettings, askOpeningUsage, prompt}
 	}
 	c.cli, err = start(c.profile, in, c.stderr, inputs...)
 	return err

@@ -110,10 +110,11 @@ func TestTypedAnswerFromBeforeASubagentsReportIsNotTaken(t *testing.T) {
 	a.call().wantText("now I know")
 }
 
-func TestAnswerEndsTheCallDespiteABackgroundCommand(t *testing.T) {
+func TestAgentThatWaitsForABackgroundCommandGetsOneLastTurn(t *testing.T) {
 	a := newAgent(t, sdk.Full,
-		use("Bash", `{"command": "sleep 600", "run_in_background": true}`), reply{Text: "first"}, reply{Text: "second"})
-	a.call().wantText("first").wantCharged(2)
+		use("Bash", `{"command": "sleep 600", "run_in_background": true}`), reply{Text: "I will report when it ends."},
+		reply{Match: "Nothing will wake you", Text: "first"}, reply{Text: "second"})
+	a.call().wantText("first").wantCharged(3)
 
 	// This call begins with an empty result about that command.
 	a.call().wantText("second").wantCharged(1)

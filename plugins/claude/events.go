@@ -13,6 +13,8 @@ func (c *call) handle(line []byte) error {
 	switch h := readHeader(line); h.kind() {
 	case "control_response":
 		return decodeFor(c.onResponse, line)
+	case "control_request":
+		return decodeFor(c.onHook, line)
 	case "init":
 		return decodeFor(c.onInit, line)
 	case "assistant":
@@ -30,7 +32,7 @@ func (c *call) handle(line []byte) error {
 	case "informational":
 		return decodeFor(c.onNotice, line)
 	case "background_tasks_changed":
-		return decodeFor(func(e tasksEvent) { c.tasks = e.Tasks }, line)
+		return decodeFor(c.onTasks, line)
 	case "compact_boundary":
 		if h.Parent == "" {
 			c.emit(sdk.Compaction{})
@@ -51,6 +53,10 @@ func (c *call) onResponse(e responseEvent) {
 		if err := c.profile.checkApplied(c.applied); answered && err != nil {
 			c.fail(err)
 		}
+	case askForHooks.RequestID:
+		if !answered {
+			c.fail(fmt.Errorf("claude did not take flow's hooks: %s", e.Response.Error))
+		}
 	case askOpeningUsage.RequestID:
 		if answered && !c.charged {
 			c.conversation.rebase(body.Session.Totals)
@@ -64,7 +70,7 @@ func (c *call) onResponse(e responseEvent) {
 }
 
 func (c *call) onInit(e initEvent) {
-	c.turn, c.unreported = turn{}, true
+	c.turn, c.unreported = turn{delegated: c.subagentsRunning()}, true
 	if !c.finished {
 		c.answer = nil
 	}
@@ -161,7 +167,7 @@ func (c *call) onResult(e resultEvent) {
 	}
 	switch answer, ok := c.turn.answer(e); {
 	case ok && !c.subagentsRunning():
-		c.answer = &answer
+		c.take(answer, e)
 	case ok && e.Subtype != overBudget:
 		c.interim = true
 	default:
@@ -169,16 +175,37 @@ func (c *call) onResult(e resultEvent) {
 	}
 }
 
+// take keeps a turn's answer. The end of a command or a hook can wake the agent
+// for a remark, which must not displace the report that it has already given.
+func (c *call) take(answer sdk.Answer, result resultEvent) {
+	if result.Origin.Kind != "" {
+		answer.Text = sdk.JoinReports(c.report, answer.Text)
+	}
+	if c.answer = &answer; !c.turn.delegated {
+		c.report = answer.Text
+	}
+}
+
 // onState finishes the call when the CLI is idle. A result is not enough: a
 // subagent's report starts another turn, even if it came during this one.
 func (c *call) onState(e stateEvent) {
 	switch {
-	case e.State != "idle" || c.failure != nil || c.subagentsRunning():
+	case e.State != "idle" || c.failure != nil || c.finished || c.subagentsRunning():
+	case c.answer != nil && len(c.tasks) > 0 && !c.reminded:
+		c.answer, c.report, c.interim, c.reminded = nil, "", false, true
+		go c.cli.send(lastTurn)
+	case c.answer != nil && c.answer.Blank():
+		c.fail(errors.New("claude ended its turn without an answer"))
 	case c.answer != nil:
 		c.finish()
 	case c.interim:
 		c.fail(errors.New("claude's subagents were stopped before it could answer"))
 	}
+}
+
+func (c *call) onTasks(e tasksEvent) {
+	c.tasks = e.Tasks
+	c.turn.delegated = c.turn.delegated || c.subagentsRunning()
 }
 
 func (c *call) subagentsRunning() bool {

@@ -61,6 +61,10 @@ func (f *faults) failure(result resultEvent) *sdk.Failure {
 		Message: cmp.Or(result.Result, strings.Join(result.Errors, "; "), "claude gave no answer ("+result.Subtype+")"),
 	}
 	switch {
+	case result.TerminalReason == "hook_stopped", result.TerminalReason == "tool_deferred":
+		failure.Message = "one of claude's hooks stopped it before it could answer"
+	case !result.IsError && result.StopReason != "":
+		failure.Message = fmt.Sprintf("the model's reply ended unfinished (%s)", result.StopReason)
 	case strings.HasPrefix(failure.Message, "No conversation found"):
 		failure.Kind = sdk.ConversationLost
 	case result.TerminalReason == "prompt_too_long", result.TerminalReason == "blocking_limit":

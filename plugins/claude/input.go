@@ -7,7 +7,7 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// An input is one line for the CLI: a user's message or a control request.
+// An input is one line for the CLI: a user's message, a control request, or the response to one of its own.
 type input struct {
 	Type string `json:"type"`
 
@@ -16,6 +16,8 @@ type input struct {
 
 	RequestID string          `json:"request_id,omitempty"`
 	Request   *controlRequest `json:"request,omitempty"`
+
+	Response *hookResponse `json:"response,omitempty"`
 }
 
 type userMessage struct {
@@ -38,6 +40,8 @@ type imageSource struct {
 type controlRequest struct {
 	Subtype       string `json:"subtype"`
 	SkipBehaviors bool   `json:"skip_behaviors,omitempty"` // spares get_usage a scan of every transcript
+
+	Hooks map[string][]hookMatcher `json:"hooks,omitempty"` // by event
 }
 
 // The control requests, none of which reaches the model. The response to each repeats its id.
@@ -71,3 +75,10 @@ func newPrompt(request sdk.Request) (input, error) {
 	prompt.Verbatim = true
 	return prompt, nil
 }
+
+// lastTurn is for an agent that has ended its turn with commands in the background.
+// The CLI has promised to wake it when they end, so what it said may be only that it is waiting.
+var lastTurn = say(userBlock{Type: "text", Text: "You have ended your turn with commands in the background. " +
+	"Nothing will wake you when they end, and they will be stopped after your next answer. " +
+	"If you need the result of one, wait for it now, in the foreground. Then give your whole final answer, " +
+	"which replaces the last."})

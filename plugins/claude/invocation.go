@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,18 +36,16 @@ func (p profile) baseArgs() []string {
 	if p.SettingSources != nil {
 		args = append(args, list("--setting-sources", p.SettingSources))
 	}
-	if tools := p.builtInTools(); tools != nil {
-		args = append(args, list("--tools", tools))
-	}
-	return args
+	return append(args, list("--tools", p.builtInTools()))
 }
 
 func list(flag string, values []string) string { return flag + "=" + strings.Join(values, ",") }
 
 func newInvocation(p profile, request sdk.Request, state conversation, sandboxed bool) (invocation, error) {
 	in := invocation{
-		dir:  request.TempDir,
-		args: append(p.baseArgs(), p.permissionArgs()...),
+		dir: request.TempDir,
+		// Only the stream shows what the model wrote: a hook can rewrite the text of the other events.
+		args: slices.Concat(p.baseArgs(), p.permissionArgs(), []string{"--include-partial-messages"}),
 		env: []string{
 			"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1",
 			"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS=0", // the stage's timeout bounds subagents
@@ -90,7 +89,6 @@ func (in *invocation) addSchema(schema json.RawMessage) {
 	in.setenv("MAX_STRUCTURED_OUTPUT_RETRIES", "1") // flow asks again itself
 
 	// The CLI coerces "2" to 2. Only the stream shows what the model wrote.
-	in.args = append(in.args, "--include-partial-messages")
 	in.setenv("CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK", "1")
 }
 

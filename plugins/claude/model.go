@@ -52,18 +52,18 @@ func sameModel(a, b string) bool {
 // bareModel drops the suffix that asks for a longer context.
 func bareModel(name string) string { return strings.TrimSuffix(strings.ToLower(name), "[1m]") }
 
-// priced reports whether the CLI knows a model's price. It lists any other
-// model as custom, and would charge for it as for the default one.
+// priced reports whether the CLI knows a model's price. It has a name for each such model, however a
+// provider spells the id. It lists any other by its id, and would charge for it as for the default one.
 func priced(model string, offered []offeredModel) bool {
-	listed := false
-	for _, m := range offered {
-		if bareModel(m.ResolvedModel) != bareModel(model) {
-			continue
-		}
-		if strings.HasPrefix(m.Description, "Custom") || m.DisplayName == m.ResolvedModel {
+	model = bareModel(model)
+	return slices.ContainsFunc(offered, func(m offeredModel) bool {
+		switch {
+		case bareModel(m.ResolvedModel) != model:
 			return false
+		case m.Value == "default": // this entry names its model only in the description
+			return !strings.Contains(strings.ToLower(m.Description), "currently "+model)
+		default:
+			return m.DisplayName != "" && bareModel(m.DisplayName) != model
 		}
-		listed = true
-	}
-	return listed
+	})
 }

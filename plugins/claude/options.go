@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -55,7 +56,8 @@ func newProfile(settings sdk.Settings) (profile, error) {
 	if err := sdk.DecodeOptions(settings.Options, &p.options); err != nil {
 		return p, err
 	}
-	return p, errors.Join(p.checkEffort(), p.checkAccess(), p.checkSubagents(), p.checkHeaders(), checkSkills(p.Skills))
+	return p, errors.Join(p.checkEffort(), cmp.Or(p.checkNamedTools(), p.checkAccess()),
+		p.checkSubagents(), p.checkHeaders(), checkSkills(p.Skills))
 }
 
 func (p profile) checkSubagents() error {

@@ -103,9 +103,14 @@ type userEvent struct {
 type streamEvent struct {
 	header
 	Event struct {
-		Type  string `json:"type"`
-		Block block  `json:"content_block"`
+		Type    string `json:"type"`
+		Block   block  `json:"content_block"`
+		Message struct {
+			ID string `json:"id"`
+		} `json:"message"`
 		Delta struct {
+			Text        string `json:"text"`
+			StopReason  string `json:"stop_reason"`
 			PartialJSON string `json:"partial_json"`
 		} `json:"delta"`
 	} `json:"event"`
@@ -184,6 +189,7 @@ type responseEvent struct {
 }
 
 type offeredModel struct {
+	Value         string `json:"value"`
 	ResolvedModel string `json:"resolvedModel"`
 	DisplayName   string `json:"displayName"`
 	Description   string `json:"description"`

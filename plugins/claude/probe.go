@@ -9,6 +9,13 @@ import (
 
 const probeLimit = 30 * time.Second
 
+// probeSettings turn off hooks, and take away the names that a user can give to
+// models, since only a name of the CLI's own shows that it knows the model.
+const probeSettings = `{"disableAllHooks": true, "modelPicker": {"options": []}, "env": {
+	"ANTHROPIC_CUSTOM_MODEL_OPTION_NAME": "",
+	"ANTHROPIC_DEFAULT_FABLE_MODEL_NAME": "", "ANTHROPIC_DEFAULT_HAIKU_MODEL_NAME": "",
+	"ANTHROPIC_DEFAULT_OPUS_MODEL_NAME": "", "ANTHROPIC_DEFAULT_SONNET_MODEL_NAME": ""}}`
+
 // findings are what the CLI makes of a profile.
 type findings struct {
 	applied appliedSettings
@@ -19,7 +26,7 @@ type findings struct {
 // probe starts the CLI with no prompt, hooks or MCP servers, and asks what it would do.
 func (p profile) probe(ctx context.Context) (findings, error) {
 	in := invocation{args: append(p.baseArgs(),
-		"--permission-mode=dontAsk", `--settings={"disableAllHooks":true}`, "--strict-mcp-config", "--no-session-persistence",
+		"--permission-mode=dontAsk", "--settings="+probeSettings, "--strict-mcp-config", "--no-session-persistence",
 	)}
 	inputs := []input{askModels, askSettings}
 	if len(p.Tools) > 0 {

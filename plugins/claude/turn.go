@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/sdk"
@@ -9,6 +10,9 @@ import (
 
 // outputTool is the tool through which the model gives a typed answer.
 const outputTool = "StructuredOutput"
+
+// endTurn is the stop reason of a reply that the model has finished.
+const endTurn = "end_turn"
 
 // The subtypes of failed results that may still hold an answer.
 const (
@@ -25,9 +29,23 @@ type turn struct {
 	text      string // its text
 	continued string // the text of the replies that it continues
 	output    string // the input of the latest call of outputTool
+	delegated bool   // subagents have been at work in the background
 
+	// reports are the replies with which the model meant to end the turn.
+	// There are several if a Stop hook has sent it back to work.
+	reports []string
+
+	arriving  arrival
 	streaming string // the id of the block that is arriving, if it calls outputTool
 	streamed  []byte // the input of that call, as the model wrote it
+}
+
+// An arrival is the latest reply that came as a stream.
+type arrival struct {
+	id        string
+	text      []byte // as the model wrote it
+	callsTool bool
+	reported  bool // it is the last of the reports
 }
 
 func (t *turn) add(reply string, b block) {
@@ -35,6 +53,8 @@ func (t *turn) add(reply string, b block) {
 		t.reply, t.text = reply, ""
 	}
 	switch {
+	case b.Type == "text" && reply == t.arriving.id:
+		t.text = string(t.arriving.text)
 	case b.Type == "text":
 		t.text += b.Text
 	case b.Type != "tool_use":
@@ -48,14 +68,27 @@ func (t *turn) add(reply string, b block) {
 }
 
 func (t *turn) onStream(e streamEvent) {
-	switch b := e.Event.Block; {
-	case e.Parent != "":
-	case e.Event.Type == "content_block_start" && b.Name == outputTool:
-		t.streaming, t.streamed = b.ID, nil
-	case e.Event.Type == "content_block_start":
-		t.streaming = ""
-	case t.streaming != "":
-		t.streamed = append(t.streamed, e.Event.Delta.PartialJSON...)
+	if e.Parent != "" {
+		return
+	}
+	switch b, delta := e.Event.Block, e.Event.Delta; e.Event.Type {
+	case "message_start":
+		t.arriving = arrival{id: e.Event.Message.ID}
+	case "content_block_start":
+		t.arriving.text = append(t.arriving.text, b.Text...)
+		t.arriving.callsTool = t.arriving.callsTool || b.Type == "tool_use"
+		if t.streaming = ""; b.Name == outputTool {
+			t.streaming, t.streamed = b.ID, nil
+		}
+	case "content_block_delta":
+		t.arriving.text = append(t.arriving.text, delta.Text...)
+		if t.streaming != "" {
+			t.streamed = append(t.streamed, delta.PartialJSON...)
+		}
+	case "message_delta":
+		if text := string(t.arriving.text); delta.StopReason == endTurn && !t.arriving.callsTool && !blank(text) {
+			t.reports, t.continued, t.arriving.reported = append(t.reports, t.continued+text), "", true
+		}
 	}
 }
 
@@ -70,7 +103,7 @@ func (t *turn) onUser(e userEvent) {
 	}
 }
 
-// answer returns the turn's answer, if its result leaves it one.
+// answer returns the turn's answer, if its result leaves it one. It is blank if the model's last reply was.
 func (t *turn) answer(result resultEvent) (sdk.Answer, bool) {
 	typed := result.StructuredOutput != nil || result.Subtype == unfitOutput || result.Subtype == overBudget
 	switch {
@@ -80,9 +113,25 @@ func (t *turn) answer(result resultEvent) (sdk.Answer, bool) {
 		return sdk.Answer{Text: t.output}, true
 	case result.Subtype == overBudget:
 		// The reply that passed the limit is paid for, and may have been the last.
-		return sdk.Answer{Text: t.continued + t.text}, result.StopReason == "end_turn" && t.text != ""
+		return sdk.Answer{Text: t.report(t.text)}, result.StopReason == endTurn && !blank(t.text)
 	default:
-		ok := result.Subtype == "success" && !result.IsError && result.Turns > 0
-		return sdk.Answer{Text: t.continued + result.Result}, ok
+		// A gateway may give no reason. Any other reason means that the reply was paused, or stopped by a hook.
+		whole := slices.Contains([]string{endTurn, "stop_sequence", ""}, result.StopReason)
+		ok := whole && result.Subtype == "success" && !result.IsError && result.Turns > 0
+		return sdk.Answer{Text: t.report(result.Result)}, ok
 	}
 }
+
+// report returns all that the model has reported, given the CLI's text of its last reply.
+func (t *turn) report(last string) string {
+	switch {
+	case blank(last):
+		return ""
+	case t.arriving.reported && t.arriving.id == t.reply:
+		return sdk.JoinReports(t.reports...)
+	default: // after a fault, the CLI may ask again without a stream
+		return sdk.JoinReports(append(t.reports, t.continued+last)...)
+	}
+}
+
+func blank(text string) bool { return sdk.Answer{Text: text}.Blank() }
