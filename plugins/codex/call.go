@@ -48,12 +48,12 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 		c.interrupt()
 		return sdk.Answer{}, err
 	}
-	if output == nil {
-		return sdk.Answer{Text: c.answer}, nil
-	}
-	answer := sdk.Answer{Text: output.plainText(c.answer)}
-	if json.Valid([]byte(answer.Text)) {
-		answer.Output = json.RawMessage(answer.Text)
+	answer := sdk.Answer{Text: sdk.JoinReports(append(c.reports, c.answer)...)}
+	if output != nil {
+		answer.Text = output.plainText(answer.Text)
+		if last := json.RawMessage(output.plainText(c.answer)); json.Valid(last) {
+			answer.Output = last
+		}
 	}
 	return answer, nil
 }
@@ -69,6 +69,7 @@ type call struct {
 	configuration sdk.Configuration
 	running       map[string]string // the id of each turn under way, by thread; subagents have their own
 	answer        string            // the latest message, unless the agent has gone on since
+	reports       []string          // what it has reported before that message
 	spoke         bool              // since the last reply was charged
 	completed     bool
 

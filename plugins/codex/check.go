@@ -61,7 +61,7 @@ func probe(ctx context.Context, settings sdk.Settings, health *sdk.Health) error
 	if err != nil {
 		return err
 	}
-	health.Variables, health.Model = m.variables(), cmp.Or(settings.Model, m.Model)
+	health.Variables, health.Model = m.variables(settings), cmp.Or(settings.Model, m.Model)
 
 	p, invalid := newProfile(settings)
 	if err := cmp.Or(s.signIn(ctx, settings, m), checkRepository(p.Dir), invalid); err != nil {

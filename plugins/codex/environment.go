@@ -15,8 +15,10 @@ const keyVariable = "CODEX_API_KEY"
 var declaredVariables = []sdk.Variable{
 	{Name: keyVariable, Credential: true},
 	{Name: "CODEX_ACCESS_TOKEN", Credential: true},
+	{Name: "CODEX_CONNECTORS_TOKEN", Credential: true},
 	{Name: "OPENAI_API_KEY", Credential: true},
 	{Name: "AWS_BEARER_TOKEN_BEDROCK", Credential: true},
+	{Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN", Credential: true},
 	{Name: "AWS_SECRET_ACCESS_KEY", Credential: true},
 	{Name: "AWS_SESSION_TOKEN", Credential: true},
 

@@ -163,6 +163,14 @@ func (c *call) onItemCompleted(e itemEvent) {
 	case e.ThreadID != c.conversation.Thread:
 	case it.Type == "contextCompaction":
 		c.emit(sdk.Compaction{})
+	case it.Type == "hookPrompt": // a hook sends the agent back to work
+		c.reports = append(c.reports, c.answer)
+		c.withdrawAnswer()
+	case it.Type == "agentMessage" && it.Delivery == "async":
+		// No setting takes this tool from the models that have it, and only the answer reaches a person.
+		c.withdrawAnswer()
+		c.reports = append(c.reports, it.Text)
+		c.emit(sdk.Text{Text: it.Text})
 	case it.Type == "agentMessage":
 		c.withdrawAnswer()
 		if c.answer = it.Text; it.Phase == "commentary" {

@@ -14,6 +14,7 @@ type item struct {
 	Type, Status string
 
 	Text, Phase      string
+	Delivery         string // "async" for a message that the agent sends with a tool
 	Command          string
 	AggregatedOutput string
 	Changes          []struct{ Path string }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/flow/flow/sdk"
 )
@@ -17,15 +15,17 @@ import (
 type machine struct {
 	Model        string              `json:"model"`
 	Provider     string              `json:"model_provider"`
-	Providers    map[string]provider `json:"model_providers"`
+	Providers    map[string]endpoint `json:"model_providers"`
 	Instructions string              `json:"developer_instructions"`
-	MCPServers   map[string]struct{} `json:"mcp_servers"`
+	MCPServers   map[string]endpoint `json:"mcp_servers"`
 	Sandbox      struct {
 		WritableRoots []string `json:"writable_roots"`
 	} `json:"sandbox_workspace_write"`
 }
 
-type provider struct {
+// An endpoint is a provider or an MCP server.
+type endpoint struct {
+	TokenVariable   string            `json:"bearer_token_env_var"`
 	KeyVariable     string            `json:"env_key"`
 	HeaderVariables map[string]string `json:"env_http_headers"`
 }
@@ -37,20 +37,19 @@ func (s *server) readMachine(ctx context.Context, dir string) (machine, error) {
 	return read.Config, err
 }
 
-var secretive = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)auth|cookie|key|pass|secret|token`)
-})
-
-// variables returns those that the provider in use names.
-func (m machine) variables() []sdk.Variable {
+// variables returns those that the providers and MCP servers name. Commands inherit them, whichever is in use.
+func (m machine) variables(settings sdk.Settings) []sdk.Variable {
 	var variables []sdk.Variable
-	p := m.Providers[m.Provider]
-	if p.KeyVariable != "" {
-		variables = append(variables, sdk.Variable{Name: p.KeyVariable, Credential: true})
-	}
-	for _, header := range slices.Sorted(maps.Keys(p.HeaderVariables)) {
-		name := p.HeaderVariables[header]
-		variables = append(variables, sdk.Variable{Name: name, Credential: secretive().MatchString(header + " " + name)})
+	for _, endpoints := range []map[string]endpoint{m.Providers, m.MCPServers} {
+		for _, id := range slices.Sorted(maps.Keys(endpoints)) {
+			e := endpoints[id]
+			if name := cmp.Or(e.KeyVariable, e.TokenVariable); name != "" {
+				variables = append(variables, sdk.Variable{Name: name, Credential: true})
+			}
+			for _, header := range slices.Sorted(maps.Keys(e.HeaderVariables)) {
+				variables = append(variables, settings.HeaderVariable(header, e.HeaderVariables[header]))
+			}
+		}
 	}
 	return variables
 }

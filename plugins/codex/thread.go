@@ -25,6 +25,8 @@ func newThreadSettings(p profile, m machine, request sdk.Request) (threadSetting
 	config := object{
 		"allow_login_shell":            false, // a login profile can replace PATH
 		"shell_environment_policy.set": variables,
+
+		"tools.experimental_request_user_input.enabled": false, // nobody is there to answer
 	}
 	t := threadSettings{config: config, params: object{
 		"config": config, "approvalPolicy": "never", "modelProvider": m.Provider,

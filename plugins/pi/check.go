@@ -23,7 +23,7 @@ func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, er
 		return sdk.Health{}, context.Cause(ctx)
 	}
 
-	health.Variables = keyVariables(found.KeySources)
+	health.Variables = found.variables(settings)
 	switch {
 	case health.Status != sdk.Ready:
 	case problem != nil:

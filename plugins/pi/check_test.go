@@ -24,6 +24,27 @@ func TestCheckReady(t *testing.T) {
 	a.wantFiles(false, a.config("sessions"))
 }
 
+func TestCheckNamesTheKeysInHeaders(t *testing.T) {
+	a := newAgent(t, sdk.Write)
+	provider := `{"baseUrl": "` + a.Server.URL + `/v1", "api": "openai-completions", "apiKey": "none", `
+	a.Put(a.config("models.json"), `{"providers": {"standin": `+provider+`
+		// Pi allows comments.
+		"headers": {"Authorization": "Bearer ${GATE}", "X-Team": "$TEAM", "X-Price": "$$FIVE", "X-From": "$HOME"},
+		"models": [{"id": "priced", "headers": {"X-Route": "$ROUTE"}}],
+	}}}`)
+	a.Put(a.config("mcp.json"), `{"mcpServers": {"a": {"url": "`+a.Server.URL+`", "headers": {"X-Key": "${TRACKER}"}}}}`)
+	a.extend(`pi.registerProvider("other", ` + provider + `headers: {"X-Key": "$OTHER"}, models: [{id: "a", name: "a",
+		input: ["text"], cost: {input: 0, output: 0, cacheRead: 0, cacheWrite: 0}, contextWindow: 9999, maxTokens: 99}]})`)
+	a.Env["GATE"], a.Env["TEAM"], a.Env["ROUTE"] = "open-sesame", "infrastructure", agenttest.Key
+	want := []sdk.Variable{
+		{Name: "GATE", Credential: true}, {Name: "HOME"}, {Name: "OTHER", Credential: true},
+		{Name: "ROUTE", Credential: true}, {Name: "TEAM"}, {Name: "TRACKER", Credential: true},
+	}
+	if health := a.Check(); health.Status != sdk.Ready || !slices.Equal(health.Variables, want) {
+		t.Errorf("got %+v", health)
+	}
+}
+
 func TestCheckAbsent(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Env["PATH"] = a.Dir

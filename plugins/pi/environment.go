@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ var declaredVariables = []sdk.Variable{
 	{Name: "ANTHROPIC_AUTH_TOKEN", Credential: true},
 	{Name: "ANTHROPIC_OAUTH_TOKEN", Credential: true},
 	{Name: "AWS_BEARER_TOKEN_BEDROCK", Credential: true},
+	{Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN", Credential: true},
 	{Name: "AWS_SECRET_ACCESS_KEY", Credential: true},
 	{Name: "AWS_SESSION_TOKEN", Credential: true},
 	{Name: "AZURE_OPENAI_API_KEY", Credential: true},
@@ -30,14 +32,20 @@ var declaredVariables = []sdk.Variable{
 	{Name: "PI_OFFLINE"},
 }
 
-// keyVariables picks the undeclared variables from the places where Pi found
-// keys, some of which it describes in words.
-func keyVariables(sources []string) []sdk.Variable {
-	isName := regexp.MustCompile(`^\w+$`).MatchString
+// variables returns the undeclared variables that Pi's providers and MCP servers read.
+func (r report) variables(settings sdk.Settings) []sdk.Variable {
+	credential := map[string]bool{}
+	for _, source := range r.KeySources {
+		credential[source] = true
+	}
+	for _, ref := range r.References {
+		credential[ref.Variable] = credential[ref.Variable] || settings.HeaderVariable(ref.Field, ref.Variable).Credential
+	}
+	isName := regexp.MustCompile(`^\w+$`).MatchString // Pi describes some sources in words
 	var variables []sdk.Variable
-	for _, source := range slices.Compact(slices.Sorted(slices.Values(sources))) {
-		if isName(source) && !slices.ContainsFunc(declaredVariables, func(v sdk.Variable) bool { return v.Name == source }) {
-			variables = append(variables, sdk.Variable{Name: source, Credential: true})
+	for _, name := range slices.Sorted(maps.Keys(credential)) {
+		if isName(name) && !slices.ContainsFunc(declaredVariables, func(v sdk.Variable) bool { return v.Name == name }) {
+			variables = append(variables, sdk.Variable{Name: name, Credential: credential[name]})
 		}
 	}
 	return variables

@@ -56,8 +56,8 @@ type (
 	messageEvent        struct{ Message message }
 	updateEvent         struct {
 		AssistantMessageEvent struct {
-			Type, Delta  string
-			ContentIndex int
+			Type, Delta, Content string
+			ContentIndex         int
 		}
 	}
 	toolEvent struct {

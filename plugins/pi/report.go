@@ -24,9 +24,13 @@ type report struct {
 	TakesImages bool
 	LostDefault string // the user's default model, if Pi cannot use it
 	KeySources  []string
+	References  []reference
 	Tools       []string
 	Commands    []slashCommand
 }
+
+// A reference is a variable that Pi's configuration puts in a field, such as a header of a provider.
+type reference struct{ Field, Variable string }
 
 // A slashCommand comes from an extension, a prompt template or a skill.
 type slashCommand struct{ Name, Path string }

@@ -9,6 +9,7 @@ import {
 	createMcpExtension,
 	type ExtensionAPI,
 	type ExtensionContext,
+	getAgentDir,
 	isToolCallEventType,
 	type McpServerConfig,
 } from "@earendil-works/pi-coding-agent";
@@ -78,11 +79,34 @@ function reportState(pi: ExtensionAPI): void {
 				keySources: providers
 					.map((provider) => registry.getProviderAuthStatus(provider))
 					.flatMap(({ source, label }) => (source === "environment" && label ? label.split(", ") : [])),
+				references: [
+					...configurationFiles(ctx),
+					...providers.map((provider) => JSON.stringify(registry.getRegisteredProviderConfig?.(provider) ?? {})),
+				].flatMap(references),
 				tools: pi.getActiveTools(),
 				commands: pi.getCommands().map(({ name, sourceInfo }) => ({ name, path: sourceInfo.path })),
 			});
 		},
 	});
+}
+
+function configurationFiles(ctx: ExtensionContext): string[] {
+	const paths = [join(getAgentDir(), "models.json"), join(getAgentDir(), "mcp.json"), join(ctx.cwd, ".pi", "mcp.json")];
+	return paths.flatMap((path) => {
+		try {
+			return [readFileSync(path, "utf8")];
+		} catch {
+			return []; // Pi has not read it either.
+		}
+	});
+}
+
+// Finds the variables that the fields of some JSON name, as headers do. Pi tells only their values, for
+// which it would run commands and renew tokens. The text is searched, since Pi's JSON may have comments.
+function references(json: string): { field: string; variable: string }[] {
+	return [...json.matchAll(/"([^"\n]+)"\s*:\s*"((?:\\.|[^"\\])*)"/g)].flatMap(([, field = "", value = ""]) =>
+		[...value.replaceAll("$$", "").matchAll(/\$\{?([A-Za-z_]\w*)/g)].map(([, variable = ""]) => ({ field, variable })),
+	);
 }
 
 function reportFaults(pi: ExtensionAPI): void {
