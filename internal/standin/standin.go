@@ -33,7 +33,7 @@ type Reply struct {
 	Message   string            `json:"message,omitempty"`
 	Cut       bool              `json:"cut,omitempty"`       // the connection drops in the middle of the reply
 	Truncated bool              `json:"truncated,omitempty"` // the reply reaches the output limit
-	Stop      string            `json:"stop,omitempty"`      // another reason for which the reply ends, as the API spells it
+	Stop      string            `json:"stop,omitempty"`      // another reason for its end, in the API's words
 	Hang      bool              `json:"hang,omitempty"`      // no reply, until the client goes or the server closes
 	DelayMS   int               `json:"delay_ms,omitempty"`
 

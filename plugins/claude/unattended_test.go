@@ -233,3 +233,12 @@ func TestUnfinishedReplyIsNoAnswer(t *testing.T) {
 		})
 	}
 }
+
+func TestNoLastTurnFollowsASpentBudget(t *testing.T) {
+	a := newAgent(t, sdk.Full,
+		use("Bash", `{"command": "sleep 600", "run_in_background": true}`), reply{Text: "I will wait.", Times: -1})
+	a.MaxCostUSD = replyCost * 1.5
+	o := a.call()
+	o.WantFailure(sdk.Other, "budget")
+	o.wantCharged(2)
+}

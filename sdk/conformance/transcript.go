@@ -115,7 +115,8 @@ func (s *subject) converse(
 			if _, usesTool := message.Event.(sdk.ToolUse); usesTool && patience != nil {
 				askToStop()
 			}
-			s.heard = append(s.heard, fmt.Sprintf("%s %s %s", message.Event, message.Answer, message.Failure))
+			answer := cmp.Or(message.Answer, &sdk.Answer{})
+			s.heard = append(s.heard, fmt.Sprintf("%s %s %s %s", message.Event, answer.Text, answer.Output, message.Failure))
 		}
 		t.stopped = t.stopped || t.endings == 0 && calling.Err() != nil
 		return context.Cause(ctx)

@@ -25,7 +25,7 @@ var reportType = value.Type{Kind: value.Object, Fields: []value.Field{{Name: "su
 
 // prose makes sentences with brackets and quotation marks that need not pair up.
 func prose(pieces ...string) *rapid.Generator[string] {
-	pieces = append(pieces, "it", "covers", "[0, n)", "(0, 1]", "[1, 2", "[[", `["a",`, `{"key":`, "x[0]", "{}", ":(", "\n")
+	pieces = append(pieces, "word", "[0, n)", "(0, 1]", "[1, 2", "[[", `["a",`, `{"key":`, "x[0]", "{}", ":(", "\n")
 	return rapid.Map(rapid.SliceOf(rapid.SampledFrom(pieces)), func(words []string) string {
 		return strings.Join(words, " ") + " and so on."
 	})
