@@ -5,13 +5,41 @@ workflow "best-of-three" {
   result      = stage.contest.result
 }
 
-input "task" { description = "What to do." }
-input "check" { description = "A shell command that exits 0 once the task is done." }
-input "judge" { default = "claude" }
+input "task" {
+  description = "What to do."
+
+  validation {
+    condition     = trimspace(input.task) != ""
+    error_message = "Describe the task."
+  }
+}
+
+input "check" {
+  description = "A shell command that exits 0 once the task is done."
+
+  validation {
+    condition     = trimspace(input.check) != ""
+    error_message = "Give a command, such as: make test. A blank one would pass any work."
+  }
+}
+
+input "judge" {
+  default = "claude"
+
+  validation {
+    condition     = trimspace(input.judge) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
+}
 
 input "runtimes" {
   type    = list(string)
   default = ["claude", "codex", "pi"]
+
+  validation {
+    condition     = alltrue([for runtime in input.runtimes : trimspace(runtime) != ""])
+    error_message = "One of the agents has a blank name."
+  }
 }
 
 subflow "contest" {

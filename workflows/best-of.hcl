@@ -31,11 +31,21 @@ input "task" {
 
 input "check" {
   description = "A shell command that exits 0 once the task is done."
+
+  validation {
+    condition     = trimspace(input.check) != ""
+    error_message = "Give a command, such as: make test. A blank one would pass any work."
+  }
 }
 
 input "setup" {
   description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
   default     = "true"
+
+  validation {
+    condition     = trimspace(input.setup) != ""
+    error_message = "Give a command, or leave this input out."
+  }
 }
 
 input "attempts" {
@@ -52,17 +62,32 @@ input "attempts" {
 input "runtime" {
   description = "The coding agent that tries and judges; flow doctor says which are ready."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 input "runtimes" {
   description = "Agents that make one attempt each instead, such as: [\"claude\", \"pi\"]"
   type        = list(string)
   default     = []
+
+  validation {
+    condition     = alltrue([for runtime in input.runtimes : trimspace(runtime) != ""])
+    error_message = "One of the agents has a blank name."
+  }
 }
 
 input "model" {
   description = "The model, wherever the runtime works. Default: the agent's own setting."
   default     = null
+
+  validation {
+    condition     = input.model == null || trimspace(input.model) != ""
+    error_message = "Name a model, or leave this input out."
+  }
 }
 
 locals {

@@ -39,7 +39,7 @@ input "script" {
   default     = "scene.py"
 
   validation {
-    condition     = endswith(input.script, ".py")
+    condition     = can(regex("[^/\\s]\\.py$", input.script))
     error_message = "Name a .py file."
   }
 }
@@ -48,6 +48,11 @@ input "references" {
   description = "Paths of pictures that the scene should resemble."
   type        = list(string)
   default     = []
+
+  validation {
+    condition     = alltrue([for file in input.references : trimspace(file) != ""])
+    error_message = "One of the pictures has a blank path."
+  }
 }
 
 input "revisions" {
@@ -70,11 +75,21 @@ input "samples" {
 input "runtime" {
   description = "The coding agent."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 input "model" {
   description = "The agent's model, which must be able to see pictures. Default: the agent's own."
   default     = null
+
+  validation {
+    condition     = input.model == null || trimspace(input.model) != ""
+    error_message = "Name a model, or leave this input out."
+  }
 }
 
 profile "agent" {

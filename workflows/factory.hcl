@@ -23,7 +23,13 @@ workflow "factory" {
   step "Spec" { stages = ["spec", "approval"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
   step "Review" { stages = ["diff", "review", "reviewed", "mend"] }
-  step "Deliver" { stages = ["evidence", "describe", "publish"] }
+  step "Deliver" { stages = ["fresh", "evidence", "checked", "describe", "publish"] }
+
+  # A check that was cut short has used its checkout, and a person may have committed since, so it gets a new one.
+  resume_check {
+    run           = ["rm", "-f", "${run.files}/prepared"]
+    error_message = "The run's folder cannot be written."
+  }
 }
 
 input "issue" {
@@ -37,17 +43,32 @@ input "issue" {
 
 input "check" {
   description = "The shell command that proves the repository sound, such as: make lint test"
+
+  validation {
+    condition     = trimspace(input.check) != ""
+    error_message = "Give a command, such as: make test. A blank one would pass any work."
+  }
 }
 
 input "setup" {
   description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
   default     = "true"
+
+  validation {
+    condition     = trimspace(input.setup) != ""
+    error_message = "Give a command, or leave this input out."
+  }
 }
 
 input "copy" {
   description = "Ignored files that the check needs from your checkout, such as: [\".env\"]"
   type        = list(string)
   default     = []
+
+  validation {
+    condition     = alltrue([for file in input.copy : trimspace(file) != ""])
+    error_message = "One of the files has a blank name."
+  }
 }
 
 input "approve_spec" {
@@ -71,21 +92,41 @@ input "push" {
 input "remote" {
   description = "The Git remote to push to."
   default     = "origin"
+
+  validation {
+    condition     = trimspace(input.remote) != ""
+    error_message = "Name a remote, or leave this input out."
+  }
 }
 
 input "base" {
   description = "The pull request's target. Default: the current branch, or without one the remote's default."
   default     = null
+
+  validation {
+    condition     = input.base == null || trimspace(input.base) != ""
+    error_message = "Name a branch, or leave this input out."
+  }
 }
 
 input "runtime" {
   description = "The coding agent; flow doctor says which are ready."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 input "model" {
   description = "Its model. Default: the agent's own setting."
   default     = null
+
+  validation {
+    condition     = input.model == null || trimspace(input.model) != ""
+    error_message = "Name a model, or leave this input out."
+  }
 }
 
 locals {
@@ -151,7 +192,7 @@ code "setup" {
 
 code "baseline" {
   description   = "Run the check before any change"
-  run           = ["sh", "${path.workflow}/factory.d/tree.sh", "check", input.check]
+  run           = ["sh", "${path.workflow}/factory.d/tree.sh", "try", input.check]
   allow_failure = true
 
   on "cannot_run" {
@@ -265,7 +306,7 @@ gate "reviewed" {
   ])
   back_to = "mend"
   max     = 3
-  next    = "evidence"
+  next    = "fresh"
 }
 
 subflow "mend" {
@@ -283,17 +324,43 @@ subflow "mend" {
   next = "diff"
 }
 
-gate "evidence" {
-  description = "Run the check on exactly what is committed"
-  script      = file("factory.d/evidence.sh")
-  env         = { SETUP = input.setup, CHECK = input.check, COPY = join("\n", input.copy) }
+gate "fresh" {
+  description = "Set up a fresh checkout of the last commit"
+  run         = ["sh", "${path.workflow}/factory.d/evidence.sh", "prepare"]
+  env         = { SETUP = input.setup, COPY = join("\n", input.copy) }
   feedback    = <<-TEXT
-    The check fails in a fresh checkout of the last commit. Does it need a file that Git ignores?
+    The setup fails in a fresh checkout of the last commit. Does it need a file that Git ignores?
 
-    ${self.stdout}${self.stderr}
+    ${substr(self.stderr, -4000, -1)}
   TEXT
   back_to     = "mend"
   max         = 2
+}
+
+gate "evidence" {
+  description = "Run the check on exactly what is committed"
+  run         = ["sh", "-c", input.check]
+  dir         = stage.fresh.stdout
+  feedback    = "The check fails in a fresh checkout of the last commit. Does it need a file that Git ignores?"
+  back_to     = "checked"
+}
+
+code "checked" {
+  description = "Remove that checkout, and note how the check ended"
+  run         = ["sh", "${path.workflow}/factory.d/evidence.sh", "report"]
+  env         = { LOG = stage.evidence.log, STATUS = stage.evidence.exit_code }
+
+  on "resumed" {
+    when = self.stdout == ""
+    to   = "fresh"
+    max  = 10
+  }
+  on "failing" {
+    when     = !stage.evidence.accepted
+    to       = "mend"
+    max      = 2
+    feedback = "The check ended like this in a fresh checkout:\n\n${self.stdout}"
+  }
 }
 
 code "describe" {
@@ -305,7 +372,7 @@ code "describe" {
     approved  = input.approve_spec
     tasks     = stage.tasks[*].result
     check     = input.check
-    evidence  = chomp(stage.evidence.stdout)
+    evidence  = chomp(stage.checked.stdout)
     reviewers = keys(local.reviewers)
     replies   = data.replies
     findings  = data.findings

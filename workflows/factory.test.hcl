@@ -62,8 +62,14 @@ test "without push it leaves a branch, and approval can be waived" {
   mock "tasks" { result = { subject = "Pass", summary = "It does.", changed = true } }
   mock "diff" { stdout = "+pass" }
   mock "review" { output = { findings = [] } }
+  mock "fresh" { exit_code = 1 }
+  mock "fresh" { exit_code = 0 }
+  mock "evidence" { exit_code = 1 }
   mock "evidence" { exit_code = 1 }
   mock "evidence" { exit_code = 0 }
+  mock "checked" { stdout = "" } # as after a resume
+  mock "checked" { stdout = "exit code 1" }
+  mock "checked" { stdout = "exit code 0" }
   mock "mend" { result = { subject = "Stop ignoring lib", summary = "It was ignored.", changed = true } }
 
   assert {

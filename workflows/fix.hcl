@@ -23,16 +23,31 @@ input "task" {
 
 input "check" {
   description = "The shell command that runs the project's tests, such as: make test"
+
+  validation {
+    condition     = trimspace(input.check) != ""
+    error_message = "Give a command, such as: make test. A blank one would pass any work."
+  }
 }
 
 input "runtime" {
   description = "The coding agent; flow doctor says which are ready."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 input "model" {
   description = "Its model. Default: the agent's own setting."
   default     = null
+
+  validation {
+    condition     = input.model == null || trimspace(input.model) != ""
+    error_message = "Name a model, or leave this input out."
+  }
 }
 
 locals {

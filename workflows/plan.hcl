@@ -9,15 +9,30 @@ workflow "plan" {
 
 input "task" {
   description = "What to do."
+
+  validation {
+    condition     = trimspace(input.task) != ""
+    error_message = "Describe the task."
+  }
 }
 
 input "check" {
   description = "A shell command that exits 0 when the work is right, such as: make test"
+
+  validation {
+    condition     = trimspace(input.check) != ""
+    error_message = "Give a command, such as: make test. A blank one would pass any work."
+  }
 }
 
 input "runtime" {
   description = "The agent to use; flow doctor says which are ready."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 agent "plan" {

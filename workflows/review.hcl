@@ -14,11 +14,21 @@ workflow "review" {
 input "base" {
   description = "The branch or commit that the work grew from. Default: origin's default branch, main or master."
   default     = null
+
+  validation {
+    condition     = input.base == null || trimspace(input.base) != ""
+    error_message = "Name a branch or a commit, or leave this input out."
+  }
 }
 
 input "task" {
   description = "What the change is meant to do. The reviewers also see its commit messages."
   default     = "Not stated."
+
+  validation {
+    condition     = trimspace(input.task) != ""
+    error_message = "Say what the change is for, or leave this input out."
+  }
 }
 
 input "strict" {
@@ -30,11 +40,21 @@ input "strict" {
 input "runtime" {
   description = "The coding agent; flow doctor says which are ready."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 input "model" {
   description = "Its model. Default: the agent's own setting."
   default     = null
+
+  validation {
+    condition     = input.model == null || trimspace(input.model) != ""
+    error_message = "Name a model, or leave this input out."
+  }
 }
 
 locals {

@@ -19,7 +19,7 @@ input "name" {
   default     = "world"
 
   validation {
-    condition     = can(regex("^[^\\n]+$", input.name))
+    condition     = trimspace(input.name) != "" && !strcontains(input.name, "\n")
     error_message = "Give a name of one line."
   }
 }

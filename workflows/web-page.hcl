@@ -63,6 +63,11 @@ input "references" {
   description = "Paths of pictures that the page should resemble."
   type        = list(string)
   default     = []
+
+  validation {
+    condition     = alltrue([for file in input.references : trimspace(file) != ""])
+    error_message = "One of the pictures has a blank path."
+  }
 }
 
 input "ignore" {
@@ -71,8 +76,8 @@ input "ignore" {
   default     = []
 
   validation {
-    condition     = !contains(input.ignore, "")
-    error_message = "An empty text would match every error."
+    condition     = alltrue([for text in input.ignore : trimspace(text) != ""])
+    error_message = "A blank text would match every error."
   }
 }
 
@@ -90,11 +95,21 @@ input "revisions" {
 input "runtime" {
   description = "The coding agent."
   default     = "claude"
+
+  validation {
+    condition     = trimspace(input.runtime) != ""
+    error_message = "Name an agent, such as claude, or leave this input out."
+  }
 }
 
 input "model" {
   description = "The agent's model, which must be able to see pictures. Default: the agent's own."
   default     = null
+
+  validation {
+    condition     = input.model == null || trimspace(input.model) != ""
+    error_message = "Name a model, or leave this input out."
+  }
 }
 
 locals {

@@ -1,6 +1,12 @@
 workflow "attempt" {
   description = "One agent does a task on a branch of its own, until a check passes."
   result      = { branch = stage.tree.branch, diff = substr(stage.diff.stdout, 0, 100000) }
+  finally     = "leave"
+
+  resume_check {
+    run           = data.checking ? ["sh", "${path.workflow}/tree.sh", "restage"] : ["true"]
+    error_message = "Git cannot stage the work."
+  }
 }
 
 input "task" {}
@@ -8,6 +14,12 @@ input "check" {}
 input "setup" {}
 input "runtime" {}
 input "model" { default = null }
+
+# Whether all the work is staged, so that whatever else changes is the check's doing.
+data "checking" {
+  type    = bool
+  default = false
+}
 
 worktree "tree" {}
 
@@ -17,7 +29,7 @@ code "setup" {
 
 code "baseline" {
   description   = "See that the check runs, and what it leaves behind"
-  run           = ["sh", "${path.workflow}/tree.sh", "check", input.check]
+  run           = ["sh", "${path.workflow}/tree.sh", "try", input.check]
   allow_failure = true
 
   on "cannot_run" {
@@ -66,12 +78,31 @@ code "commit" {
   }
 }
 
+code "restaged" {
+  description = "Stage what a hook has changed"
+  run         = ["sh", "${path.workflow}/tree.sh", "restage"]
+  set         = { checking = true }
+}
+
 gate "check" {
-  run     = ["sh", "${path.workflow}/tree.sh", "check", input.check]
-  back_to = "work"
+  run     = ["sh", "-c", input.check]
+  back_to = "retry"
   max     = 2
+  next    = "diff"
+}
+
+code "retry" {
+  description = "Clear away what the failed check has left"
+  run         = ["sh", "${path.workflow}/tree.sh", "tidy"]
+  set         = { checking = false }
+  next        = "work"
 }
 
 code "diff" {
   run = ["git", "diff", "--no-color", "--no-ext-diff", "--stat=120", "--patch", stage.tree.base, "HEAD"]
+}
+
+code "leave" {
+  description = "Tidy up, if it has ended at the check"
+  run         = data.checking ? ["sh", "${path.workflow}/tree.sh", "tidy"] : ["true"]
 }

@@ -2,8 +2,10 @@
 # Keeps a worktree's work apart from the litter that setup and the check leave there.
 #
 #   tree.sh setup COMMAND        run it; all that is untracked afterwards is litter
+#   tree.sh try COMMAND          run it, and tidy
 #   tree.sh stage BRANCH COMMIT  stage the work as one change to the commit, and print its files
-#   tree.sh check COMMAND        run it; what it adds is litter, and what it changes is undone
+#   tree.sh restage              stage what a person or a hook has changed since
+#   tree.sh tidy                 after a check: what it has added is litter, and what it has changed is undone
 set -eu
 top=$(git rev-parse --show-toplevel)
 litter=$(git rev-parse --absolute-git-dir)/litter
@@ -15,19 +17,27 @@ stage() {
 	fi
 }
 
-# The arguments after the command are for git ls-files.
+# Its arguments are for git ls-files.
+tidy() {
+	git -C "$top" checkout-index --all --force --index
+	git -C "$top" ls-files -z --others --exclude-standard "$@" >>"$litter"
+}
+
 run_and_tidy() {
 	status=0
 	sh -c "$1" || status=$?
 	shift
-	git -C "$top" checkout-index --all --force --index
-	git -C "$top" ls-files -z --others --exclude-standard "$@" >>"$litter"
+	tidy "$@"
 	return $status
 }
 
 case $1 in
 setup)
 	run_and_tidy "$2" --directory --no-empty-directory
+	;;
+try)
+	stage
+	run_and_tidy "$2"
 	;;
 stage)
 	# The agent may have committed, or switched to another branch.
@@ -36,8 +46,6 @@ stage)
 	stage
 	git diff --cached --name-only
 	;;
-check)
-	stage # what a person has mended before a resume
-	run_and_tidy "$2"
-	;;
+restage) stage ;;
+tidy) tidy ;;
 esac

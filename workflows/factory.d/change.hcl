@@ -1,7 +1,13 @@
 # One commit: an agent works in a conversation of its own until the check passes.
 
 workflow "change" {
-  result = merge(stage.implement.output, { changed = stage.staged.stdout != "" })
+  result  = merge(stage.implement.output, { changed = stage.staged.stdout != "" })
+  finally = "leave"
+
+  resume_check {
+    run           = data.checking ? ["sh", "${path.workflow}/tree.sh", "restage"] : ["true"]
+    error_message = "Git cannot stage the work."
+  }
 }
 
 input "task" {}
@@ -11,6 +17,12 @@ input "plan" {}
 input "check" {}
 input "runtime" {}
 input "model" { default = null }
+
+# Whether all the work is staged, so that whatever else changes is the check's doing.
+data "checking" {
+  type    = bool
+  default = false
+}
 
 code "start" {
   run = ["git", "rev-parse", "HEAD"]
@@ -39,6 +51,7 @@ agent "implement" {
 code "staged" {
   description = "Stage the work"
   run         = ["sh", "${path.workflow}/tree.sh", "stage", input.branch, trimspace(stage.start.stdout)]
+  set         = { checking = self.stdout != "" }
 
   on "unnecessary" {
     when = self.stdout == "" && stage.implement.output.status == "unnecessary"
@@ -53,9 +66,23 @@ code "staged" {
 }
 
 gate "check" {
-  run     = ["sh", "${path.workflow}/tree.sh", "check", input.check]
-  back_to = "implement"
+  run     = ["sh", "-c", input.check]
+  back_to = "retry"
   max     = 3
+  next    = "tidy"
+}
+
+code "retry" {
+  description = "Clear away what the failed check has left"
+  run         = ["sh", "${path.workflow}/tree.sh", "tidy"]
+  set         = { checking = false }
+  next        = "implement"
+}
+
+code "tidy" {
+  description = "Clear away what the check has left"
+  run         = ["sh", "${path.workflow}/tree.sh", "tidy"]
+  set         = { checking = false }
 }
 
 code "commit" {
@@ -69,4 +96,9 @@ code "commit" {
     max      = 2
     feedback = "Git refused the commit. If a hook objects to your change or its subject, mend that.\n\n${self.error}"
   }
+}
+
+code "leave" {
+  description = "Tidy up, if it has ended at the check"
+  run         = data.checking ? ["sh", "${path.workflow}/tree.sh", "tidy"] : ["true"]
 }

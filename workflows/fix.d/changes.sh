@@ -10,6 +10,6 @@ git add --all
 git write-tree >"$FLOW_RUN_FILES/$SAVE"
 
 if [ -n "${SINCE:-}" ]; then
-	git diff --no-color --no-ext-diff "$(cat "$FLOW_RUN_FILES/$SINCE")" "$(cat "$FLOW_RUN_FILES/$SAVE")" |
-		awk '(size += length + 1) > 200000 { print "[The diff is cut here.]"; exit } 1'
+	diff=$(git diff --no-color --no-ext-diff "$(cat "$FLOW_RUN_FILES/$SINCE")" "$(cat "$FLOW_RUN_FILES/$SAVE")")
+	printf %s "$diff" | awk '(size += length + 1) > 200000 { print "[The diff is cut here.]"; exit } 1'
 fi

@@ -12,11 +12,12 @@ if ! start=$(git merge-base --end-of-options "${base:-main}" HEAD); then
 	exit 1
 fi
 
-git diff --no-color --no-ext-diff --stat=120 --stat-count=500 --patch "$start" >"$FLOW_RUN_FILES/diff"
-if [ -s "$FLOW_RUN_FILES/diff" ]; then
+# In a variable, since a pipe would hide Git's failure, and flow cannot keep secrets out of a file.
+diff=$(git diff --no-color --no-ext-diff --stat=120 --stat-count=500 --patch "$start")
+if [ -n "$diff" ]; then
 	git log --reverse --max-count=100 --format='commit %h%n%w(0,4,4)%B' "$start..HEAD"
-	awk '(size += length + 1) > 200000 { print "[The diff is cut here. Read the other files that it lists.]"; exit } 1' \
-		"$FLOW_RUN_FILES/diff"
+	printf %s "$diff" |
+		awk '(size += length + 1) > 200000 { print "[The diff is cut here. Read the other files that it lists.]"; exit } 1'
 fi
 
 # Only by name, since what was never added to Git may be a build's output or a private setting.
