@@ -89,12 +89,20 @@ agent "a" {
 			if left, _ := os.ReadDir(tr.tmp); len(left) > 0 {
 				t.Errorf("TMPDIR holds %v", left)
 			}
-			for _, pid := range other.pids("pids") {
+			for _, pid := range other.pids("pids")[:5] { // the sixth is the command itself
 				if !flowtest.Alive(pid) {
 					t.Errorf("process %d of another run was ended", pid)
 				}
 			}
 		})
+	}
+}
+
+func TestAProgramIsToldWhenItsKeeperIsKilled(t *testing.T) {
+	t.Parallel()
+	tr := crash(t, escaping)
+	if !flowtest.Eventually(func() bool { return !flowtest.Alive(tr.pids("self")[0]) }) {
+		t.Error("it goes on until a resume")
 	}
 }
 

@@ -135,6 +135,18 @@ func (r *soakRun) checkNothingLives(killed bool) {
 	}
 }
 
+// clearAfterFalseStart follows a kill of flow and its keepers before there was a run. The
+// plugins must end by themselves, but no command is left that would remove their temporary folders.
+func (r *soakRun) clearAfterFalseStart() {
+	if !flowtest.Eventually(func() bool { return len(r.processes()) == 0 }) {
+		r.Errorf("%v are left, and there is no run to resume", r.processes())
+	}
+	folders, _ := filepath.Glob(r.tmp + "/flow-*")
+	for _, folder := range folders {
+		os.RemoveAll(folder)
+	}
+}
+
 // processes knows the run's by their TMPDIR, which keepers have too, and not by flow's own marker.
 func (r *soakRun) processes() (pids []int) {
 	entries, _ := os.ReadDir("/proc")

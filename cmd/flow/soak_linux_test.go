@@ -134,6 +134,10 @@ func (r *soakRun) finish() {
 		fmt.Fprintf(&r.story, "$ flow %s\n%s-- %s sent: %t; exit code %d; %s\n",
 			args[0], &l.output, d.name, sent, code, run.Status)
 
+		if sent && d.name == "kill-with-keepers" && run.Status == "" {
+			r.clearAfterFalseStart()
+		}
+
 		switch {
 		case code == int(cli.OK) && run.Status != event.Succeeded:
 			r.Fatalf("flow exited with 0, and the run is %q", run.Status)

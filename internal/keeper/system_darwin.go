@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,8 @@ import (
 const adoptsOrphans = false
 
 func becomeKeeper() error { return nil }
+
+func programAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // tagsOn finds none, because macOS does not show another process's limits.
 func tagsOn(int) []tag { return nil }

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,6 +15,13 @@ func becomeKeeper() error {
 	_ = os.WriteFile("/proc/self/comm", []byte("keeper"), 0)
 	tagOf(os.Getenv(MarkVariable), os.Getpid()).wear()
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// programAttributes have a program told to end if its keeper is killed. Nobody comes back for
+// the plugins of a run that did not exist yet, and an agent should not go on spending until a resume.
+// The signal follows the thread that forks, and Go ends no thread of a keeper.
+func programAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
 
 // exitsSoon waits a moment for a child to exit, and leaves it to be collected.

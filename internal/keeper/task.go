@@ -106,7 +106,7 @@ func (t *task) start() (pid int, err error) {
 		Dir:   t.Dir,
 		Env:   t.Env,
 		Files: files,
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
+		Sys:   programAttributes(),
 	})
 }
 

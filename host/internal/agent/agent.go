@@ -73,7 +73,7 @@ func (c *Caller) Ask(ctx context.Context, q *Question) (Reply, error) {
 
 		left, err := c.call(ctx, q, t)
 		ended += left
-		lost := FailureKind(err) == sdk.ConversationLost && t.continues()
+		lost := FailureKind(err) == sdk.ConversationLost && t.continues() && proc.SurvivorsIn(err) == nil
 		if err != nil && !lost {
 			return replyOf(c.nextTurn(q).visit, ended), err
 		}
