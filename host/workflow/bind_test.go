@@ -26,8 +26,7 @@ code "a" {}`)
 }
 
 func TestAStoredRunIsSparedTheChecksOfGatesAndNames(t *testing.T) {
-	w, err := workflow.Restore(&workflow.Snapshot{Path: "/w.hcl", Listings: map[string][]string{}, Files: map[string]workflow.File{
-		"/w.hcl": {Data: []byte(`workflow "w" {}
+	file := workflow.File{Data: []byte(`workflow "w" {}
 input "check" {}
 agent "a" {
   runtime = "command"
@@ -37,8 +36,10 @@ agent "a" {
 }
 gate "b" { script = "make | tee log" }
 gate "c" { run = ["sh", "-c", input.check] }
-gate "d" { accept = fileexists("done") }`)},
-	}})
+gate "d" { accept = fileexists("done") }`)}
+	w, err := workflow.Restore(&workflow.Snapshot{
+		Path: "/w.hcl", Files: map[string]workflow.File{"/w.hcl": file}, Listings: map[string][]string{},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,6 +40,7 @@ func TestWhatAnExpressionMakesIsLimited(t *testing.T) {
 		{repeatedly(`"a"`, `[x, x]`), values},
 		{repeatedly(`"a"`, `{ a = x, b = x }`), values},
 		{`setproduct(range(1000), range(1000), range(1000))`, values},
+		{`setproduct(toset(range(800)), range(800))`, "limit of 50000 rows"},
 		{`split("", replace(` + mega + `, " ", "abc"))`, values},
 		{`regexall("()()()()()()()()()", ` + mega + `)`, values},
 		{`jsondecode("[${replace(` + mega + `, " ", "0,0,0,")}0]")`, values},

@@ -16,10 +16,11 @@ import (
 
 const (
 	// maxText leaves room for the largest file, each of whose bytes may take four inside an expression.
-	maxText   = 4 * value.MaxBytes
-	maxValues = 2_000_000
-	maxWidth  = 1_000_000 // which is also the most that package fmt pads a number to
-	maxBits   = (value.MaxDigits + 1) * 10 / 3
+	maxText    = 4 * value.MaxBytes
+	maxValues  = 2_000_000
+	maxWidth   = 1_000_000 // which is also the most that package fmt pads a number to
+	maxSetRows = 50_000
+	maxBits    = (value.MaxDigits + 1) * 10 / 3
 )
 
 var errLongNumber = fmt.Errorf("a number is %w of %d digits", ErrLimit, value.MaxDigits)
@@ -168,11 +169,15 @@ func regexAllSize(args []cty.Value) (result size, _ error) {
 }
 
 func productSize(args []cty.Value) (size, error) {
-	rows := 1
+	rows, isSet := 1, false
 	for _, arg := range args {
 		if arg.CanIterateElements() {
-			rows = min(rows*arg.LengthInt(), maxValues+1)
+			rows, isSet = min(rows*arg.LengthInt(), maxValues+1), isSet || arg.Type().IsSetType()
 		}
+	}
+	// cty sorts a set each time that it is read, which for rows is slow.
+	if isSet && rows > maxSetRows {
+		return size{}, fmt.Errorf("the product of sets would be %w of %d rows; use lists", ErrLimit, maxSetRows)
 	}
 	return size{values: rows * (1 + len(args))}, nil
 }

@@ -281,7 +281,8 @@ func (s *shell) call(c *syntax.CallExpr, tested bool) bool {
 			return s.outcome(s.nested(s.evalArgv(words[1:])), tested)
 		}
 		s.lost = true
-	case ".", "alias", "builtin", "command", "emulate", "exec", "kill", "return", "set", "setopt", "shopt", "source", "trap":
+	case ".", "alias", "builtin", "command", "emulate", "exec", "kill", "return",
+		"set", "setopt", "shopt", "source", "trap":
 		s.lost = s.lost || !slices.Equal(words[:min(2, len(words))], []string{"command", "-v"})
 	case Unknown:
 		s.exits = true
