@@ -16,8 +16,10 @@ fi
 diff=$(git diff --no-color --no-ext-diff --stat=120 --stat-count=500 --patch "$start")
 if [ -n "$diff" ]; then
 	git log --reverse --max-count=100 --format='commit %h%n%w(0,4,4)%B' "$start..HEAD"
-	printf %s "$diff" |
-		awk '(size += length + 1) > 200000 { print "[The diff is cut here. Read the other files that it lists.]"; exit } 1'
+	printf %s "$diff" | awk '(size += length + 1) > 200000 {
+		print "[The diff is cut here. Read the other files that it lists.]"
+		exit
+	} 1'
 fi
 
 # Only by name, since what was never added to Git may be a build's output or a private setting.
