@@ -1,38 +1,36 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/runner"
-	"github.com/flow/flow/host/internal/state"
 )
+
+// ErrAnswered means that the run has gone on from the question that a verdict names.
+var ErrAnswered = errors.New("that question is no longer open, so nothing was changed")
 
 // Answer gives a waiting run a person's verdict, and takes it on from there,
 // with its own copy of the workflow. After an error it is still waiting.
-func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (*Run, error) {
-	return AnswerQuestion(ctx, id, 0, verdict, options)
-}
-
-// ErrAnswered means that the run has gone on from a question.
-var ErrAnswered = errors.New("that question is no longer open, so nothing was changed")
-
-// AnswerQuestion is [Answer] for the question whose event has this number, and no later one. 0 is any.
-func AnswerQuestion(
-	ctx context.Context, id string, question int64, verdict event.Verdict, options Options,
-) (_ *Run, err error) {
-	r, err := reopen(id, options, event.Waiting)
-	if err != nil {
+//
+// A verdict that names its Question answers that one or none. It also reaches a
+// run that is asking on the terminal of another process. That process then goes
+// on with the run, and the Run that is returned here is nil.
+func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (_ *Run, err error) {
+	r, err := reopen(id, options, event.ToAnswer)
+	if status, ok := errors.AsType[*StatusError](err); ok && status.Held && status.Status == event.Waiting &&
+		verdict.Question != 0 {
+		return nil, handOver(ctx, id, verdict, options)
+	} else if err != nil {
 		return nil, err
 	}
-	defer r.abandonOn(&err)
+	defer r.launcher.AbandonOn(&err)
 	if r.survivors != nil {
 		return nil, r.survivors
 	}
-	var open int64
-	if r.Journal.View(func(s *state.State) { open = s.QuestionSeq }); question != 0 && question != open {
+	if verdict.Question = cmp.Or(verdict.Question, r.question); verdict.Question != r.question {
 		return nil, ErrAnswered
 	}
 	if err := r.loadWorkflow(KeepCopy); err != nil {
@@ -41,26 +39,25 @@ func AnswerQuestion(
 	if err := r.checkDir(); err != nil {
 		return nil, err
 	}
-	if err := r.checkPlugins(ctx, r.was.Dir); err != nil {
+	if err := r.launcher.CheckPlugins(ctx, r.was.Dir); err != nil {
 		return nil, err
 	}
-	if err := r.launchAgain(); err != nil {
+	if err := r.launcher.LaunchAgain(r.resume, r.data); err != nil {
 		return nil, err
 	}
-	if err := r.RecordVerdict(r.was.Stage, verdict); err != nil {
+	if err := r.journal.Record(r.was.Stage, &verdict); err != nil {
 		return nil, err
 	}
-	return r.run(ctx, runner.Run), nil
+	return &Run{id, r.launcher.Proceed(ctx)}, nil
 }
 
-// Tell gives a verdict to a run that [Answer] refuses because it is asking in another
-// process, which goes on with it. question is the number of the question's event.
-func (h History) Tell(ctx context.Context, id string, question int64, verdict event.Verdict) error {
-	folder, err := h.folder(id)
+// handOver leaves a verdict for the process that is asking.
+func handOver(ctx context.Context, id string, verdict event.Verdict, options Options) error {
+	folder, err := options.folder(id)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	return folder.LeaveVerdict(ctx, question, verdict)
+	return folder.LeaveVerdict(ctx, verdict)
 }

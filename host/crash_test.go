@@ -305,7 +305,7 @@ func TestDamageIsReportedNeverSkipped(t *testing.T) {
 		"damaged at line 2: invalid character":      slices.Concat(lines[:1], []string{"garbage\n"}, lines[2:]),
 		"damaged at line 3: it holds record 4":      slices.Concat(lines[:2], lines[3:]),
 		"damaged at line 1: it holds no launch":     nil,
-		"journal format 2, from flow 0.1.0, and th": {strings.Replace(string(r.journal), `"format":1`, `"format":2`, 1)},
+		"journal format 3, from flow 0.1.0, and th": {strings.Replace(string(r.journal), `"format":2`, `"format":3`, 1)},
 	} {
 		path := filepath.Join(r.summary.Folder, "events.jsonl")
 		must(t, os.WriteFile(path, []byte(strings.Join(journal, "")), 0o600))

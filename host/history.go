@@ -12,16 +12,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
 )
-
-// pollInterval is how often a run's folder is looked at for what another process has done.
-const pollInterval = 50 * time.Millisecond
 
 // ErrNoRun means that no run has the id.
 var ErrNoRun = errors.New("there is no run")
@@ -183,7 +179,7 @@ func (h History) Events(id string) iter.Seq2[event.Event, error] {
 
 // Follow is [History.Events], but goes on until the run has no process any more, or ctx ends.
 func (h History) Follow(ctx context.Context, id string) iter.Seq2[event.Event, error] {
-	return h.events(id, func(folder journal.Folder) bool { return folder.Locked() && pause(ctx) })
+	return h.events(id, func(folder journal.Folder) bool { return folder.Locked() && journal.Poll(ctx) })
 }
 
 // events asks whether there will be more before it reads, so that it misses no last record.
@@ -203,16 +199,6 @@ func (h History) events(id string, more func(journal.Folder) bool) iter.Seq2[eve
 				}
 			}
 		}
-	}
-}
-
-// pause waits for the next look at a folder, and says whether ctx lives.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pollInterval):
-		return true
 	}
 }
 

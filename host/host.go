@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/engine"
+	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/internal/xdg"
@@ -64,7 +66,26 @@ func (o Options) executable() (string, error) {
 	return filepath.Abs(path)
 }
 
-// CheckBudget says why MaxCostUSD cannot be one.
+// launcher returns the engine's launcher for the run in a folder.
+func (o Options) launcher(folder journal.Folder) (*engine.Launcher, error) {
+	executable, err := o.executable()
+	if err != nil {
+		return nil, err
+	}
+	options := engine.Options{Executable: executable, Labels: o.Labels, OnEvent: o.OnEvent}
+	if o.Ask != nil {
+		options.Ask = func(ctx context.Context, stage, text string, images []string) *event.Verdict {
+			return o.Ask(ctx, Question{Stage: stage, Text: text, Images: images})
+		}
+	}
+	l := engine.NewLauncher(folder, options)
+	if o.MaxCostUSD != nil {
+		l.Budget = &event.Budget{MaxCostUSD: *o.MaxCostUSD, Source: event.FromCommand}
+	}
+	return l, nil
+}
+
+// CheckBudget returns an error if MaxCostUSD cannot be a budget. Every call that launches a run makes this check.
 func (o Options) CheckBudget() error {
 	if budget := o.MaxCostUSD; budget != nil && (!(*budget > 0) || math.IsInf(*budget, 0)) {
 		return fmt.Errorf("a budget is an amount of US dollars above zero, not %v", *budget)

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/engine"
 	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/worktree"
-	"github.com/flow/flow/internal/proc"
 )
 
 // PruneOptions say which runs to keep. A run is removed only if neither OlderThan nor Keep keeps it.
@@ -62,13 +60,13 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 
 func remove(run event.Summary) error {
 	folder := journal.Folder(run.Folder)
-	err := folder.Remove(func() error {
+	return folder.Remove(func() error {
 		now, err := folder.CachedSummary()
 		if err != nil || !now.Updated.Equal(run.Updated) {
 			return cmp.Or(err, errInUse)
 		}
 		if run.Status != event.Succeeded { // its marker dies with its folder's name
-			if _, err = proc.Sweep(owner(folder)); err != nil {
+			if _, err = engine.EndLeftovers(folder); err != nil {
 				return err
 			}
 		}
@@ -79,9 +77,4 @@ func remove(run event.Summary) error {
 		}
 		return worktree.RemoveAll(folder.WorktreesDir())
 	})
-	link := filepath.Join(run.StartDir, ".flow", "runs", run.ID)
-	if target, _ := os.Readlink(link); err == nil && target == run.Folder {
-		os.Remove(link)
-	}
-	return err
 }

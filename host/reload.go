@@ -36,7 +36,7 @@ func (r *reopened) reload() error {
 
 func (r *reopened) checkStages(w *workflow.Workflow) error {
 	stages := map[string]state.Stage{}
-	r.Journal.View(func(s *state.State) {
+	r.journal.View(func(s *state.State) {
 		for path, stage := range s.Stages {
 			if stage.InRoot() {
 				stages[path] = *stage
@@ -87,14 +87,14 @@ func (r *reopened) checkOutput(now *workflow.Stage, stored state.Stage) error {
 			return err
 		}
 	}
-	if answer := stored.Visit.Answer; answer != nil && len(answer.Problems) == 0 {
+	if answer := stored.Work.Answer; answer != nil && len(answer.Problems) == 0 {
 		return r.fits(answer.Output, output.Type, value.AsOutput)
 	}
 	return nil
 }
 
 func (r *reopened) fits(stored event.Value, t value.Type, strictness value.Strictness) error {
-	content, _, err := r.Journal.Read(stored)
+	content, _, err := r.journal.Read(stored)
 	if err == nil {
 		_, err = t.FromJSON(content, strictness)
 	}
@@ -109,7 +109,7 @@ func (r *reopened) reloadData(w *workflow.Workflow) error {
 	for _, declared := range w.Data {
 		v, known := stored[declared.Name]
 		if !known {
-			v = event.Value{JSON: r.Binding.Data[declared.Name]}
+			v = event.Value{JSON: r.launcher.Binding.Data[declared.Name]}
 		}
 		if err := r.fits(v, declared.Type, value.AsAssignment); err != nil {
 			errs = append(errs, fmt.Errorf("the stored data %q no longer fits: %w", declared.Name, err))

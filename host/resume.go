@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/runner"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -26,6 +25,12 @@ type ResumeOptions struct {
 	// person's command, never for an automatic retry.
 	GrantCorrection bool // one more, on the edge whose bound failed the run
 	ForgiveUnpriced bool // the calls so far whose cost is unknown no longer stop a budgeted run
+}
+
+// ByPerson returns the options of a resume that a person has asked for, which
+// grants one more correction and forgives the calls of unknown cost.
+func ByPerson(options Options, changes Changes) ResumeOptions {
+	return ResumeOptions{Options: options, Changes: changes, GrantCorrection: true, ForgiveUnpriced: true}
 }
 
 // Changes is a choice between a workflow's files and a run's copy of them.
@@ -78,18 +83,18 @@ func (e *SpentError) Error() string {
 // Resume takes a failed or crashed run on from the stage where it stopped. After
 // an error the run's folder is unchanged.
 func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err error) {
-	r, err := reopen(id, options.Options, event.Failed, event.Crashed)
+	r, err := reopen(id, options.Options, event.ToResume)
 	if err != nil {
 		return nil, err
 	}
-	defer r.abandonOn(&err)
+	defer r.launcher.AbandonOn(&err)
 	if r.survivors != nil {
 		return nil, r.survivors
 	}
 	if err := r.loadWorkflow(options.Changes); err != nil {
 		return nil, err
 	}
-	if budget := r.budget; budget != nil && r.was.CostUSD >= budget.MaxCostUSD {
+	if budget := r.launcher.Budget; budget != nil && r.was.CostUSD >= budget.MaxCostUSD {
 		return nil, &SpentError{MaxCostUSD: budget.MaxCostUSD, CostUSD: r.was.CostUSD}
 	}
 	if err := r.checkDir(); err != nil {
@@ -98,10 +103,10 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 	if err := r.changeData(options.Data); err != nil {
 		return nil, err
 	}
-	if err := runner.CheckResume(ctx, &r.Tools, r.data, r.resume.Reloaded); err != nil {
+	if err := r.launcher.CheckResume(ctx, r.data, r.resume.Reloaded); err != nil {
 		return nil, err
 	}
-	if err := r.checkPlugins(ctx, r.was.Dir); err != nil {
+	if err := r.launcher.CheckPlugins(ctx, r.was.Dir); err != nil {
 		return nil, err
 	}
 
@@ -111,8 +116,8 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 	if options.GrantCorrection && r.was.Status == event.Failed {
 		r.resume.Granted = r.was.Exceeded
 	}
-	if err := r.launchAgain(); err != nil {
+	if err := r.launcher.LaunchAgain(r.resume, r.data); err != nil {
 		return nil, err
 	}
-	return r.run(ctx, runner.Run), nil
+	return &Run{id, r.launcher.Proceed(ctx)}, nil
 }

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/engine"
 	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/runner"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/tail"
@@ -62,35 +62,31 @@ func (t *Tester) run(ctx context.Context, test *workflow.Test, onEvent func(even
 	}
 	defer journal.RemoveAll(root) //nolint:errcheck // what is left is in the temporary folder
 	folder, dir := journal.Folder(filepath.Join(root, "test")), filepath.Join(root, "repo")
-	l, err := newLauncher(folder, Options{Executable: t.Executable, OnEvent: onEvent})
+	executable, err := Options{Executable: t.Executable}.executable()
 	if err != nil {
 		return err
 	}
-	defer l.abandonOn(&err)
-	if err := l.bind(test.Workflow, test.Input); err != nil {
+	mocks, env := &mocks{test: test, coverage: &t.Coverage, visits: map[string]int{}}, testEnvironment(os.Environ())
+	l := engine.NewLauncher(folder, engine.Options{Executable: executable, OnEvent: onEvent, Test: mocks, Env: env})
+	defer l.AbandonOn(&err)
+	if err := l.Bind(test.Workflow, test.Input); err != nil {
 		return err
 	}
 	t.Coverage.add(l.Binding.Workflows())
-	r := &rehearsal{test: test, coverage: &t.Coverage, visits: map[string]int{}}
-	l.Rehearsal, l.Env = r, testEnvironment(l.Env)
 	if err := test.CheckMocks(l.Binding); err != nil {
 		return err
 	}
-	if err := l.makeRepository(ctx, dir, test.Files); err != nil {
+	if err := makeRepository(ctx, l.Pool(), env, dir, test.Files); err != nil {
 		return err
 	}
-	if l.Journal, err = journal.Create(folder); err != nil {
+	if err := l.Launch(dir); err != nil {
 		return err
 	}
-	if err := l.launchNew(folder.ID(), dir); err != nil {
-		l.Journal.Discard()
+	summary, err := l.Proceed(ctx).Wait()
+	if err := cmp.Or(err, context.Cause(ctx), errors.Join(mocks.faults...)); err != nil {
 		return err
 	}
-	summary, err := l.run(ctx, runner.Run).Wait()
-	if err := cmp.Or(err, context.Cause(ctx), errors.Join(r.faults...)); err != nil {
-		return err
-	}
-	return judge(test, runner.End(&l.Tools), summary)
+	return judge(test, l.EndScope(), summary)
 }
 
 func judge(test *workflow.Test, end *workflow.Scope, summary event.Summary) error {
@@ -118,7 +114,7 @@ func testEnvironment(env []string) []string {
 		"GIT_COMMITTER_NAME=flow test", "GIT_COMMITTER_EMAIL=test@flow.invalid")
 }
 
-func (l *launcher) makeRepository(ctx context.Context, dir string, files map[string]string) error {
+func makeRepository(ctx context.Context, pool *proc.Pool, env []string, dir string, files map[string]string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
@@ -136,8 +132,8 @@ func (l *launcher) makeRepository(ctx context.Context, dir string, files map[str
 	}
 	const script = "git init -q -b main && git add --all && git commit -q --allow-empty -m 'The test'"
 	output := &tail.Buffer{Size: 2 << 10}
-	exit, err := l.Pool.Run(ctx, proc.Command{
-		Args: []string{"sh", "-c", script}, Env: l.Env, Dir: dir, Stdout: output, Stderr: output,
+	exit, err := pool.Run(ctx, proc.Command{
+		Args: []string{"sh", "-c", script}, Env: env, Dir: dir, Stdout: output, Stderr: output,
 	})
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("cannot make the test's repository, which needs Git: %s", output)

@@ -21,10 +21,10 @@ type skipFinder struct {
 // checkSkipped refuses a reload that would skip a gate, since the run could then
 // succeed without it. It notes the other skipped stages for the journal.
 func (r *reopened) checkSkipped() error {
-	f := skipFinder{subflows: r.Binding.Plan.Subflows, before: r.copiedWorkflows()}
-	r.Journal.View(func(s *state.State) {
+	f := skipFinder{subflows: r.launcher.Binding.Plan.Subflows, before: r.copiedWorkflows()}
+	r.journal.View(func(s *state.State) {
 		f.state = s
-		f.inFrame(r.Binding.Workflow, "")
+		f.inFrame(r.launcher.Binding.Workflow, "")
 	})
 	r.resume.Skipped = f.others
 	var errs []error
@@ -36,7 +36,7 @@ func (r *reopened) checkSkipped() error {
 }
 
 func (r *reopened) copiedWorkflows() map[string]*workflow.Workflow {
-	snapshot, err := r.Journal.ReadSource(r.last.Source)
+	snapshot, err := r.journal.ReadSource(r.last.Source)
 	if err != nil {
 		return nil
 	}

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/redact"
-	"github.com/flow/flow/host/internal/runner"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/workflow"
 )
@@ -49,31 +45,22 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 	if err != nil {
 		return nil, err
 	}
-	folder := journal.Folder(filepath.Join(runs, id))
 
-	l, err := newLauncher(folder, options.Options)
+	l, err := options.launcher(journal.Folder(filepath.Join(runs, id)))
 	if err != nil {
 		return nil, err
 	}
-	defer l.abandonOn(&err)
-	l.Redactor.Add(redact.InDirectory(dir)...)
-	if err := l.bind(w, options.Input); err != nil {
+	defer l.AbandonOn(&err)
+	if err := l.Bind(w, options.Input); err != nil {
 		return nil, err
 	}
-	if err := l.checkPlugins(ctx, dir); err != nil {
+	if err := l.CheckPlugins(ctx, dir); err != nil {
 		return nil, err
 	}
-
-	if l.Journal, err = journal.Create(folder); errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("there is a run %s already; choose another id", id)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot make the run's folder; name another place with --runs-dir: %w", err)
-	}
-	if err := l.launchNew(id, dir); err != nil {
-		l.Journal.Discard()
+	if err := l.Launch(dir); err != nil {
 		return nil, err
 	}
-	return l.run(ctx, runner.Run), nil
+	return &Run{id, l.Proceed(ctx)}, nil
 }
 
 func checkID(id string) error {

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/engine"
 	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/runner"
-	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -25,7 +24,7 @@ type StopOptions struct {
 // Stop has a run fail before its next stage, and returns how it then stands. One
 // that waits or has crashed fails at once, and its finally stage runs here.
 func Stop(ctx context.Context, id string, options StopOptions) (event.Summary, error) {
-	r, err := reopen(id, options.Options, event.Waiting, event.Crashed)
+	r, err := reopen(id, options.Options, event.ToStop)
 	if status, ok := errors.AsType[*StatusError](err); ok && status.Held {
 		return requestStop(ctx, id, options)
 	} else if err != nil {
@@ -80,7 +79,7 @@ func awaitRelease(ctx context.Context, folder journal.Folder) bool {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	for folder.Locked() {
-		if !pause(ctx) {
+		if !journal.Poll(ctx) {
 			return false
 		}
 	}
@@ -89,28 +88,21 @@ func awaitRelease(ctx context.Context, folder journal.Folder) bool {
 
 // stop ends a run that has no process. Nothing but a full disk may keep it from
 // that, or a run whose secret or copy is gone would wait for ever.
-func (r *reopened) stop(ctx context.Context, cause error) (_ *Run, err error) {
-	defer r.abandonOn(&err)
+func (r *reopened) stop(ctx context.Context, cause error) (_ *engine.Run, err error) {
+	defer r.launcher.AbandonOn(&err)
 	cause = errors.Join(cause, r.survivors)
 	if bindErr := r.loadWorkflow(KeepCopy); bindErr != nil {
-		if r.Binding == nil || r.Binding.Workflow.Finally != nil {
+		if r.launcher.Binding == nil || r.launcher.Binding.Workflow.Finally != nil {
 			cause = fmt.Errorf("%w\nno finally stage could run; a resume runs it:\n%w", cause, bindErr)
 		}
-		message := r.Redactor.Text(cause.Error())
-		if err := r.Journal.Repair(); err != nil {
-			return nil, err
-		}
-		r.Journal.OnEvent = r.options.OnEvent
-		return r.run(ctx, func(ctx context.Context, tools *stage.Tools) error {
-			return runner.RecordEnd(ctx, tools, &event.RunEnd{Status: event.Failed, Error: message})
-		}), nil
+		return r.launcher.GiveUp(ctx, cause)
 	}
 	// The finally stage may print credentials, which only the plugins can name. Whether they work is beside the point.
-	if r.Binding.Workflow.Finally != nil {
-		_ = r.checkPlugins(ctx, r.was.Dir)
+	if r.launcher.Binding.Workflow.Finally != nil {
+		_ = r.launcher.CheckPlugins(ctx, r.was.Dir)
 	}
-	if err := r.launchAgain(); err != nil {
+	if err := r.launcher.LaunchAgain(r.resume, r.data); err != nil {
 		return nil, err
 	}
-	return r.run(ctx, func(ctx context.Context, tools *stage.Tools) error { return runner.Stop(ctx, tools, cause) }), nil
+	return r.launcher.Stop(ctx, cause), nil
 }

@@ -28,21 +28,23 @@ func (a *app) resumeCommand() *cobra.Command {
 	flags.BoolVar(&keep, "keep", false, "go on with the run's copy of the workflow, although the files have changed")
 	launch := cli.AddLaunchFlags(cmd)
 
-	cmd.RunE = a.onRun(func(_ host.History, id string) (err error) {
-		options := host.ResumeOptions{GrantCorrection: true, ForgiveUnpriced: true}
-		if options.Data, err = cli.ParseValues("--data", data); err != nil {
+	cmd.RunE = a.onRun(func(_ host.History, id string) error {
+		given, err := cli.ParseValues("--data", data)
+		if err != nil {
 			return err
 		}
+		changes := host.RefuseChanges
 		switch {
 		case reload && keep:
 			return errors.New("--reload and --keep rule each other out; give one")
 		case reload:
-			options.Changes = host.Reload
+			changes = host.Reload
 		case keep:
-			options.Changes = host.KeepCopy
+			changes = host.KeepCopy
 		}
 		return a.drive(launch, func(ctx context.Context, common host.Options) (*host.Run, error) {
-			options.Options = common
+			options := host.ByPerson(common, changes)
+			options.Data = given
 			return host.Resume(ctx, id, options)
 		})
 	})

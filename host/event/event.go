@@ -6,11 +6,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 )
 
-// Format is the version of the journal that this flow writes, and the newest that it reads.
-const Format = 1
+// Format is the version of the journal that this flow writes, and the newest that it
+// reads. A record in an older format gains the newer fields as it is read.
+const Format = 2
 
 // An Event is one record of a journal: one line of JSON, with the fields of its
 // body beside seq, time, type and stage.
@@ -72,38 +75,32 @@ func (*Usage) Type() string { return "usage" }
 // Type implements [Body].
 func (*CallEnd) Type() string { return "call_end" }
 
+// bodies makes an empty record of each type.
+var bodies = map[string]func() Body{
+	"launch":        func() Body { return &Launch{} },
+	"closing":       func() Body { return &Closing{} },
+	"run_end":       func() Body { return &RunEnd{} },
+	"stage_start":   func() Body { return &StageStart{} },
+	"stage_end":     func() Body { return &StageEnd{} },
+	"stage_fail":    func() Body { return &StageFail{} },
+	"fan_out":       func() Body { return &FanOut{} },
+	"subflow_start": func() Body { return &SubflowStart{} },
+	"question":      func() Body { return &Question{} },
+	"verdict":       func() Body { return &Verdict{} },
+	"call_start":    func() Body { return &CallStart{} },
+	"conversation":  func() Body { return &Conversation{} },
+	"activity":      func() Body { return &Activity{} },
+	"usage":         func() Body { return &Usage{} },
+	"call_end":      func() Body { return &CallEnd{} },
+}
+
+// Types returns the names of all the types of record.
+func Types() []string { return slices.Sorted(maps.Keys(bodies)) }
+
+// newBody returns nil for a type that it does not know.
 func newBody(recordType string) Body {
-	switch recordType {
-	case "launch":
-		return &Launch{}
-	case "closing":
-		return &Closing{}
-	case "question":
-		return &Question{}
-	case "verdict":
-		return &Verdict{}
-	case "run_end":
-		return &RunEnd{}
-	case "stage_start":
-		return &StageStart{}
-	case "stage_end":
-		return &StageEnd{}
-	case "stage_fail":
-		return &StageFail{}
-	case "fan_out":
-		return &FanOut{}
-	case "subflow_start":
-		return &SubflowStart{}
-	case "call_start":
-		return &CallStart{}
-	case "conversation":
-		return &Conversation{}
-	case "activity":
-		return &Activity{}
-	case "usage":
-		return &Usage{}
-	case "call_end":
-		return &CallEnd{}
+	if empty := bodies[recordType]; empty != nil {
+		return empty()
 	}
 	return nil
 }

@@ -28,18 +28,35 @@ type Launch struct {
 	Bounds   map[string]int   `json:"bounds,omitempty"` // every bounded edge's max
 }
 
-// Resume says how a run was taken up again.
+// Resume says why and how a run was launched again.
 type Resume struct {
-	// Note is "Resumed after: REASON". It is empty if the run only waited for a person.
-	Note     string   `json:"note,omitempty"`
+	// Note tells the agents whose work is taken up why it had stopped, as "Resumed after: ...".
+	Note string `json:"note,omitempty"`
+	// After is how the run stood: [Failed], [Crashed] or [Waiting]. The attempts that
+	// were open go on after a wait. After anything else they have been abandoned.
+	After Status `json:"after"`
+	// Reason is what was asked of the run. It is empty after a wait in format 1, which does not say.
+	Reason LaunchReason `json:"reason,omitempty"`
+
 	CostUSD  float64  `json:"cost_usd"`       // the known cost until now
 	Data     []string `json:"data,omitempty"` // the names of the data that a person changed
 	Reloaded bool     `json:"reloaded,omitempty"`
 	Skipped  []string `json:"skipped,omitempty"`  // the first hundred new stages that the run had passed by then
 	Granted  string   `json:"granted,omitempty"`  // the edge that gets one more correction
 	Forgiven bool     `json:"forgiven,omitempty"` // the unpriced calls so far no longer stop a budgeted run
-	Ended    int      `json:"processes_ended,omitempty"`
+	// Ended counts the processes of the earlier launch that were still running, and had to be ended.
+	Ended int `json:"processes_ended,omitempty"`
 }
+
+// A LaunchReason says what a run was launched again for.
+type LaunchReason string
+
+// The reasons to launch a run again.
+const (
+	ToResume LaunchReason = "resume" // to go on after a failure or a crash
+	ToAnswer LaunchReason = "answer" // to go on with a person's verdict
+	ToStop   LaunchReason = "stop"   // only to run its finally stages, and fail
+)
 
 // Machine says where a run was launched.
 type Machine struct {

@@ -1,9 +1,16 @@
 package event
 
-// StageStart says that a stage has begun.
+import "time"
+
+// StageStart says that an attempt at a stage has begun, or goes on after a wait.
 type StageStart struct {
-	Kind        string `json:"kind"`
-	Visit       int    `json:"visit"` // from 1; a stage that did not end repeats its number
+	Kind string `json:"kind"`
+	// Visit counts from 1 how often the workflow has come to the stage. A visit lasts until a [StageEnd].
+	Visit int `json:"visit"`
+	// Attempt counts from 1 within the visit. A new attempt follows one that
+	// failed or was abandoned. One that has only waited keeps its number.
+	Attempt int `json:"attempt"`
+
 	Description string `json:"description,omitempty"`
 
 	// Parent is the path of the subflow, the parallel stage or the for_each that this stage is in.
@@ -41,11 +48,16 @@ type SubflowStart struct {
 // StageEnd is a finished stage, with all that follows from it. It is on disk
 // before anything else starts.
 type StageEnd struct {
-	Kind    string           `json:"kind"`
-	Outcome string           `json:"outcome"`
-	Result  map[string]Value `json:"result"`
-	Set     map[string]Value `json:"set,omitempty"`
-	MoveTo  string           `json:"move_to,omitempty"`
+	Kind    string `json:"kind"`
+	Outcome string `json:"outcome"`
+	// Treatment says what the workflow made of this end.
+	Treatment Treatment `json:"treatment"`
+	// FailureAllowed says that the stage failed, and that allow_failure made a result of that.
+	FailureAllowed bool `json:"failure_allowed,omitempty"`
+
+	Result map[string]Value `json:"result"`
+	Set    map[string]Value `json:"set,omitempty"`
+	MoveTo string           `json:"move_to,omitempty"`
 
 	Edge     *Edge     `json:"edge,omitempty"`
 	Feedback *Feedback `json:"feedback,omitempty"`
@@ -54,8 +66,20 @@ type StageEnd struct {
 	Next  string `json:"next,omitempty"`
 	Error string `json:"error,omitempty"`
 
-	Ended int `json:"processes_ended,omitempty"` // how many it left running
+	// Ended counts the processes that the stage left running, which flow then ended.
+	Ended int `json:"processes_ended,omitempty"`
 }
+
+// A Treatment is what a workflow makes of a stage's end.
+type Treatment string
+
+// The treatments.
+const (
+	WentOn    Treatment = "went_on"   // by next or an unbounded edge; a branch's end is always this
+	SentBack  Treatment = "sent_back" // by a bounded edge, which has counted it
+	Exhausted Treatment = "exhausted" // to the edge's exhausted target, since its bound was reached
+	Fatal     Treatment = "fatal"     // the workflow fails, with the record's Error
+)
 
 // An Edge is the on block or the rejection that a stage asked for.
 type Edge struct {
@@ -80,25 +104,42 @@ type Image struct {
 	MediaType string `json:"media_type"`
 }
 
-// StageFail is a stage that failed or was interrupted. It has no outcome and changes nothing.
+// StageFail is an attempt that failed or was interrupted. It has no outcome and changes nothing.
 type StageFail struct {
 	Error       string `json:"error"`
 	Kind        string `json:"failure,omitempty"` // a [Failure]'s
 	Interrupted bool   `json:"interrupted,omitempty"`
 	Log         string `json:"log,omitempty"`
-	Ended       int    `json:"processes_ended,omitempty"`
+	Ended       int    `json:"processes_ended,omitempty"` // as in [StageEnd]
 	// Result has the fields that a branch had come to. They can be read if its parallel stage allows the failure.
 	Result map[string]Value `json:"result,omitempty"`
 }
+
+// A Wait is a time in which the run does no work, and which does not count as elapsed.
+type Wait struct {
+	Reason WaitReason `json:"reason"`
+	// Until is when the wait ends by itself. It is zero if only somebody's act can end it.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// A WaitReason says what a run waits for.
+type WaitReason string
+
+// ForPerson is the wait for the verdict on a [Question].
+const ForPerson WaitReason = "person"
 
 // A Question is a gate's, for a person. The run waits from here until the verdict.
 type Question struct {
 	Text   Value   `json:"text"`
 	Images []Image `json:"images,omitempty"`
+	Wait   Wait    `json:"wait,omitzero"`
 }
 
 // A Verdict is a person's answer to a [Question].
 type Verdict struct {
 	Approved bool   `json:"approved"`
 	Feedback string `json:"feedback,omitempty"`
+	// Question is the number of the record that it answers. Whoever gives a
+	// verdict can set it, so that the verdict never reaches a later question.
+	Question int64 `json:"question,omitempty"`
 }

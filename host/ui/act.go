@@ -55,20 +55,10 @@ func (a action) begin(ctx context.Context, options host.Options) (*host.Run, err
 		_, err := host.Stop(ctx, a.ID, host.StopOptions{Options: options, Reason: "from the dashboard", Now: a.Now})
 		return nil, err
 	case "resume":
-		return host.Resume(ctx, a.ID, host.ResumeOptions{
-			Options: options, Changes: a.Changes, GrantCorrection: true, ForgiveUnpriced: true,
-		})
+		return host.Resume(ctx, a.ID, host.ByPerson(options, a.Changes))
 	case "approve", "reject":
-		verdict := event.Verdict{Approved: a.Verb == "approve", Feedback: a.Feedback}
-		run, err := host.AnswerQuestion(ctx, a.ID, a.Question, verdict, options)
-		if status, ok := errors.AsType[*host.StatusError](err); !ok || !status.Held || status.Status != event.Waiting {
-			return run, err
-		}
-		history, err := host.OpenHistory(a.RunsDir)
-		if err != nil {
-			return nil, err
-		}
-		return nil, history.Tell(ctx, a.ID, a.Question, verdict)
+		verdict := event.Verdict{Approved: a.Verb == "approve", Feedback: a.Feedback, Question: a.Question}
+		return host.Answer(ctx, a.ID, verdict, options)
 	}
 	return nil, fmt.Errorf("there is no action %q", a.Verb)
 }

@@ -68,7 +68,7 @@ func (c *Caller) awaitShare(ctx context.Context, concurrency int) (float64, erro
 
 // spent returns a [*BudgetError] if the known cost has reached the budget, or the call's share of it.
 func (l *listener) spent() (err error) {
-	l.Journal.View(func(s *state.State) {
+	l.caller.Journal.View(func(s *state.State) {
 		if _, over := budgetLeft(s); over != nil && !over.Unpriced {
 			err = over
 		} else if share := l.record.LimitUSD; share > 0 && l.costUSD >= share {

@@ -16,31 +16,31 @@ import (
 )
 
 // call makes one call in a plugin process of its own, and returns how many processes it left.
-func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err error) {
-	runtime := c.Runtimes[q.Agent.Runtime]
-	health := runtime.healthOf(q.Agent)
-	record, sent, err := c.prepare(q, t, runtime.Description.Capabilities)
+func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, err error) {
+	runtime := c.Runtimes[task.Agent.Runtime]
+	health := runtime.healthOf(task.Agent)
+	record, sent, err := c.prepare(task, t, runtime.Description.Capabilities)
 	if err != nil {
 		return 0, err
 	}
-	plugin, err := runtime.Start(ctx, c.Pool, q.Env)
+	plugin, err := runtime.Start(ctx, c.Pool, task.Env)
 	if err != nil {
 		return 0, err
 	}
 	defer func() {
-		ended = plugin.Close()
+		leftovers = plugin.Close()
 		err = errors.Join(err, plugin.Survivors())
 	}()
 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	l := newListener(c, q, record, abort)
-	if err := l.begin(ctx, cmp.Or(q.Settings.Model, health.Model), t.afterLoss); err != nil {
+	l := newListener(c, task, record, abort)
+	if err := l.begin(ctx, cmp.Or(task.Settings.Model, health.Model), t.afterLoss); err != nil {
 		return 0, err
 	}
 	request := sdk.Request{
-		Settings:     q.Settings,
-		Prompt:       record.Request,
+		Settings:     task.Settings,
+		Prompt:       record.Request, // as it was recorded, and so without secrets
 		Schema:       record.Schema,
 		Conversation: t.conversation.State,
 		FilesDir:     c.Journal.FilesDir(),
@@ -63,8 +63,8 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 
 	end := &event.CallEnd{Call: record.Call}
 	if callErr != nil {
-		end.Failure = c.failureOf(callErr)
-	} else if end.Answer, err = c.accept(q, answer, runtime.Description.Capabilities, record); err != nil {
+		end.Failure = failureOf(callErr)
+	} else if end.Answer, err = c.accept(task, answer, runtime.Description.Capabilities, record); err != nil {
 		return 0, err
 	} else if !l.compacted {
 		end.Received = sent
@@ -72,19 +72,19 @@ func (c *Caller) call(ctx context.Context, q *Question, t turn) (ended int, err 
 	if err := l.finish(end); err != nil {
 		return 0, err
 	}
-	return 0, explain(q, callErr)
+	return 0, explain(task, callErr)
 }
 
 // prepare composes a call's request, and begins its record.
-func (c *Caller) prepare(q *Question, t turn, can sdk.Capabilities) (*event.CallRecord, map[string]string, error) {
+func (c *Caller) prepare(task *Task, t turn, can sdk.Capabilities) (*event.CallRecord, map[string]string, error) {
 	record := &event.CallRecord{
-		Stage:        q.Path,
-		Runtime:      q.Agent.Runtime,
-		Conversation: q.Conversation,
+		Stage:        task.Path,
+		Runtime:      task.Agent.Runtime,
+		Conversation: task.Conversation,
 		New:          !t.continues(),
 		Started:      time.Now().UTC(),
-		Prompt:       c.Redactor.Text(q.Prompt),
-		Settings:     settingsRecord(q.Settings),
+		Prompt:       task.Prompt,
+		Settings:     settingsRecord(task.Settings),
 	}
 	var over *BudgetError
 	c.Journal.View(func(s *state.State) { _, over = budgetLeft(s) })
@@ -92,19 +92,19 @@ func (c *Caller) prepare(q *Question, t turn, can sdk.Capabilities) (*event.Call
 		return nil, nil, over
 	}
 	var err error
-	if record.Dir, err = workDir(q, t); err != nil {
+	if record.Dir, err = workDir(task, t); err != nil {
 		return nil, nil, err
 	}
 	var lastAnswer string
-	if t.visit.Answer != nil {
-		if lastAnswer, err = c.Journal.Text(t.visit.Answer.Text); err != nil {
+	if t.work.Answer != nil {
+		if lastAnswer, err = c.Journal.Text(t.work.Answer.Text); err != nil {
 			return nil, nil, err
 		}
 	}
-	r := compose(q, t, can, lastAnswer)
-	record.Request, record.Images, record.Omitted = c.Redactor.Text(r.text.String()), r.images, r.omitted
-	if q.Output != nil && can.TypedOutput {
-		record.Schema = askedType(*q.Output, can).Schema()
+	r := compose(task, t, can, lastAnswer)
+	record.Request, record.Images, record.Omitted = r.text.String(), r.images, r.omitted
+	if task.Output != nil && can.TypedOutput {
+		record.Schema = askedType(*task.Output, can).Schema()
 	}
 	return record, r.sent, nil
 }
@@ -130,19 +130,28 @@ func settingsRecord(s sdk.Settings) event.Settings {
 
 // accept checks an answer, and stores it whether it fits or not.
 func (c *Caller) accept(
-	q *Question, answer sdk.Answer, can sdk.Capabilities, record *event.CallRecord,
+	task *Task, answer sdk.Answer, can sdk.Capabilities, record *event.CallRecord,
 ) (stored *event.Answer, err error) {
-	answer.Text, answer.Output = c.Redactor.Text(answer.Text), c.Redactor.JSON(answer.Output)
-	stored = &event.Answer{}
-	record.Text = answer.Text
-	if q.Output != nil {
-		output, problems := checkAnswer(answer, *q.Output, can)
-		record.Output, record.Problems = c.Redactor.JSON(output), c.Redactor.Texts(problems)
-		if stored.Output, err = c.Journal.StoreJSON(record.Output); err != nil {
-			return nil, err
+	// The answer is checked as it is recorded, since a problem may quote a part of it.
+	record.Text, record.Output = answer.Text, nil
+	if json.Valid(answer.Output) {
+		record.Output = answer.Output
+	}
+	c.Journal.RedactCall(record)
+	answer.Text, stored = record.Text, &event.Answer{}
+	if record.Output != nil {
+		answer.Output = record.Output
+	}
+	if task.Output == nil {
+		record.Output = nil
+	} else {
+		var output json.RawMessage
+		if output, record.Problems = checkAnswer(answer, *task.Output, can); output != nil {
+			record.Output = output
 		}
-		if stored.Problems = record.Problems; output == nil && json.Valid(answer.Output) {
-			record.Output = answer.Output
+		stored.Problems = record.Problems
+		if stored.Output, err = c.Journal.StoreJSON(output); err != nil {
+			return nil, err
 		}
 	}
 	stored.Text, err = c.Journal.StoreText(answer.Text)
@@ -157,8 +166,8 @@ func FailureKind(err error) sdk.FailureKind {
 	return ""
 }
 
-func (c *Caller) failureOf(err error) *event.Failure {
-	failure := &event.Failure{Kind: string(cmp.Or(FailureKind(err), sdk.Other)), Message: c.clip(err.Error())}
+func failureOf(err error) *event.Failure {
+	failure := &event.Failure{Kind: string(cmp.Or(FailureKind(err), sdk.Other)), Message: err.Error()}
 	if typed, ok := errors.AsType[*sdk.Failure](err); ok {
 		failure.ResetsAt = typed.ResetsAt.UTC()
 	}
@@ -166,7 +175,7 @@ func (c *Caller) failureOf(err error) *event.Failure {
 }
 
 // explain adds to a runtime's failure its name, its kind and what to do about it.
-func explain(q *Question, err error) error {
+func explain(task *Task, err error) error {
 	failure, ok := errors.AsType[*sdk.Failure](err)
 	if !ok {
 		return err
@@ -174,11 +183,11 @@ func explain(q *Question, err error) error {
 	var remedy string
 	switch {
 	case failure.Kind == sdk.Auth:
-		remedy = "\nsign in to " + q.Agent.Runtime + " again, or correct its key"
+		remedy = "\nsign in to " + task.Agent.Runtime + " again, or correct its key"
 	case failure.Kind == sdk.RateLimit && !failure.ResetsAt.IsZero():
 		remedy = "\nthe limit ends at " + failure.ResetsAt.Format("2006-01-02 15:04:05 MST")
 	case failure.Kind == sdk.Context:
 		remedy = "\nask for less at once, or set fresh = true"
 	}
-	return fmt.Errorf("%s (%s): %w%s", q.Agent.Runtime, failure.Kind, err, remedy)
+	return fmt.Errorf("%s (%s): %w%s", task.Agent.Runtime, failure.Kind, err, remedy)
 }

@@ -8,45 +8,41 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/redact"
+	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/state"
-	"github.com/flow/flow/internal/tail"
 	"github.com/flow/flow/sdk"
 )
 
 // A listener turns what a runtime reports during one call into journal events and a call record.
 type listener struct {
-	*Caller
-	question *Question
-	record   *event.CallRecord
-	abort    context.CancelCauseFunc
+	caller *Caller
+	task   *Task
+	record *event.CallRecord
+	abort  context.CancelCauseFunc
 
-	stderr         tail.Buffer
-	redactedStderr *redact.Writer
-	costUSD        float64
-	charged        bool // some usage was reported
-	unpriced       bool // some of it without a cost
-	compacted      bool
+	output    *journal.Capture // of which a runtime has only stderr
+	costUSD   float64
+	charged   bool // some usage was reported
+	unpriced  bool // some of it without a cost
+	compacted bool
 }
 
-func newListener(c *Caller, q *Question, record *event.CallRecord, abort context.CancelCauseFunc) *listener {
-	l := &listener{Caller: c, question: q, record: record, abort: abort, stderr: tail.Buffer{Size: 8 << 10}}
-	l.redactedStderr = c.Redactor.Writer(&l.stderr)
-	return l
+func newListener(c *Caller, task *Task, record *event.CallRecord, abort context.CancelCauseFunc) *listener {
+	return &listener{caller: c, task: task, record: record, abort: abort, output: c.Journal.CaptureEnd(8 << 10)}
 }
 
 func (l *listener) begin(ctx context.Context, model string, afterLoss bool) (err error) {
-	l.Starting.Lock()
-	defer l.Starting.Unlock()
+	l.caller.starting.Lock()
+	defer l.caller.starting.Unlock()
 	r := l.record
-	if r.LimitUSD, err = l.awaitShare(ctx, l.question.Concurrency); err != nil {
+	if r.LimitUSD, err = l.caller.awaitShare(ctx, l.task.Concurrency); err != nil {
 		return err
 	}
-	l.Journal.View(func(s *state.State) { r.Call = s.Ledger.Calls + 1 })
-	if err := l.Journal.WriteCall(r); err != nil {
+	l.caller.Journal.View(func(s *state.State) { r.Call = s.Ledger.Calls + 1 })
+	if err := l.caller.Journal.WriteCall(r); err != nil {
 		return err
 	}
-	err = l.Journal.Record(r.Stage, &event.CallStart{
+	err = l.caller.Journal.Record(r.Stage, &event.CallStart{
 		Call: r.Call, Runtime: r.Runtime, Model: model, Conversation: r.Conversation, New: r.New, Dir: r.Dir,
 		LimitUSD: r.LimitUSD,
 	})
@@ -58,13 +54,14 @@ func (l *listener) begin(ctx context.Context, model string, afterLoss bool) (err
 
 // note records an event, and ends the call if that cannot be done.
 func (l *listener) note(body event.Body) {
-	if err := l.Journal.Record(l.record.Stage, body); err != nil {
+	if err := l.caller.Journal.Record(l.record.Stage, body); err != nil {
 		l.abort(err)
 	}
 }
 
+// activity returns the activity as it was recorded.
 func (l *listener) activity(kind event.ActivityKind, tool, text string) *event.Activity {
-	a := &event.Activity{Call: l.record.Call, Kind: kind, Tool: l.clip(tool), Text: l.clip(text)}
+	a := &event.Activity{Call: l.record.Call, Kind: kind, Tool: tool, Text: text}
 	l.note(a)
 	return a
 }
@@ -94,7 +91,7 @@ func (l *listener) hear(reported sdk.Event) {
 	case sdk.Usage:
 		l.charge(e)
 	case sdk.Stderr:
-		_, _ = l.redactedStderr.Write(e.Data) // a tail.Buffer never fails
+		_, _ = l.output.Stderr.Write(e.Data) // it goes to memory, which cannot fail
 	}
 }
 
@@ -109,8 +106,8 @@ func (l *listener) charge(reported sdk.Usage) {
 		l.hear(sdk.Warning{Message: fmt.Sprintf("the runtime reported a cost of %v, which counts as unknown", *cost)})
 		usage.CostUSD = nil
 	}
-	if usage.CostUSD == nil && (usage.Tokens != event.Tokens{} || isFree(l.question.Agent.Price)) {
-		usage.CostUSD = costAt(l.question.Agent.Price, usage.Tokens)
+	if usage.CostUSD == nil && (usage.Tokens != event.Tokens{} || isFree(l.task.Agent.Price)) {
+		usage.CostUSD = costAt(l.task.Agent.Price, usage.Tokens)
 	}
 	l.charged, l.unpriced = true, l.unpriced || usage.CostUSD == nil
 	if usage.CostUSD != nil {
@@ -126,15 +123,12 @@ func (l *listener) finish(end *event.CallEnd) error {
 	r := l.record
 	// A conversation that is not found has not reached the model.
 	neverAsked := end.Failure != nil && end.Failure.Kind == string(sdk.ConversationLost)
-	if !l.unpriced && (l.charged || neverAsked || isFree(l.question.Agent.Price)) {
+	if !l.unpriced && (l.charged || neverAsked || isFree(l.task.Agent.Price)) {
 		r.CostUSD = &l.costUSD
 	}
-	_ = l.redactedStderr.Flush()
-	r.Ended, r.Failure, r.Stderr = time.Now().UTC(), end.Failure, l.stderr.String()
+	_ = l.output.Close()
+	r.Ended, r.Failure, r.Stderr = time.Now().UTC(), end.Failure, l.output.End()
 	end.Tokens, end.CostUSD = r.Tokens, r.CostUSD
 	// A paid answer belongs in the journal even if there is no room for the record.
-	return cmp.Or(l.Journal.WriteCall(r), l.Journal.Record(r.Stage, end))
+	return cmp.Or(l.caller.Journal.WriteCall(r), l.caller.Journal.Record(r.Stage, end))
 }
-
-// clip makes a runtime's text fit for a record.
-func (c *Caller) clip(text string) string { return c.Redactor.Clip(text, 8<<10) }

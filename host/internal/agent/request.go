@@ -31,19 +31,19 @@ func (r *request) section(title, body string) {
 }
 
 // compose writes a call's request. lastAnswer is the text of an answer that did not fit.
-func compose(q *Question, t turn, can sdk.Capabilities, lastAnswer string) *request {
+func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *request {
 	r := &request{sent: map[string]string{}}
-	reask := t.visit.Answer != nil
+	reask := t.work.Answer != nil
 	if !reask || !t.continues() {
-		r.text.WriteString(q.Prompt)
-		r.addContext(q, t)
-		if q.Feedback != "" {
-			r.section("Feedback", q.Feedback)
+		r.text.WriteString(task.Prompt)
+		r.addContext(task, t)
+		if task.Feedback != "" {
+			r.section("Feedback", task.Feedback)
 		}
-		r.images = q.Images
+		r.images = task.Images
 	}
-	if t.visit.Resumed != "" {
-		r.section("Resumed", t.visit.Resumed+"\n\nSome of this work may be done already. "+
+	if t.work.Resumed != "" {
+		r.section("Resumed", t.work.Resumed+"\n\nSome of this work may be done already. "+
 			"See how it stands, and continue it; do not start over.")
 	}
 	if reask && !t.continues() {
@@ -51,17 +51,17 @@ func compose(q *Question, t turn, can sdk.Capabilities, lastAnswer string) *requ
 	}
 	if reask {
 		r.section("Answer again", "Your answer does not have the required form:\n\n- "+
-			strings.Join(t.visit.Answer.Problems, "\n- ")+"\n\nThe work itself need not be done again.")
+			strings.Join(t.work.Answer.Problems, "\n- ")+"\n\nThe work itself need not be done again.")
 	}
-	if q.Output != nil && (reask || !can.TypedOutput) {
+	if task.Output != nil && (reask || !can.TypedOutput) {
 		r.section("Form of the answer", "Give your final answer as JSON that fits this JSON Schema:\n\n"+
-			string(askedType(*q.Output, can).Schema()))
+			string(askedType(*task.Output, can).Schema()))
 	}
 	return r
 }
 
-func (r *request) addContext(q *Question, t turn) {
-	for _, section := range q.Context {
+func (r *request) addContext(task *Task, t turn) {
+	for _, section := range task.Context {
 		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(section.Text)))[:32]
 		held, known := t.conversation.Held[section.Name]
 		if len(section.Text) >= longValue && held == digest {

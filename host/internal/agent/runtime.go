@@ -35,7 +35,7 @@ func (r *Runtime) healthOf(agent *workflow.Settings) sdk.Health {
 type Runtimes map[string]*Runtime
 
 // Records returns the runtimes as a launch event holds them.
-func (runtimes Runtimes) Records(redactor *redact.Redactor) []event.Plugin {
+func (runtimes Runtimes) Records() []event.Plugin {
 	var records []event.Plugin
 	for _, name := range slices.Sorted(maps.Keys(runtimes)) {
 		r := runtimes[name]
@@ -45,7 +45,7 @@ func (runtimes Runtimes) Records(redactor *redact.Redactor) []event.Plugin {
 			Path:        r.Path,
 			Tool:        r.Description.Tool.Name,
 			ToolVersion: r.healthOf(r.agents[0]).ToolVersion,
-			Warnings:    redactor.Texts(slices.Compact(slices.Sorted(slices.Values(r.warnings)))),
+			Warnings:    slices.Compact(slices.Sorted(slices.Values(r.warnings))),
 		})
 	}
 	return records

@@ -23,8 +23,9 @@ func (f Folder) ReadCall(number int) (record event.CallRecord, err error) {
 	return record, err
 }
 
-// WriteCall stores a call's record, or replaces it.
+// WriteCall redacts a call's record in place, and stores or replaces it.
 func (j *Journal) WriteCall(record *event.CallRecord) error {
+	j.RedactCall(record)
 	content, err := plainjson.Document(record, "  ")
 	if err != nil {
 		return err

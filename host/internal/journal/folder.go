@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/plainjson"
 )
@@ -65,15 +64,6 @@ func (f Folder) Read(v event.Value) (content []byte, isJSON bool, err error) {
 		err = fmt.Errorf("%s is damaged", f.Join(v.File))
 	}
 	return content, strings.HasSuffix(v.File, ".json"), fault.Mark(err)
-}
-
-// Recall returns stored JSON with the named secrets put back, with the values that they have now.
-func (f Folder) Recall(v event.Value, redacted []string, secrets *redact.Redactor) (json.RawMessage, error) {
-	content, _, err := f.Read(v)
-	if err != nil {
-		return nil, err
-	}
-	return secrets.RestoreJSON(content, redacted)
 }
 
 // Text returns a stored string. Null is empty.

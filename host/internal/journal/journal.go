@@ -1,5 +1,8 @@
 // Package journal owns a run's folder: it appends to the journal, holds the
 // lock, stores what is too large for a record, and reads it all back.
+//
+// It is also where secrets are redacted. Whatever a [Journal] records or stores
+// has lost its secrets, and the rest of flow shows and evaluates only that.
 package journal
 
 import (
@@ -14,6 +17,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/filelock"
@@ -24,6 +28,8 @@ type Journal struct {
 	Folder
 	// OnEvent, if set before the first record, gets each event once it is written.
 	OnEvent func(event.Event)
+
+	secrets *redact.Redactor
 
 	lock filelock.Lock
 	file *os.File
@@ -54,14 +60,14 @@ func writeError(err error) error {
 }
 
 // Create makes and locks the folder of a new run. The run exists once its launch is recorded.
-func Create(folder Folder) (_ *Journal, err error) {
+func Create(folder Folder, secrets *redact.Redactor) (_ *Journal, err error) {
 	if err := os.MkdirAll(filepath.Dir(string(folder)), 0o700); err != nil {
 		return nil, err
 	}
 	if err := os.Mkdir(string(folder), 0o700); err != nil {
 		return nil, err
 	}
-	j := &Journal{Folder: folder}
+	j := &Journal{Folder: folder, secrets: secrets}
 	defer func() {
 		if err != nil {
 			j.Discard()
@@ -77,12 +83,12 @@ func Create(folder Folder) (_ *Journal, err error) {
 }
 
 // Open locks an existing run and reads it. It changes nothing until [Journal.Repair].
-func Open(folder Folder) (*Journal, error) {
+func Open(folder Folder, secrets *redact.Redactor) (*Journal, error) {
 	lock, err := folder.acquire()
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{Folder: folder, lock: lock, staleStop: folder.readStop()}
+	j := &Journal{Folder: folder, secrets: secrets, lock: lock, staleStop: folder.readStop()}
 	if j.size, err = folder.fold(&j.state); err != nil {
 		lock.Release()
 		return nil, err
@@ -133,9 +139,10 @@ func (j *Journal) View(read func(*state.State)) {
 	read(&j.state)
 }
 
-// Record appends an event and folds it into the state. After one failure, which
-// may have torn the last line, nothing more is appended.
+// Record redacts an event in place, appends it, and folds it into the state.
+// After one failure, which may have torn the last line, nothing more is appended.
 func (j *Journal) Record(stage string, body event.Body) error {
+	j.redactRecord(body)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.broken != nil {
@@ -178,10 +185,13 @@ func (j *Journal) append(e event.Event, line []byte) error {
 	return j.file.Sync()
 }
 
-// Close brings state.json up to date and releases the lock.
+// Close brings state.json up to date and releases the lock. It may be called more than once.
 func (j *Journal) Close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.closed {
+		return
+	}
 	if j.publish != nil {
 		j.publishLocked()
 	}

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/internal/redact"
 	"github.com/flow/flow/internal/fault"
 )
 
 func TestAFaultyRecordIsNeverWritten(t *testing.T) {
-	j, err := Create(Folder(filepath.Join(t.TempDir(), "run")))
+	j, err := Create(Folder(filepath.Join(t.TempDir(), "run")), redact.New())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,16 +7,16 @@ import (
 	"sync"
 )
 
-// A Log takes a program's output.
-type Log struct {
+// A log is a file that takes a program's output.
+type log struct {
 	path string
 	file func() (*os.File, error) // waits until it is made
 }
 
-// CreateLog makes a stage's log. Its name starts with the latest event's
-// number, so logs sort in order and no visit overwrites another's. Making a file can take as long as
-// starting a small program, so it goes on beside that, and a failure comes from Write or Close.
-func (j *Journal) CreateLog(stage string) *Log {
+// createLog makes a stage's log. Its name starts with the latest event's number, so logs sort in order and
+// no visit overwrites another's. Making a file can take as long as starting a small program, so it goes on
+// beside that, and a failure comes from Write or Close.
+func (j *Journal) createLog(stage string) *log {
 	j.mu.Lock()
 	path := j.Join(logName(j.state.Seq, stage))
 	j.mu.Unlock()
@@ -24,7 +24,7 @@ func (j *Journal) CreateLog(stage string) *Log {
 		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
 	})
 	go func() { _, _ = file() }()
-	return &Log{path, file}
+	return &log{path, file}
 }
 
 func logName(seq int64, stage string) string {
@@ -42,10 +42,7 @@ func (f Folder) FindLog(stage string, first, last int64) string {
 	return ""
 }
 
-// Path is the log's absolute path.
-func (l *Log) Path() string { return l.path }
-
-func (l *Log) Write(p []byte) (n int, err error) {
+func (l *log) Write(p []byte) (n int, err error) {
 	file, err := l.file()
 	if err == nil {
 		n, err = file.Write(p)
@@ -53,8 +50,7 @@ func (l *Log) Write(p []byte) (n int, err error) {
 	return n, writeError(err)
 }
 
-// Close closes the log's file.
-func (l *Log) Close() error {
+func (l *log) Close() error {
 	file, err := l.file()
 	if err == nil {
 		err = file.Close()

@@ -117,6 +117,7 @@ func (r *Reader) apply(next record) error {
 	if next.event.Seq != r.state.Seq+1 {
 		return fmt.Errorf("it holds record %d", next.event.Seq)
 	}
+	upgrade(next.event, r.state)
 	if err := r.state.Apply(next.event); err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (w *Watch) Summary() (event.Summary, error) {
 
 	cached, written := w.Folder.readCached()
 	// One that was written before summaries named their allowed failures is as good as none.
-	if cached.Format == event.Format && cached.AllowedFailures != nil && cached.Status != event.Running &&
+	if cached.Format <= event.Format && cached.AllowedFailures != nil && cached.Status != event.Running &&
 		cached.JournalBytes == journal.Size() && !journal.ModTime().After(written) {
 		cached.Folder = string(w.Folder)
 		*w = Watch{Folder: w.Folder, journal: journal, summary: cached.Summary}
@@ -113,7 +113,7 @@ func (f Folder) complete(summary event.Summary, err error) (event.Summary, error
 	summary.Folder = string(f)
 	summary.Result, summary.Present = inline(summary.Result), inline(summary.Present)
 	if question := summary.Question; question != nil {
-		summary.Question = &event.Question{Text: inline(question.Text), Images: question.Images}
+		summary.Question = &event.Question{Text: inline(question.Text), Images: question.Images, Wait: question.Wait}
 	}
 	for name, v := range summary.Data {
 		summary.Data[name] = inline(v)

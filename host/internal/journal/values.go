@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
 	"os"
 	"path"
 	"unicode/utf8"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/workflow/value"
 	"github.com/flow/flow/internal/plainjson"
 )
 
@@ -24,14 +22,12 @@ func valueName(sum [sha256.Size]byte, extension string) string {
 	return path.Join(valuesDir, fmt.Sprintf("%x%s", sum[:16], extension))
 }
 
-// Small returns a number, a bool or a struct of them as a value.
-func Small[T bool | int | *float64 | event.Tokens](v T) event.Value {
-	encoded, _ := json.Marshal(v) // amounts are checked to be finite where they come in
-	return event.Value{JSON: encoded}
+// StoreText returns a value for any text, without its secrets. If that takes a file, the file is on disk.
+func (j *Journal) StoreText(text string) (event.Value, error) {
+	return j.storeRedactedText(j.secrets.Text(text))
 }
 
-// StoreText returns a value for any text. If that takes a file, the file is on disk.
-func (j *Journal) StoreText(text string) (event.Value, error) {
+func (j *Journal) storeRedactedText(text string) (event.Value, error) {
 	if len(text) <= maxInline && utf8.ValidString(text) {
 		encoded, err := plainjson.Marshal(text)
 		return event.Value{JSON: encoded}, err
@@ -42,11 +38,40 @@ func (j *Journal) StoreText(text string) (event.Value, error) {
 
 // StoreJSON is StoreText for compact JSON.
 func (j *Journal) StoreJSON(data json.RawMessage) (event.Value, error) {
-	if len(data) <= maxInline && !event.LooksLikeReference(data) {
+	if data = j.secrets.JSON(data); len(data) <= maxInline && !event.LooksLikeReference(data) {
 		return event.Value{JSON: data}, nil
 	}
 	name, err := j.StoreFile(data, ".json")
 	return event.Value{File: name}, err
+}
+
+// StoreAll returns the values as a record can hold them. Those that have a file already stay as they are.
+func (j *Journal) StoreAll(values map[string]event.Value) (stored map[string]event.Value, err error) {
+	stored = make(map[string]event.Value, len(values))
+	for name, v := range values {
+		if stored[name] = v; v.JSON != nil {
+			if stored[name], err = j.StoreJSON(v.JSON); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return stored, nil
+}
+
+// Keep is StoreJSON for a value that the run will need whole again. It names
+// the secrets that it has taken out, so that [Journal.Recall] can put them back.
+func (j *Journal) Keep(data json.RawMessage) (stored event.Value, redacted []string, err error) {
+	stored, err = j.StoreJSON(data)
+	return stored, j.secrets.NamesIn(data), err
+}
+
+// Recall returns kept JSON with the named secrets put back, with the values that they have now.
+func (j *Journal) Recall(v event.Value, redacted []string) (json.RawMessage, error) {
+	content, _, err := j.Read(v)
+	if err != nil {
+		return nil, err
+	}
+	return j.secrets.RestoreJSON(content, redacted)
 }
 
 // StoreFile puts content on disk beside the journal, and returns its path in the folder.
@@ -78,64 +103,4 @@ func (f Folder) commit(file *os.File, name string, err error) error {
 		return writeError(err)
 	}
 	return writeError(syncDir(f.Join(path.Dir(name))))
-}
-
-// A Spool turns a stream of any length into a text value, in flat memory.
-type Spool struct {
-	journal *Journal
-	size    int
-	start   []byte   // all of it, while it is short
-	file    *os.File // all of it, while it is within the limit
-	sum     hash.Hash
-}
-
-// NewSpool returns an empty spool. It must be ended with Value.
-func (j *Journal) NewSpool() *Spool { return &Spool{journal: j} }
-
-func (s *Spool) Write(p []byte) (n int, err error) {
-	switch s.size += len(p); {
-	case s.size <= maxInline:
-		s.start = append(s.start, p...)
-		return len(p), nil
-	case s.size > value.MaxBytes:
-		s.drop()
-		return len(p), nil
-	case s.file == nil:
-		if s.file, err = os.CreateTemp(s.journal.Join(valuesDir), partialPrefix); err != nil {
-			return 0, writeError(err)
-		}
-		s.sum = sha256.New()
-		s.start = append(s.start, p...)
-		return len(p), s.spill(s.start)
-	}
-	return len(p), s.spill(p)
-}
-
-func (s *Spool) spill(p []byte) error {
-	s.sum.Write(p)
-	_, err := s.file.Write(p)
-	if err != nil {
-		s.drop()
-	}
-	return writeError(err)
-}
-
-func (s *Spool) drop() {
-	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
-	}
-	s.file, s.size = nil, value.MaxBytes+1
-}
-
-// Value ends the stream.
-func (s *Spool) Value() (event.Value, error) {
-	switch {
-	case s.size > value.MaxBytes:
-		return event.Value{TooLarge: true}, nil
-	case s.file == nil:
-		return s.journal.StoreText(string(s.start))
-	}
-	name := valueName([sha256.Size]byte(s.sum.Sum(nil)), ".txt")
-	return event.Value{File: name}, s.journal.commit(s.file, name, nil)
 }

@@ -7,32 +7,26 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"time"
 
 	"github.com/flow/flow/host/event"
 )
 
-// A leftVerdict is for a run that is asking in another process, since the journal has one writer.
-// Each has a file of its own, and whichever side removes that has decided whether it counts.
-type leftVerdict struct {
-	event.Verdict
-	Question int64 `json:"question"` // the number of its event
-}
-
-const verdictInterval = 50 * time.Millisecond
-
-// LeaveVerdict returns once the process that asks has taken the verdict, or withdraws it when ctx ends.
-func (f Folder) LeaveVerdict(ctx context.Context, question int64, verdict event.Verdict) error {
+// LeaveVerdict is for a run that is asking in another process, since the journal has one writer. It returns
+// once that process has taken the verdict, which must name its question, or withdraws the verdict when ctx ends.
+// Each verdict has a file of its own, and whichever side removes that file has decided whether it counts.
+func (f Folder) LeaveVerdict(ctx context.Context, verdict event.Verdict) error {
 	name := verdictPrefix + rand.Text() + ".json"
-	content, err := json.Marshal(leftVerdict{verdict, question})
+	content, err := json.Marshal(verdict)
 	if err == nil {
 		err = f.leave(name, content)
 	}
 	if err != nil {
 		return err
 	}
-	for ctx.Err() == nil && f.exists(name) && f.Locked() {
-		time.Sleep(verdictInterval)
+	for f.exists(name) && f.Locked() {
+		if !Poll(ctx) {
+			break
+		}
 	}
 	if os.Remove(f.Join(name)) == nil {
 		return errors.New("the run did not take the answer; if it is suspended in a terminal, bring it back, and try again")
@@ -45,17 +39,15 @@ func (f Folder) AwaitVerdict(ctx context.Context, question int64) *event.Verdict
 	for {
 		names, _ := fs.Glob(os.DirFS(string(f)), verdictPrefix+"*") // which fails only for a bad pattern
 		for _, name := range names {
-			var left leftVerdict
+			var left event.Verdict
 			content, err := os.ReadFile(f.Join(name))
 			if err == nil && json.Unmarshal(content, &left) == nil && left.Question == question &&
 				os.Remove(f.Join(name)) == nil {
-				return &left.Verdict
+				return &left
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !Poll(ctx) {
 			return nil
-		case <-time.After(verdictInterval):
 		}
 	}
 }

@@ -25,7 +25,7 @@ func TestOnlyTheVerdictThatIsTakenSucceeds(t *testing.T) {
 	for feedback, seq := range questions {
 		result := make(chan error, 1)
 		results[feedback] = result
-		go func() { result <- folder.LeaveVerdict(leaving, seq, event.Verdict{Feedback: feedback}) }()
+		go func() { result <- folder.LeaveVerdict(leaving, event.Verdict{Feedback: feedback, Question: seq}) }()
 	}
 	left := func() int {
 		names, _ := fs.Glob(os.DirFS(string(folder)), verdictPrefix+"*")

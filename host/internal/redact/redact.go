@@ -76,6 +76,13 @@ func newSecretSet(secrets []Secret) *secretSet {
 			}
 		}
 	}
+	// A placeholder that holds a short secret stands for itself, so that redacting a text twice does no harm.
+	for _, secret := range set.secrets {
+		mark := []byte(placeholder(secret.Name))
+		if slices.ContainsFunc(set.needles, func(n needle) bool { return bytes.Contains(mark, n.text) }) {
+			set.needles = append(set.needles, needle{mark, secret.Name})
+		}
+	}
 	slices.SortStableFunc(set.needles, func(a, b needle) int { return len(b.text) - len(a.text) })
 	return set
 }
@@ -121,7 +128,10 @@ func (r *Redactor) Texts(texts []string) []string {
 
 // JSON returns JSON without secrets in its strings.
 func (r *Redactor) JSON(data json.RawMessage) json.RawMessage {
-	if len(r.known.Load().needles) == 0 {
+	// Without an escape, the strings of a document hold only what the document's bytes do.
+	needles := r.known.Load().needles
+	occurs := func(n needle) bool { return bytes.Contains(data, n.text) }
+	if len(needles) == 0 || !bytes.ContainsRune(data, '\\') && !slices.ContainsFunc(needles, occurs) {
 		return data
 	}
 	return mapStrings(data, r.Text)

@@ -40,3 +40,10 @@ func TestJSONStaysJSON(t *testing.T) {
 		t.Errorf("got %s, and back %s, %v", got, back, err)
 	}
 }
+
+func TestRedactingTwiceDoesNoHarm(t *testing.T) {
+	r := New(Secret{Name: "COLOUR", Value: "red"})
+	if got := r.Text(r.Text("a red car")); got != "a [redacted:COLOUR] car" {
+		t.Errorf("got %q", got)
+	}
+}

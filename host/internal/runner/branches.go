@@ -7,58 +7,58 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 )
 
 // A branch is a stage in a parallel block, or one item of a for_each.
 type branch struct {
-	path  string
-	stage *workflow.Stage
-	item  *workflow.Item
-	index int
+	path   string
+	parent string // the path of the stage that it is in
+	stage  *workflow.Stage
+	item   *workflow.Item // nil in a parallel block
+	index  int            // of the item
+
+	concurrency int // as in [stage.Site]
 }
 
 // mayCall is true of a stage that can spend the budget.
 func mayCall(s *workflow.Stage) bool { return s.Agent != nil || s.Subflow != nil }
 
-func (v *visit) runParallel(ctx context.Context) error {
+func (a attempt) runParallel(ctx context.Context) error {
 	var branches []branch
-	for _, s := range v.Stage.Branches {
-		branches = append(branches, branch{path: state.Path(v.Subflow, s.Name), stage: s})
+	for _, s := range a.site.Block.Branches {
+		branches = append(branches, branch{path: state.Path(a.site.Subflow, s.Name), stage: s})
 	}
-	return v.runBranches(ctx, branches)
+	return a.runBranches(ctx, branches)
 }
 
-func (v *visit) runItems(ctx context.Context) error {
-	items, err := v.items()
+func (a attempt) runItems(ctx context.Context) error {
+	items, err := a.items()
 	if err != nil {
 		return err
 	}
 	branches := make([]branch, len(items))
 	for i := range items {
-		branches[i] = branch{path: v.Path + items[i].Suffix, stage: v.Stage, item: &items[i], index: i}
+		branches[i] = branch{path: a.site.Path + items[i].Suffix, stage: a.site.Block, item: &items[i], index: i}
 	}
-	return v.runBranches(ctx, branches)
+	return a.runBranches(ctx, branches)
 }
 
 // runBranches starts those that are not done, in order. After a failure the running ones finish, and no more start.
-func (v *visit) runBranches(ctx context.Context, branches []branch) error {
-	width, err := v.Width(v.Stage)
+func (a attempt) runBranches(ctx context.Context, branches []branch) error {
+	width, err := a.site.Scope.Width(a.site.Block)
 	if err != nil {
 		return err
 	}
 	callers := 0
-	v.Journal.View(func(s *state.State) {
-		branches = slices.DeleteFunc(branches, func(b branch) bool { return s.Stage(b.path).Done })
-	})
+	branches = slices.DeleteFunc(branches, func(b branch) bool { return a.runner.stage(b.path).Done })
 	for _, b := range branches {
 		if mayCall(b.stage) {
 			callers++
 		}
 	}
-	concurrency := v.Concurrency * max(1, min(width, callers))
+	concurrency := a.site.Concurrency * max(1, min(width, callers))
 
 	var (
 		running  sync.WaitGroup
@@ -72,11 +72,11 @@ func (v *visit) runBranches(ctx context.Context, branches []branch) error {
 		mu.Lock()
 		failed := len(failures) > 0
 		mu.Unlock()
-		if failed && v.runner.unwinding == nil {
+		if failed && a.runner.unwinding == nil {
 			break
 		}
-		if cause := v.runner.stopBefore(ctx, b.path); cause != nil {
-			if stop = stoppedBefore(b.path, cause); v.runner.unwinding == nil {
+		if cause := a.runner.stopBefore(ctx, b.path); cause != nil {
+			if stop = stoppedBefore(b.path, cause); a.runner.unwinding == nil {
 				break
 			}
 			<-slots
@@ -84,7 +84,8 @@ func (v *visit) runBranches(ctx context.Context, branches []branch) error {
 		}
 		running.Go(func() {
 			defer func() { <-slots }()
-			if err := v.newBranch(b, concurrency).run(ctx); err != nil {
+			b.parent, b.concurrency = a.site.Path, concurrency
+			if err := a.runner.newAttempt(b.stage, b.path, &b).run(ctx); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				failures = append(failures, err)
@@ -99,19 +100,6 @@ func (v *visit) runBranches(ctx context.Context, branches []branch) error {
 		failures = append(failures, stop)
 	}
 	return &branchesError{failures}
-}
-
-func (v *visit) newBranch(b branch, concurrency int) *visit {
-	inner := v.runner.newVisit(b.stage)
-	inner.Path, inner.Concurrency, inner.end.Next = b.path, concurrency, ""
-	inner.start.Parent, inner.start.Branch = v.Path, true
-	if b.item != nil {
-		inner.Item, inner.start.Item = b.item, &event.Item{Index: b.index, Key: b.item.Key}
-		if b.item.Key == nil {
-			inner.Items += "-" + b.item.Digest()[:8]
-		}
-	}
-	return inner
 }
 
 // A branchesError holds the failures of a stage's branches, and tells of the first few.

@@ -8,25 +8,15 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/internal/proc"
 )
-
-func (r runner) closing() (closing *state.Closing) {
-	r.view(func(f *state.Frame) {
-		if f.Closing != nil {
-			closing = new(*f.Closing)
-		}
-	})
-	return closing
-}
 
 // close runs the finally stage, unless that has ended already. It can turn success into failure, never the reverse.
 func (r runner) close(ctx context.Context) (event.RunEnd, error) {
 	var cleanErr error
 	if finally := r.binding.Workflow.Finally; finally != nil && !r.closing().Done {
-		if cleanErr = r.clean(ctx); errors.Is(cleanErr, journal.ErrWrite) || errors.Is(cleanErr, stage.ErrWaiting) {
+		if cleanErr = r.clean(ctx); errors.Is(cleanErr, journal.ErrWrite) || errors.Is(cleanErr, errWaiting) {
 			return event.RunEnd{}, cleanErr
 		}
 	}
@@ -52,10 +42,9 @@ func (r runner) clean(ctx context.Context) (err error) {
 		// The stop that ended the run must not end its clean-up too. A kill still does.
 		ctx, r.interrupted = context.WithoutCancel(ctx), nil
 	}
-	var asking bool
-	r.Journal.View(func(s *state.State) { asking = s.Question != nil })
-	if r.cleaning = true; !asking { // a clean-up that waits for a person can be stopped too
+	if r.cleaning = true; r.openQuestion() == 0 { // a clean-up that waits for a person can be stopped too
 		r.unwinding = nil
 	}
-	return r.newVisit(r.binding.Workflow.Finally).run(ctx)
+	finally := r.binding.Workflow.Finally
+	return r.newAttempt(finally, state.Path(r.subflow, finally.Name), nil).run(ctx)
 }

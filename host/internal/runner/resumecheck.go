@@ -11,51 +11,52 @@ import (
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/proc"
-	"github.com/flow/flow/internal/tail"
 )
 
 // CheckResume makes the workflow's resume checks, which see data as given. It writes nothing.
-func CheckResume(ctx context.Context, tools *stage.Tools, data map[string]event.Value, reloading bool) error {
-	r := newRunner(ctx, tools)
-	scope := r.scope(nil)
-	scope.Progress = progress{runner: r, ending: &event.StageEnd{Set: data}}
+func (run Run) CheckResume(ctx context.Context, data map[string]event.Value, reloading bool) error {
+	r := run.newRunner(ctx)
+	moment := r.moment(nil)
+	moment.Progress = progress{runner: r, end: &event.StageEnd{Set: data}}
 	if reloading {
-		scope.CopyDir = "" // the files on disk are the ones that count now
+		moment.CopyDir = "" // the files on disk are the ones that count now
 	}
-	return r.checkResume(ctx, scope)
+	return r.checkResume(ctx, moment)
 }
 
-func (r runner) checkResume(ctx context.Context, scope *workflow.Scope) error {
-	v := &stage.Visit{Tools: r.Tools, Scope: scope, Subflow: r.subflow}
-	r.view(func(f *state.Frame) { v.Path = state.Path(r.subflow, f.Position) })
+func (r runner) checkResume(ctx context.Context, moment workflow.Moment) error {
+	position, _ := r.position()
+	site := stage.Site{Tools: r.tools, Scope: r.binding.At(moment), Path: state.Path(r.subflow, position)}
 	for _, check := range r.binding.Workflow.ResumeChecks {
-		passed, output, err := decide(ctx, v, check)
+		passed, output, err := r.decide(ctx, site, check)
 		if err != nil {
 			return fmt.Errorf("resume_check cannot decide: %w", err)
 		}
 		if !passed {
-			message, err := v.Text(check.ErrorMessage)
+			message, err := site.Scope.Text(check.ErrorMessage)
 			return errors.Join(errors.New(strings.TrimSpace("resume_check refuses: "+message+"\n"+output)), err)
 		}
 	}
 	return nil
 }
 
-func decide(ctx context.Context, v *stage.Visit, check workflow.ResumeCheck) (passed bool, output string, err error) {
+func (r runner) decide(
+	ctx context.Context, site stage.Site, check workflow.ResumeCheck,
+) (passed bool, output string, err error) {
 	if check.Run == nil {
-		passed, err = v.Bool(check.Condition)
+		passed, err = site.Scope.Bool(check.Condition)
 		return passed, "", err
 	}
-	args, err := v.Texts(check.Run)
+	args, err := site.Scope.Texts(check.Run)
 	if err != nil {
 		return false, "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
-	end := &tail.Buffer{Size: 2 << 10}
-	stdout, stderr := v.Redactor.Writer(end), v.Redactor.Writer(end)
-	command := proc.Command{Args: args, Env: v.Environment(), Dir: v.Dir, Stdout: stdout, Stderr: stderr}
-	exit, err := v.Pool.Run(ctx, command)
-	err = errors.Join(err, stdout.Flush(), stderr.Flush())
-	return exit.Code == 0, end.String(), err
+	printed := r.journal.CaptureEnd(2 << 10)
+	exit, err := r.tools.Pool.Run(ctx, proc.Command{
+		Args: args, Env: site.Environment(), Dir: site.Scope.Dir, Stdout: printed.Stdout, Stderr: printed.Stderr,
+	})
+	err = errors.Join(err, printed.Close())
+	return exit.Code == 0, printed.End(), err
 }

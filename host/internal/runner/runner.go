@@ -1,6 +1,8 @@
-// Package runner is the engine's loop: run a stage, evaluate its edges, record.
-// It keeps nothing of its own between stages; the journal's state says what is next.
-// A subflow is the same loop in another frame, and a branch is a visit without edges.
+// Package runner is the engine's loop: attempt a stage, evaluate its edges, record how it ended.
+//
+// It keeps nothing of its own between stages, since the journal's state says what
+// is next. A subflow is the same loop in another frame, and a branch is a stage
+// without edges.
 package runner
 
 import (
@@ -10,65 +12,87 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/agent"
+	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/stage"
 	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/host/workflow"
-	"github.com/flow/flow/internal/fault"
 )
 
-// A runner takes one workflow to its end: the run's own, or a subflow.
-type runner struct {
-	*stage.Tools
-	binding     *workflow.Binding
-	subflow     string // its path; empty for the run's own
-	items       string // see [stage.Visit]
-	services    *stage.Services
-	concurrency int // how many stages can be at work at once, counting the branches around it
-
-	interrupted <-chan struct{} // the whole run, as against a stage that has timed out
-	// unwinding is why a run without a process is being stopped. Its open subflows are entered only to be closed.
-	unwinding error
-	cleaning  bool // in a finally stage, which no request to stop holds back
+// A Run is all that a launched run needs to go on.
+type Run struct {
+	Binding *workflow.Binding // of the run's own workflow
+	Journal *journal.Journal
+	Tools   *stage.Tools
+	Ask     Asker // nil if no person is at hand
+	Test    Test  // nil outside flow test
 }
 
-func newRunner(ctx context.Context, tools *stage.Tools) runner {
+// A runner takes one workflow to its end: the run's own, or a subflow. A subflow gets a changed copy.
+type runner struct {
+	journal *journal.Journal
+	tools   *stage.Tools
+	ask     Asker
+	test    Test
+
+	binding     *workflow.Binding
+	subflow     string // its path; empty for the run's own workflow
+	services    *stage.Services
+	items       string // as in [stage.Site]
+	concurrency int    // as in [stage.Site]
+
+	// interrupted is closed when the whole run is, as against one stage that has timed out.
+	interrupted <-chan struct{}
+	// unwinding is why a run without a process is being stopped. Its open subflows are entered only to be closed.
+	unwinding error
+	// cleaning is set inside a finally stage, which no request to stop holds back.
+	cleaning bool
+}
+
+func (run Run) newRunner(ctx context.Context) runner {
 	return runner{
-		Tools: tools, binding: tools.Binding, services: &stage.Services{}, concurrency: 1, interrupted: ctx.Done(),
+		journal: run.Journal, tools: run.Tools, ask: run.Ask, test: run.Test,
+		binding: run.Binding, services: &stage.Services{}, concurrency: 1, interrupted: ctx.Done(),
 	}
 }
 
-// Run takes a launched run to its end, which it records, or to a question that
-// waits. It returns an error only if the journal fails: a run that fails has not
-// made Run fail.
-func Run(ctx context.Context, tools *stage.Tools) error { return Stop(ctx, tools, nil) }
+// Proceed takes the run to its end, which it records, or to a question that waits.
+// It returns an error only if the journal fails, and not for a run that fails.
+func (run Run) Proceed(ctx context.Context) error { return run.Stop(ctx, nil) }
 
-// Stop fails a launched run without running any stage but the finally ones.
-func Stop(ctx context.Context, tools *stage.Tools, cause error) error {
-	r := newRunner(ctx, tools)
+// Stop fails the run without running any stage but the finally ones.
+func (run Run) Stop(ctx context.Context, cause error) error {
+	r := run.newRunner(ctx)
 	r.unwinding = cause
 	end, err := r.run(ctx)
-	if errors.Is(err, stage.ErrWaiting) {
+	if errors.Is(err, errWaiting) {
 		return nil
 	}
 	if err != nil {
-		end = event.RunEnd{Status: event.Failed, Error: r.message(err)}
+		end = failedEnd(err)
 	}
-	return RecordEnd(ctx, tools, &end)
+	return run.recordEnd(ctx, end)
 }
 
-// RecordEnd records a run's end. Its producers are ended and its previews put in order first,
-// since no resume follows a success.
-func RecordEnd(ctx context.Context, tools *stage.Tools, end *event.RunEnd) error {
-	if tools.Publisher != nil {
-		if err := tools.Publisher.Close(); err != nil {
-			*end = event.RunEnd{Status: event.Failed, Error: strings.TrimSpace(end.Error + "\n" + err.Error())}
+// Abandon fails the run without running any stage at all, so it needs no Binding.
+func (run Run) Abandon(ctx context.Context, cause error) error {
+	return run.recordEnd(ctx, failedEnd(cause))
+}
+
+func failedEnd(cause error) event.RunEnd {
+	return event.RunEnd{Status: event.Failed, Error: cause.Error()}
+}
+
+// recordEnd first ends the run's producers and puts its previews in order, since no resume follows a success.
+func (run Run) recordEnd(ctx context.Context, end event.RunEnd) error {
+	if run.Tools.Publisher != nil {
+		if err := run.Tools.Publisher.Close(); err != nil {
+			end = event.RunEnd{Status: event.Failed, Error: strings.TrimSpace(end.Error + "\n" + err.Error())}
 		}
 	}
 	// A session that stays active misleads nobody for long, so this cannot fail the run.
-	_ = publish.StopAll(context.WithoutCancel(ctx), tools.Journal.PreviewsDir())
-	return tools.Journal.Record("", end)
+	_ = publish.StopAll(context.WithoutCancel(ctx), run.Journal.PreviewsDir())
+	return run.Journal.Record("", &end)
 }
 
 // run returns how the workflow has succeeded, or why it has not.
@@ -82,15 +106,14 @@ func (r runner) run(ctx context.Context) (end event.RunEnd, err error) {
 	if r.unwinding != nil {
 		err = halt{r.unwinding}
 	}
-	if r.binding.Workflow.Finally == nil || errors.Is(err, stage.ErrWaiting) {
+	if r.binding.Workflow.Finally == nil || errors.Is(err, errWaiting) {
 		return end, err
 	}
 	closing := &event.Closing{RunEnd: end}
 	if err != nil {
-		closing.RunEnd = event.RunEnd{Status: event.Failed, Error: r.message(err)}
-		closing.Halted = r.subflow != "" && r.halts(err)
+		closing.RunEnd, closing.Halted = failedEnd(err), r.subflow != "" && r.halts(err)
 	}
-	if err := r.Journal.Record(r.subflow, closing); err != nil {
+	if err := r.journal.Record(r.subflow, closing); err != nil {
 		return end, err
 	}
 	return r.close(ctx)
@@ -100,8 +123,7 @@ func (r runner) run(ctx context.Context) (end event.RunEnd, err error) {
 func (r runner) loop(ctx context.Context) (err error) {
 	defer r.stopServices(&err)
 	for {
-		var position, failure string
-		r.view(func(f *state.Frame) { position, failure = f.Position, f.Failure })
+		position, failure := r.position()
 		if failure != "" {
 			return errors.New(failure)
 		}
@@ -114,62 +136,15 @@ func (r runner) loop(ctx context.Context) (err error) {
 		case stop != nil:
 			return stoppedBefore(path, stop)
 		}
-		if err := r.newVisit(r.binding.Workflow.Stage(position)).run(ctx); err != nil {
+		if err := r.newAttempt(r.binding.Workflow.Stage(position), path, nil).run(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-func (r runner) view(read func(*state.Frame)) {
-	r.Journal.View(func(s *state.State) { read(s.FrameAt(r.subflow)) })
-}
-
-// stopBefore returns why a stage or a branch must not start.
-func (r runner) stopBefore(ctx context.Context, path string) error {
-	if r.unwinding != nil {
-		var open bool
-		if r.Journal.View(func(s *state.State) { open = s.HasOpenSubflow(path) }); open {
-			return nil
-		}
-		return halt{r.unwinding}
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return r.stopRequest()
-}
-
-// stopRequest returns the request of another process, if there is one that counts here.
-func (r runner) stopRequest() error {
-	if request := r.Journal.StopRequest(); request != nil && !r.cleaning {
-		return halt{request}
-	}
-	return nil
-}
-
-func stoppedBefore(path string, cause error) error {
-	return &stageError{fmt.Errorf("%w before stage %q", cause, path)}
-}
-
-// A halt is a failure that ends the run, whatever allow_failure says.
-type halt struct{ error }
-
-func (h halt) Unwrap() error { return h.error }
-
-func (r runner) halts(err error) bool {
-	select {
-	case <-r.interrupted:
-		return true
-	default:
-		_, halted := errors.AsType[halt](err)
-		_, overBudget := errors.AsType[*agent.BudgetError](err)
-		return halted || overBudget || fault.Is(err)
-	}
-}
-
 // succeed evaluates the workflow's result.
 func (r runner) succeed() (end event.RunEnd, err error) {
-	w, scope := r.binding.Workflow, r.scope(nil)
+	w, scope := r.binding.Workflow, r.binding.At(r.moment(nil))
 	end.Status = event.Succeeded
 	if end.Result, err = r.store(scope, w.Result); err != nil {
 		return end, fmt.Errorf("the workflow's result failed: %w", err)
@@ -188,8 +163,5 @@ func (r runner) store(scope *workflow.Scope, e *workflow.Expr) (event.Value, err
 	if err != nil {
 		return event.Value{}, err
 	}
-	return r.Journal.StoreJSON(r.Redactor.JSON(encoded))
+	return r.journal.StoreJSON(encoded)
 }
-
-// message makes an error fit for the journal.
-func (r runner) message(err error) string { return r.Redactor.Clip(err.Error(), 16<<10) }

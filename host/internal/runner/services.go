@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/flow/flow/host/internal/stage"
-	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/workflow"
 )
 
@@ -22,22 +21,29 @@ func neededServices(w *workflow.Workflow, s *workflow.Stage) (services []*workfl
 	return services
 }
 
-// serve has the stage's services ready, and returns a context that ends if one of them does.
-func (v *visit) serve(ctx context.Context) (context.Context, context.CancelFunc, error) {
-	works := !v.start.Branch && v.runner.unwinding == nil // a branch has the services of its outer stage
-	v.Journal.View(func(s *state.State) { works = works && s.Stage(v.Path).Visit.Verdict == nil })
-	if !works {
-		return ctx, func() {}, nil
+// withServices has the stage's services ready before its job starts, and ends the job if one of them ends.
+func (a attempt) withServices(job stage.Job) stage.Job {
+	r := a.runner
+	// A branch has the services of its outer stage, and a gate that has its verdict needs none.
+	if a.branch != nil || r.unwinding != nil || a.site.Verdict != nil {
+		return job
 	}
-	outside := &stage.Visit{Tools: v.Tools, Scope: v.runner.scope(nil), Subflow: v.Subflow}
-	return v.runner.services.Keep(ctx, outside, neededServices(v.runner.binding.Workflow, v.Stage))
+	return func(ctx context.Context) (stage.Result, error) {
+		outside := stage.Site{Tools: r.tools, Scope: r.binding.At(r.moment(nil)), Subflow: r.subflow}
+		ctx, release, err := r.services.Keep(ctx, outside, neededServices(r.binding.Workflow, a.site.Block))
+		if err != nil {
+			return stage.Result{}, err
+		}
+		defer release()
+		return job(ctx)
+	}
 }
 
 // stopServices ends the workflow's services, and fails it if one leaves a process that cannot be ended.
 func (r runner) stopServices(failure *error) {
 	switch err := r.services.Stop(); {
 	case err == nil:
-	case errors.Is(*failure, stage.ErrWaiting):
+	case errors.Is(*failure, errWaiting):
 		*failure = err // which a question would hide
 	default:
 		*failure = errors.Join(*failure, err)

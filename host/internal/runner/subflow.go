@@ -12,50 +12,44 @@ import (
 )
 
 // runSubflow runs another workflow in a frame of its own, from its start or from where it stopped.
-func (v *visit) runSubflow(ctx context.Context) (err error) {
-	inner := v.runner
-	inner.subflow, inner.services, inner.concurrency = v.Path, &stage.Services{}, v.Concurrency
-	inner.items = v.Items
-	var open *state.Frame
-	var changed, resumed bool // rather than answered or stopped
-	v.Journal.View(func(s *state.State) {
-		if frame := s.Subflows[v.Path]; frame != nil {
-			open, changed = new(*frame), s.Stage(v.Path).Visit.Changed
-			resumed = s.Launch.Resume != nil && s.Launch.Resume.Note != ""
-		}
-	})
-	if open == nil || changed {
-		inner.binding, err = v.startSubflow(open)
+func (a attempt) runSubflow(ctx context.Context) (result stage.Result, err error) {
+	inner := a.runner
+	inner.subflow, inner.services = a.site.Path, &stage.Services{}
+	inner.items, inner.concurrency = a.site.Items, a.site.Concurrency
+	open := a.runner.openSubflow(a.site.Path)
+	if open == nil || a.runner.stage(a.site.Path).Work.Changed {
+		inner.binding, err = a.startSubflow(open)
 	} else {
-		inner.binding, err = v.rejoinSubflow(open.Start)
+		inner.binding, err = a.rejoinSubflow(open.Start)
 	}
 	if err != nil && open != nil {
-		return halt{err} // the work that is done in it must not be given up
+		return result, halt{err} // the work that is done in it must not be given up
 	} else if err != nil {
-		return err
+		return result, err
 	}
-	if err := v.Runtimes.Fit(inner.binding.Agents()); err != nil && v.Rehearsal == nil { // a test has no runtimes
-		return err
+	// A test has no runtimes.
+	if err := inner.tools.Agents.Runtimes.Fit(inner.binding.Agents()); err != nil && inner.test == nil {
+		return result, err
 	}
-	if resumed {
-		if err := inner.checkResume(ctx, inner.scope(nil)); err != nil {
-			return halt{err}
+	if open != nil && inner.wasResumed() {
+		if err := inner.checkResume(ctx, inner.moment(nil)); err != nil {
+			return result, halt{err}
 		}
 	}
 	end, err := inner.run(ctx)
 	if err == nil {
-		v.result.Fields["result"] = end.Result
+		result.Fields = stage.Fields{"result": end.Result}
 	}
-	return err
+	return result, err
 }
 
 // startSubflow evaluates and records the input, for a new frame or for one that is open.
-func (v *visit) startSubflow(open *state.Frame) (*workflow.Binding, error) {
-	input, err := v.SubflowInput()
+func (a attempt) startSubflow(open *state.Frame) (*workflow.Binding, error) {
+	input, err := a.site.Scope.SubflowInput()
 	if err != nil {
 		return nil, err
 	}
-	binding, err := v.Enter(input)
+	binding, err := a.site.Scope.Enter(input)
 	if err != nil {
 		return nil, err
 	}
@@ -72,14 +66,14 @@ func (v *visit) startSubflow(open *state.Frame) (*workflow.Binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start.Input, start.Redacted, err = v.runner.keep(encoded); err != nil {
+	if start.Input, start.Redacted, err = a.runner.journal.Keep(encoded); err != nil {
 		return nil, err
 	}
-	return binding, v.Journal.Record(v.Path, start)
+	return binding, a.runner.journal.Record(a.site.Path, start)
 }
 
-func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, error) {
-	encoded, err := v.Journal.Recall(start.Input, start.Redacted, v.Redactor)
+func (a attempt) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, error) {
+	encoded, err := a.runner.journal.Recall(start.Input, start.Redacted)
 	if err != nil {
 		return nil, fmt.Errorf("its input: %w", err)
 	}
@@ -87,11 +81,5 @@ func (v *visit) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, err
 	if err := json.Unmarshal(encoded, &input); err != nil {
 		return nil, err
 	}
-	return v.Enter(input)
-}
-
-// keep stores JSON without its secrets, and names them, so that [journal.Folder.Recall] can put them back.
-func (r runner) keep(data json.RawMessage) (stored event.Value, redacted []string, err error) {
-	stored, err = r.Journal.StoreJSON(r.Redactor.JSON(data))
-	return stored, r.Redactor.NamesIn(data), err
+	return a.site.Scope.Enter(input)
 }

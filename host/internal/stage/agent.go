@@ -5,47 +5,39 @@ import (
 	"errors"
 
 	"github.com/flow/flow/host/internal/agent"
-	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/internal/state"
 )
 
-func (v *Visit) agent(ctx context.Context, result *Result) error {
-	question, err := v.question()
-	if err != nil {
-		return err
-	}
-	caller := agent.Caller{
-		Journal: v.Journal, Pool: v.Pool, Redactor: v.Redactor, Runtimes: v.Runtimes, Starting: &v.starting,
-	}
-	reply, err := caller.Ask(ctx, question)
-	result.Ended = reply.Ended
-	result.Fields["text"] = reply.Text
-	result.Fields["output"] = reply.Output
-	result.Fields["cost_usd"] = journal.Small(reply.CostUSD)
-	result.Fields["tokens"] = journal.Small(reply.Tokens)
-	return err
-}
-
-func (v *Visit) question() (*agent.Question, error) {
-	written := v.Stage.Agent
-	q := &agent.Question{Path: v.Path, Concurrency: v.Concurrency, Env: v.Environment(), Output: written.Output}
+func planAgent(site Site) (Job, error) {
+	written, scope := site.Block.Agent, site.Scope
+	task := &agent.Task{Path: site.Path, Concurrency: site.Concurrency, Env: site.Environment(), Output: written.Output}
 	var errs [6]error
-	if q.Agent, q.Settings, errs[0] = v.Agent(); q.Agent != nil && q.Agent.Conversation != "" {
-		q.Conversation = state.Path(v.Subflow, q.Agent.Conversation)
-	} else if q.Conversation = v.Path; v.Item != nil {
-		q.Conversation += v.Items
-	}
-	q.Fresh, errs[1] = v.Bool(written.Fresh)
-	q.Prompt, errs[2] = v.Prompt(written.Prompt)
-	q.Context, errs[3] = v.Sections(written.Context)
-	q.Images, errs[4] = v.Images(written.Attach)
+	task.Agent, task.Settings, errs[0] = scope.Agent()
+	task.Fresh, errs[1] = scope.Bool(written.Fresh)
+	task.Prompt, errs[2] = scope.Prompt(written.Prompt)
+	task.Context, errs[3] = scope.Sections(written.Context)
+	task.Images, errs[4] = site.Images(written.Attach)
 	if !written.ReadsFeedback() {
-		q.Feedback, errs[5] = v.Progress.Feedback()
+		task.Feedback, errs[5] = scope.Progress.Feedback()
 	}
-	v.Journal.View(func(s *state.State) {
-		for _, feedback := range s.FrameAt(v.Subflow).Feedback {
-			q.Images = append(q.Images, feedback.Images...)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	task.Images = append(task.Images, site.FeedbackImages...)
+	switch {
+	case task.Agent.Conversation != "":
+		task.Conversation = state.Path(site.Subflow, task.Agent.Conversation)
+	case scope.Item != nil:
+		task.Conversation = site.Path + site.Items
+	default:
+		task.Conversation = site.Path
+	}
+
+	return func(ctx context.Context) (Result, error) {
+		reply, err := site.Tools.Agents.Ask(ctx, task)
+		fields := Fields{
+			"text": reply.Text, "output": reply.Output, "cost_usd": Field(reply.CostUSD), "tokens": Field(reply.Tokens),
 		}
-	})
-	return q, errors.Join(errs[:]...)
+		return Result{Fields: fields, LeftoverProcesses: reply.LeftoverProcesses}, err
+	}, nil
 }

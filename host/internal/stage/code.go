@@ -6,20 +6,28 @@ import (
 	"strings"
 )
 
-func (v *Visit) code(ctx context.Context, result *Result) error {
-	if v.Stage.Command == nil {
-		return nil
+func planCode(site Site) (Job, error) {
+	written := site.Block.Command
+	if written == nil {
+		return func(context.Context) (Result, error) { return Result{}, nil }, nil
 	}
-	ran, err := v.runCommand(ctx, result)
+	c, err := planCommand(site, written)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if ran.code != 0 {
-		if v.Stage.Command.Script != nil && strings.Contains(ran.shown, "\n") && strings.TrimSpace(ran.output) != "" {
-			ran.shown = "its script" // whose text would bury what it has said
+
+	return func(ctx context.Context) (Result, error) {
+		result, ran, err := c.run(ctx, site)
+		if err != nil {
+			return result, err
+		}
+		if ran.code == 0 {
+			return result, readOutput(site, result.Fields)
+		}
+		if written.Script != nil && strings.Contains(ran.shown, "\n") && strings.TrimSpace(ran.output) != "" {
+			ran.shown = "its script" // the text of the script would bury what it has printed
 		}
 		const lines = 15 // the log has the rest
-		return errors.New(ran.report(lines))
-	}
-	return v.readOutput(result)
+		return result, errors.New(ran.report(lines))
+	}, nil
 }

@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
-	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/host/workflow/value"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/shell"
-	"github.com/flow/flow/internal/tail"
 )
 
 // A finished command is what people and agents are told about it.
@@ -33,68 +31,69 @@ func lastLines(text string, count int) string {
 	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }
 
-// runCommand runs the stage's program and fills in its fields. An exit code is no error.
-func (v *Visit) runCommand(ctx context.Context, result *Result) (finished, error) {
-	command, shown, err := v.command(v.Stage.Command)
-	if err != nil {
-		return finished{}, err
-	}
-	log := v.Journal.CreateLog(v.Path)
-	result.Log = log.Path()
-	end := &tail.Buffer{Size: 8 << 10}
-	stdout, stderr := v.Journal.NewSpool(), v.Journal.NewSpool()
-	redactedStdout := v.Redactor.Writer(io.MultiWriter(log, stdout, end))
-	redactedStderr := v.Redactor.Writer(io.MultiWriter(log, stderr, end))
-	command.Stdout, command.Stderr = redactedStdout, redactedStderr
-
-	exit, runErr := v.Pool.Run(ctx, command)
-	result.Ended = exit.Ended
-	if runErr == nil {
-		result.Fields["exit_code"] = journal.Small(exit.Code)
-	}
-	errs := [6]error{redactedStdout.Flush(), redactedStderr.Flush(), log.Close()}
-	result.Fields["stdout"], errs[3] = stdout.Value()
-	result.Fields["stderr"], errs[4] = stderr.Value()
-	result.Fields["log"], errs[5] = v.Journal.StoreText(log.Path())
-	return finished{shown: shown, code: exit.Code, output: end.String()}, cmp.Or(cmp.Or(errs[:]...), runErr)
+// A command is a program with its expressions evaluated. Code stages, gates and services all run one.
+type command struct {
+	program proc.Command
+	shown   string // as messages give it
 }
 
-// command evaluates a program, and words it for messages.
-func (v *Visit) command(written *workflow.Command) (command proc.Command, shown string, err error) {
-	args, argsErr := v.Texts(written.Run)
-	script, scriptErr := v.Text(written.Script)
-	env, envErr := v.TextMap(written.Env)
-	stdin, stdinErr := v.Text(written.Stdin)
-	dir, dirErr := v.Text(written.Dir)
+func planCommand(site Site, written *workflow.Command) (c command, err error) {
+	scope := site.Scope
+	args, argsErr := scope.Texts(written.Run)
+	script, scriptErr := scope.Text(written.Script)
+	env, envErr := scope.TextMap(written.Env)
+	stdin, stdinErr := scope.Text(written.Stdin)
+	dir, dirErr := scope.Text(written.Dir)
 	if err := errors.Join(argsErr, scriptErr, envErr, stdinErr, dirErr); err != nil {
-		return command, "", err
+		return c, err
 	}
 
-	command = proc.Command{Args: args, Env: v.Environment(), Dir: v.inDir(dir)}
+	c.program = proc.Command{Args: args, Env: site.Environment(), Dir: site.inDir(dir)}
 	if written.Dir != nil {
-		if err := CheckDir(command.Dir); err != nil {
-			return command, "", v.Invalid(written.Dir, err)
+		if err := CheckDir(c.program.Dir); err != nil {
+			return c, scope.Invalid(written.Dir, err)
 		}
 	}
-	if name, found := v.Redactor.FindDeclared(strings.Join(append(args, script), " ")); found {
-		return command, "", v.Invalid(cmp.Or(written.Run, written.Script),
+	secrets := site.Tools.Secrets
+	if name, found := secrets.FindDeclared(strings.Join(append(args, script), " ")); found {
+		return c, scope.Invalid(cmp.Or(written.Run, written.Script),
 			fmt.Errorf("it holds the value of %s, and every user of the machine can see arguments; pass it in env", name))
 	}
 	for name, text := range env {
-		command.Env = append(command.Env, name+"="+text)
+		c.program.Env = append(c.program.Env, name+"="+text)
 	}
 	if stdin != "" {
-		command.Stdin = strings.NewReader(stdin)
+		c.program.Stdin = strings.NewReader(stdin)
 	}
+	const longestShown = 1000
 	if written.Script == nil {
-		return command, "`" + shorten(shell.Join(args...)) + "`", nil
+		c.shown = "`" + secrets.Clip(shell.Join(args...), longestShown) + "`"
+		return c, nil
 	}
-	command.Args, err = v.scriptArgs(written.Script, script)
-	return command, showScript(script), err
+	c.shown = showScript(secrets.Clip(strings.TrimSpace(script), longestShown))
+	c.program.Args, err = scriptArgs(site, written.Script, script)
+	return c, err
+}
+
+// run returns the fields that every command has. An exit code other than zero is not an error.
+func (c command) run(ctx context.Context, site Site) (Result, finished, error) {
+	output := site.Tools.Files.CaptureValues(site.Path, 8<<10)
+	c.program.Stdout, c.program.Stderr = output.Stdout, output.Stderr
+	exit, runErr := site.Tools.Pool.Run(ctx, c.program)
+
+	fields := Fields{}
+	if runErr == nil {
+		fields["exit_code"] = Field(exit.Code)
+	}
+	errs := [4]error{0: output.Close(), 3: runErr}
+	fields["stdout"], fields["stderr"], errs[1] = output.Values()
+	fields["log"], errs[2] = site.Tools.Files.StoreText(output.LogPath())
+	result := Result{Fields: fields, Log: output.LogPath(), LeftoverProcesses: exit.Ended}
+	return result, finished{shown: c.shown, code: exit.Code, output: output.End()}, cmp.Or(errs[:]...)
 }
 
 // scriptArgs reads a #! line as the kernel would, so that the run's folder need not allow programs.
-func (v *Visit) scriptArgs(written *workflow.Expr, script string) ([]string, error) {
+func scriptArgs(site Site, written *workflow.Expr, script string) ([]string, error) {
 	const longestArgument = 100 << 10
 	if unindented := strings.TrimLeft(script, " \t\r\n"); strings.HasPrefix(unindented, "#!") {
 		script = unindented
@@ -107,37 +106,29 @@ func (v *Visit) scriptArgs(written *workflow.Expr, script string) ([]string, err
 	if interpreter, ok := strings.CutPrefix(firstLine, "#!"); ok {
 		args = strings.Fields(interpreter)
 		if len(args) == 0 {
-			return nil, v.Invalid(written, errors.New("its #! line names no interpreter"))
+			return nil, site.Scope.Invalid(written, errors.New("its #! line names no interpreter"))
 		}
 	} else if len(script) <= longestArgument {
-		return append(args, "-c", "--", script, v.Path), nil
+		return append(args, "-c", "--", script, site.Path), nil
 	}
-	file, err := v.Journal.StoreFile([]byte(script), "")
-	return append(args, v.Journal.Join(file)), err
+	file, err := site.Tools.Files.StoreFile([]byte(script), "")
+	return append(args, site.Tools.Files.Join(file)), err
 }
 
 func showScript(script string) string {
-	if script = strings.TrimSpace(script); !strings.Contains(script, "\n") {
-		return "`" + shorten(script) + "`"
+	if !strings.Contains(script, "\n") {
+		return "`" + script + "`"
 	}
-	return "this script:\n  " + strings.ReplaceAll(shorten(script), "\n", "\n  ")
+	return "this script:\n  " + strings.ReplaceAll(script, "\n", "\n  ")
 }
 
-func shorten(text string) string {
-	const longest = 1000
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
-}
-
-// readOutput parses stdout as the stage's output type, if it has one.
-func (v *Visit) readOutput(result *Result) error {
-	t := v.Stage.Command.Output
+// readOutput adds the field output, parsed from stdout, if the stage declares a type for it.
+func readOutput(site Site, fields Fields) error {
+	t := site.Block.Command.Output
 	if t == nil {
 		return nil
 	}
-	stdout, err := v.Journal.Text(result.Fields["stdout"])
+	stdout, err := site.Tools.Files.Text(fields["stdout"])
 	if err != nil {
 		return fmt.Errorf("cannot read stdout as the output: %w", err)
 	}
@@ -148,7 +139,7 @@ func (v *Visit) readOutput(result *Result) error {
 	}
 	encoded, err := value.ToJSON(output)
 	if err == nil {
-		result.Fields["output"], err = v.Journal.StoreJSON(v.Redactor.JSON(encoded))
+		fields["output"] = event.Value{JSON: encoded}
 	}
 	return err
 }

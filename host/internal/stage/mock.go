@@ -8,76 +8,61 @@ import (
 	"math"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/host/workflow"
 )
 
-// A Rehearsal is the test that a run is part of. Its methods are called concurrently.
-type Rehearsal interface {
-	// Mock returns the fields of a visit's result, or nil if the stage is really to run. An error ends the run.
-	Mock(path string, stage *workflow.Stage) (map[string]json.RawMessage, error)
-	// Took hears of each visit that is over. Its end is nil if it failed.
-	Took(in *workflow.Workflow, stage *workflow.Stage, end *event.StageEnd)
-}
-
-// Pretend gives a stage a mock's result. It still evaluates what the stage would send, so that a mistake there shows.
-func (v *Visit) Pretend(fields map[string]json.RawMessage, result *Result) error {
-	if err := v.rehearse(result); err != nil {
-		return err
+// Mock returns the result that a test gives a stage. It still evaluates the stage, so that a mistake there shows.
+func Mock(site Site, given map[string]json.RawMessage) (result Result, err error) {
+	if plan := kinds[site.Block.Kind]; plan != nil {
+		_, err = plan(site)
+	} else if site.Block.Subflow != nil {
+		_, err = site.Scope.SubflowInput()
 	}
-	var given struct {
+	if err != nil {
+		return result, err
+	}
+	var mock struct {
 		Error, Feedback *string
 		Accepted        *bool
 		Stdout, Stderr  string
 		ExitCode        int `json:"exit_code"`
 	}
-	encoded, err := json.Marshal(fields)
-	if err := cmp.Or(err, json.Unmarshal(encoded, &given)); err != nil {
-		return fmt.Errorf("its mock: %w", err)
+	if err := json.Unmarshal(Field(given).JSON, &mock); err != nil {
+		return result, fmt.Errorf("its mock: %w", err)
 	}
-	for name, data := range fields {
-		if result.Fields[name], err = v.Journal.StoreJSON(data); err != nil {
-			return err
-		}
+	result.Fields = mockDefaults(site.Block)
+	for name, data := range given {
+		result.Fields[name] = event.Value{JSON: data}
 	}
-	report := finished{shown: "its mock", code: given.ExitCode, output: given.Stdout + given.Stderr}.report(math.MaxInt)
+
+	report := finished{shown: "its mock", code: mock.ExitCode, output: mock.Stdout + mock.Stderr}.report(math.MaxInt)
 	switch {
-	case given.Error != nil:
-		return errors.New(*given.Error)
-	case v.Stage.Gate != nil:
-		if given.ExitCode != 0 {
+	case mock.Error != nil:
+		return result, errors.New(*mock.Error)
+	case site.Block.Gate != nil:
+		if mock.ExitCode != 0 {
 			result.Feedback = report
 		}
-		result.Rejected = !*cmp.Or(given.Accepted, new(given.ExitCode == 0))
-		result.Feedback = *cmp.Or(given.Feedback, &result.Feedback)
-		v.Judged = v.Stage.Gate.Ask != nil
-	case given.ExitCode != 0:
-		return errors.New(report)
+		result.Rejected = !*cmp.Or(mock.Accepted, new(mock.ExitCode == 0))
+		result.Feedback = *cmp.Or(mock.Feedback, &result.Feedback)
+	case mock.ExitCode != 0:
+		return result, errors.New(report)
 	}
-	if v.Stage.Command != nil && fields["output"] == nil && !result.Rejected {
-		return v.readOutput(result)
+	if site.Block.Command != nil && given["output"] == nil && !result.Rejected {
+		return result, readOutput(site, result.Fields)
 	}
-	return nil
+	return result, nil
 }
 
-// rehearse evaluates the stage's work, and fills in the fields that a mock may leave out.
-func (v *Visit) rehearse(result *Result) (err error) {
-	switch s := v.Stage; {
-	case s.Agent != nil:
-		result.Fields["cost_usd"], result.Fields["tokens"] = journal.Small(0), journal.Small(event.Tokens{})
-		_, err = v.question()
-	case s.Command != nil:
-		result.Fields["exit_code"] = journal.Small(0)
-		_, _, err = v.command(s.Command)
-	case s.Gate != nil:
-		_, err = v.Text(s.Gate.Ask)
-	case s.Subflow != nil:
-		_, err = v.SubflowInput()
-	case s.Preview != nil:
-		result.Fields["cached"], result.Fields["status"] = journal.Small(false), event.Value{JSON: []byte(`"ok"`)}
-		_, settingsErr := v.PreviewSettings()
-		_, err = v.Text(s.Preview.Project)
-		err = errors.Join(settingsErr, err)
+// mockDefaults returns the fields that a mock may leave out, and that would then be null.
+func mockDefaults(block *workflow.Stage) Fields {
+	switch {
+	case block.Agent != nil:
+		return Fields{"cost_usd": Field(0), "tokens": Field(event.Tokens{})}
+	case block.Command != nil:
+		return Fields{"exit_code": Field(0)}
+	case block.Preview != nil:
+		return Fields{"cached": Field(false), "status": Field("ok")}
 	}
-	return err
+	return Fields{}
 }

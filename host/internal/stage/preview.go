@@ -2,71 +2,62 @@ package stage
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/state"
 	"github.com/flow/flow/host/preview"
 	"github.com/flow/flow/host/preview/publish"
 	"github.com/flow/flow/sdk"
 )
 
-func (v *Visit) preview(ctx context.Context, result *Result) error {
-	settings, settingsErr := v.PreviewSettings()
-	project, projectErr := v.Text(v.Stage.Preview.Project)
-	note, noteErr := v.Text(v.Stage.Preview.Note)
+func planPreview(site Site) (Job, error) {
+	scope := site.Scope
+	settings, settingsErr := scope.PreviewSettings()
+	project, projectErr := scope.Text(site.Block.Preview.Project)
+	note, noteErr := scope.Text(site.Block.Preview.Note)
 	if err := errors.Join(settingsErr, projectErr, noteErr); err != nil {
-		return err
+		return nil, err
 	}
 	if sdk.Scheme(project) == "" {
-		project = v.inDir(project)
+		project = site.inDir(project)
 	}
-	push := publish.Push{Started: time.Now(), StageLabel: v.Path, Note: note, Request: publish.Request{
+	push := publish.Push{Started: time.Now(), StageLabel: site.Path, Note: note, Request: publish.Request{
 		Project:    project,
-		Dir:        v.Dir,
+		Dir:        scope.Dir,
 		Producer:   settings.Producer,
 		Recipe:     settings.Recipe,
 		Options:    settings.Options,
 		OptionsDir: settings.OptionsDir,
-		RootDir:    v.Journal.PreviewsDir(),
-		Command:    fmt.Sprintf("preview %q", v.Path),
+		RootDir:    site.Tools.Files.PreviewsDir(),
+		Command:    fmt.Sprintf("preview %q", site.Path),
 	}}
-	push.Series = v.Path // a service comes back on another port after a resume
-	v.Journal.View(func(s *state.State) {
-		for call := s.Stage(state.Path(v.Subflow, v.Stage.Name)).CallsBefore + 1; call <= s.Ledger.Calls; call++ {
-			push.AgentCalls = append(push.AgentCalls, call)
-		}
-		if push.AgentCalls != nil {
-			push.Command += fmt.Sprintf(" after agent %q (flow show %s --call %d)", s.LastCaller, v.RunID, s.Ledger.Calls)
-		}
-	})
-	pushed, err := v.Publisher.PushHere(ctx, push)
-	if err != nil {
-		return err
+	push.Series = site.Path // not the project, since a service comes back on another port after a resume
+	calls := site.CallsSince
+	for call := calls.First; call <= calls.Last; call++ {
+		push.AgentCalls = append(push.AgentCalls, call)
 	}
-	bundle, err := preview.OpenBundle(pushed.Step.BundleDir)
-	if err != nil {
-		return err
+	if push.AgentCalls != nil {
+		push.Command += fmt.Sprintf(" after agent %q (flow show %s --call %d)", calls.LastCaller, scope.RunID, calls.Last)
 	}
 
-	result.Fields["cached"] = journal.Small(pushed.Step.Cached)
-	return errors.Join(
-		storeField(v, result, "images", publish.Pictures(bundle)),
-		storeField(v, result, "status", bundle.Manifest.Status),
-		storeField(v, result, "headline", bundle.Summary.Headline),
-		storeField(v, result, "facts", bundle.Summary.Facts),
-		storeField(v, result, "warnings", bundle.Summary.Warnings),
-		storeField(v, result, "bundle_dir", bundle.Dir),
-	)
-}
-
-func storeField[T any](v *Visit, result *Result, name string, field T) error {
-	encoded, err := json.Marshal(field)
-	if err == nil {
-		result.Fields[name], err = v.Journal.StoreJSON(encoded)
-	}
-	return err
+	return func(ctx context.Context) (Result, error) {
+		pushed, err := site.Tools.Publisher.PushHere(ctx, push)
+		if err != nil {
+			return Result{}, err
+		}
+		bundle, err := preview.OpenBundle(pushed.Step.BundleDir)
+		if err != nil {
+			return Result{}, err
+		}
+		return Result{Fields: Fields{
+			"cached":     Field(pushed.Step.Cached),
+			"images":     Field(publish.Pictures(bundle)),
+			"status":     Field(bundle.Manifest.Status),
+			"headline":   Field(bundle.Summary.Headline),
+			"facts":      Field(bundle.Summary.Facts),
+			"warnings":   Field(bundle.Summary.Warnings),
+			"bundle_dir": Field(bundle.Dir),
+		}}, nil
+	}, nil
 }

@@ -5,36 +5,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
+	"github.com/flow/flow/host/internal/journal"
 	"github.com/flow/flow/internal/proc"
-	"github.com/flow/flow/internal/tail"
 )
 
 // A service is a program that runs beside stages.
 type service struct {
-	name string
-	log  string
-	end  tail.Buffer // of its output
+	name   string
+	output *journal.Capture
 
 	life   context.Context // ends once the program and all that it started have
 	cancel context.CancelFunc
 }
 
-func (v *Visit) startService(name string, command proc.Command) *service {
-	log := v.Journal.CreateLog(v.Path)
-	s := &service{name: name, log: log.Path(), end: tail.Buffer{Size: 4 << 10}}
-	stdout, stderr := v.Redactor.Writer(io.MultiWriter(log, &s.end)), v.Redactor.Writer(io.MultiWriter(log, &s.end))
-	command.Stdout, command.Stderr = stdout, stderr
+func startService(site Site, name string, command proc.Command) *service {
+	s := &service{name: name, output: site.Tools.Files.CaptureLog(site.Path, 4<<10)}
+	command.Stdout, command.Stderr = s.output.Stdout, s.output.Stderr
 	// It outlives the stage that starts it.
 	ctx, cancel := context.WithCancel(context.Background())
 	life, die := context.WithCancelCause(context.Background())
 	s.life, s.cancel = life, cancel
 	go func() {
-		exit, err := v.Pool.Run(ctx, command)
-		if err = errors.Join(cmp.Or(stdout.Flush(), stderr.Flush(), log.Close()), err); err != nil {
+		exit, err := site.Tools.Pool.Run(ctx, command)
+		if err = errors.Join(s.output.Close(), err); err != nil {
 			die(fmt.Errorf("the service %q failed: %w", name, err))
 		} else {
 			die(s.failure(fmt.Sprintf("ended with exit code %d", exit.Code)))
@@ -54,8 +50,8 @@ func (s *service) stop() error {
 }
 
 func (s *service) failure(what string) error {
-	end := lastLines(strings.TrimSpace(s.end.String()), 15)
-	return fmt.Errorf("the service %q %s\n%s", s.name, what, strings.TrimSpace(end+"\nits log: "+s.log))
+	end := lastLines(strings.TrimSpace(s.output.End()), 15)
+	return fmt.Errorf("the service %q %s\n%s", s.name, what, strings.TrimSpace(end+"\nits log: "+s.output.LogPath()))
 }
 
 func (s *service) awaitReady(ctx context.Context, pool *proc.Pool, probe proc.Command, timeout time.Duration) error {

@@ -58,7 +58,7 @@ func (s *Services) Port(name string) (int, error) {
 // Keep stops the services that are not wanted, and starts the others in order, each
 // once the one before is ready. The context that it returns ends if one of them does.
 func (s *Services) Keep(
-	ctx context.Context, outside *Visit, wanted []*workflow.Service,
+	ctx context.Context, outside Site, wanted []*workflow.Service,
 ) (context.Context, context.CancelFunc, error) {
 	if err := s.stopExcept(wanted); err != nil {
 		return nil, nil, err
@@ -74,7 +74,7 @@ func (s *Services) Keep(
 		cancel(nil)
 	}
 	for _, written := range wanted {
-		if err := s.start(ctx, *outside, written); err != nil {
+		if err := s.start(ctx, outside, written); err != nil {
 			release()
 			return nil, nil, err
 		}
@@ -116,24 +116,25 @@ func (s *Services) stopExcept(wanted []*workflow.Service) (err error) {
 	return err
 }
 
-func (s *Services) start(ctx context.Context, v Visit, written *workflow.Service) error {
+func (s *Services) start(ctx context.Context, site Site, written *workflow.Service) error {
 	if s.running[written] != nil {
 		return nil
 	}
-	v.Path = state.Path(v.Subflow, "service."+written.Name)
+	site.Path = state.Path(site.Subflow, "service."+written.Name)
 	port, portErr := s.Port(written.Name)
-	command, _, commandErr := v.command(written.Command)
-	probe, probeErr := v.Texts(written.Ready)
-	timeout, timeoutErr := v.Duration(written.Timeout)
+	c, commandErr := planCommand(site, written.Command)
+	probe, probeErr := site.Scope.Texts(written.Ready)
+	timeout, timeoutErr := site.Scope.Duration(written.Timeout)
 	if err := errors.Join(portErr, commandErr, probeErr, timeoutErr); err != nil {
 		return err
 	}
-	// After flow's own environment, and before the service's env.
-	command.Env = slices.Insert(command.Env, len(v.Env), "PORT="+strconv.Itoa(port))
-	started := v.startService(written.Name, command)
+	// PORT wins over flow's own environment, and the service's env wins over PORT.
+	command := c.program
+	command.Env = slices.Insert(command.Env, len(site.Tools.Env), "PORT="+strconv.Itoa(port))
+	started := startService(site, written.Name, command)
 	if len(probe) > 0 {
 		probe := proc.Command{Args: probe, Env: command.Env, Dir: command.Dir, Stdout: io.Discard, Stderr: io.Discard}
-		if err := started.awaitReady(ctx, v.Pool, probe, cmp.Or(timeout, defaultReadyTimeout)); err != nil {
+		if err := started.awaitReady(ctx, site.Tools.Pool, probe, cmp.Or(timeout, defaultReadyTimeout)); err != nil {
 			return errors.Join(err, started.stop())
 		}
 	}

@@ -9,32 +9,31 @@ import (
 	"github.com/flow/flow/host/internal/worktree"
 )
 
-func (v *Visit) worktree(ctx context.Context, result *Result) error {
-	written := v.Stage.Worktree
-	request := worktree.Request{Owner: v.Path, Items: v.Items, From: v.Dir, Root: v.Journal.WorktreesDir()}
+func planWorktree(site Site) (Job, error) {
+	written, scope := site.Block.Worktree, site.Scope
+	request := worktree.Request{Owner: site.Path, Items: site.Items, From: scope.Dir, Root: site.Tools.Files.WorktreesDir()}
 	var errs [3]error
-	request.Branch, errs[0] = v.Text(written.Branch)
-	request.Base, errs[1] = v.Text(written.Base)
-	request.Copy, errs[2] = v.Texts(written.Copy)
+	request.Branch, errs[0] = scope.Text(written.Branch)
+	request.Base, errs[1] = scope.Text(written.Base)
+	request.Copy, errs[2] = scope.Texts(written.Copy)
 	if err := errors.Join(errs[:]...); err != nil {
-		return err
+		return nil, err
 	}
-	if name, found := v.Redactor.Find(request.Branch); found {
-		return v.Invalid(written.Branch, fmt.Errorf("it holds the value of %s", name))
+	if name, found := site.Tools.Secrets.Find(request.Branch); found {
+		return nil, scope.Invalid(written.Branch, fmt.Errorf("it holds the value of %s", name))
 	}
 	if request.Name = journal.FileName(request.Branch); request.Branch == "" {
-		request.Name = journal.FileName(v.Path)
-		request.Branch, request.Generated = "flow/"+journal.FileName(v.RunID)+"/"+request.Name, true
+		request.Name = journal.FileName(site.Path)
+		request.Branch, request.Generated = "flow/"+journal.FileName(scope.RunID)+"/"+request.Name, true
 	}
-	made, err := worktree.Maker{Pool: v.Pool, Env: v.Environment()}.Make(ctx, request)
-	if err != nil {
-		return err
-	}
-	v.Redactor.Add(made.Secrets()...)
-	result.MoveTo = made.WorkDir()
-	return errors.Join(
-		storeField(v, result, "dir", made.WorkDir()),
-		storeField(v, result, "branch", made.Branch),
-		storeField(v, result, "base", made.Base),
-	)
+
+	return func(ctx context.Context) (Result, error) {
+		made, err := worktree.Maker{Pool: site.Tools.Pool, Env: site.Environment()}.Make(ctx, request)
+		if err != nil {
+			return Result{}, err
+		}
+		site.Tools.Secrets.Add(made.Secrets()...)
+		fields := Fields{"dir": Field(made.WorkDir()), "branch": Field(made.Branch), "base": Field(made.Base)}
+		return Result{Fields: fields, MoveTo: made.WorkDir()}, nil
+	}, nil
 }

@@ -56,11 +56,11 @@ func (s *State) applyToCall(e event.Event) {
 	case *event.CallStart:
 		s.startCall(e.Stage, body)
 	case *event.Conversation:
-		s.during(body.Call, func(_ *Visit, c *Conversation) { c.State = body.State })
+		s.during(body.Call, func(_ *Work, c *Conversation) { c.State = body.State })
 	case *event.Usage:
-		s.during(body.Call, func(visit *Visit, c *Conversation) {
+		s.during(body.Call, func(work *Work, c *Conversation) {
 			s.Ledger.charge(body)
-			visit.charge(body)
+			work.charge(body)
 			if body.CostUSD != nil {
 				s.calls[body.Call].unspent -= *body.CostUSD
 			}
@@ -69,7 +69,7 @@ func (s *State) applyToCall(e event.Event) {
 			}
 		})
 	case *event.Activity:
-		s.during(body.Call, func(_ *Visit, c *Conversation) {
+		s.during(body.Call, func(_ *Work, c *Conversation) {
 			if body.Kind == event.Compacted {
 				c.Held = nil
 			}
@@ -79,19 +79,19 @@ func (s *State) applyToCall(e event.Event) {
 		})
 	case *event.CallEnd:
 		defer delete(s.calls, body.Call)
-		s.during(body.Call, func(visit *Visit, c *Conversation) { s.endCall(visit, c, body) })
+		s.during(body.Call, func(work *Work, c *Conversation) { s.endCall(work, c, body) })
 	}
 }
 
-func (s *State) during(number int, apply func(*Visit, *Conversation)) {
+func (s *State) during(number int, apply func(*Work, *Conversation)) {
 	c := s.calls[number]
-	apply(&s.stage(c.stage).Visit, c.conversation)
+	apply(&s.stage(c.stage).Work, c.conversation)
 }
 
 func (s *State) startCall(path string, start *event.CallStart) {
 	s.Ledger.Calls++
 	s.LastCaller = path
-	s.stage(path).Visit.Calls++
+	s.stage(path).Work.Calls++
 	held := s.FrameOf(path).Conversations
 	if start.New || held[start.Conversation] == nil {
 		held[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
@@ -99,10 +99,10 @@ func (s *State) startCall(path string, start *event.CallStart) {
 	s.calls[start.Call] = &call{stage: path, conversation: held[start.Conversation], unspent: start.LimitUSD}
 }
 
-func (s *State) endCall(visit *Visit, c *Conversation, end *event.CallEnd) {
+func (s *State) endCall(work *Work, c *Conversation, end *event.CallEnd) {
 	if end.CostUSD == nil {
 		s.Ledger.Unpriced++
-		visit.Unpriced++
+		work.Unpriced++
 	}
 	if end.Failure != nil && end.Failure.Kind == "conversation_lost" {
 		c.State, c.Held = "", nil
@@ -110,8 +110,8 @@ func (s *State) endCall(visit *Visit, c *Conversation, end *event.CallEnd) {
 	if end.Answer == nil {
 		return
 	}
-	if visit.Answer, visit.Resumed = end.Answer, ""; len(end.Answer.Problems) > 0 {
-		visit.Unfit++
+	if work.Answer, work.Resumed = end.Answer, ""; len(end.Answer.Problems) > 0 {
+		work.Unfit++
 	}
 	held := map[string]string{}
 	maps.Copy(held, c.Held)

@@ -46,7 +46,7 @@ func (s *State) checkStart(path string, start *event.StageStart) error {
 		return fmt.Errorf("%q is in %q, which is not under way", path, start.Parent)
 	}
 	if item := start.Item; item != nil {
-		if fanOut := outer.Visit.FanOut; fanOut == nil || item.Index < 0 || item.Index >= fanOut.Count {
+		if fanOut := outer.Work.FanOut; fanOut == nil || item.Index < 0 || item.Index >= fanOut.Count {
 			return fmt.Errorf("%q has no item %d", start.Parent, item.Index)
 		}
 	}

@@ -71,7 +71,7 @@ func (s *State) FrameAt(subflow string) *Frame {
 func (s *State) FrameOf(stage string) *Frame { return s.FrameAt(s.Stage(stage).subflow) }
 
 func (s *State) startSubflow(path string, start *event.SubflowStart) {
-	s.stage(path).Visit.Changed = false
+	s.stage(path).Work.Changed = false
 	if frame := s.Subflows[path]; frame != nil {
 		frame.Start, frame.bounds = start, start.Bounds
 		return
@@ -92,7 +92,7 @@ func (f *Frame) advance(path string, end *event.StageEnd, waiting []Feedback) {
 	if end.MoveTo != "" {
 		f.Dir = end.MoveTo
 	}
-	if end.Next == "" {
+	if end.Treatment == event.Fatal {
 		f.Failure = end.Error
 		if end.Edge != nil && end.Edge.Exhausted {
 			f.Exceeded = end.Edge.Name
@@ -120,7 +120,7 @@ func (f *Frame) count(path string, end *event.StageEnd) {
 		}
 		f.Edges[asked.Name] = edge
 	}
-	sentBack := end.Outcome == "rejected" && end.Edge != nil && !end.Edge.Exhausted
+	sentBack := end.Outcome == "rejected" && end.Treatment != event.Exhausted
 	if rejection := path + ".rejected"; end.Kind == "gate" && !sentBack {
 		edge := f.Edges[rejection]
 		edge.Streak, edge.Granted = 0, 0

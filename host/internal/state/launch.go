@@ -34,16 +34,17 @@ func (s *State) resume(resume *event.Resume) {
 	// Whatever these calls had yet to report is lost.
 	for _, c := range s.calls {
 		s.Ledger.Unpriced++
-		s.stage(c.stage).Visit.Unpriced++
+		s.stage(c.stage).Work.Unpriced++
 	}
 	clear(s.calls)
 	if resume.Forgiven {
 		s.Ledger.Forgiven = s.Ledger.Unpriced
 	}
 	for _, stage := range s.Stages {
-		stage.Visit.Changed = stage.Visit.Changed || resume.Reloaded || len(resume.Data) > 0
-		if stage.Visit.Calls > 0 {
-			stage.Visit.Resumed = resume.Note
+		stage.Work.Changed = stage.Work.Changed || resume.Reloaded || len(resume.Data) > 0
+		stage.Work.open = stage.Work.open && resume.After == event.Waiting
+		if stage.Work.Calls > 0 {
+			stage.Work.Resumed = resume.Note
 		}
 	}
 	s.resumeFrame("", &s.Frame, resume)
@@ -60,10 +61,10 @@ func (s *State) resumeFrame(path string, frame *Frame, resume *event.Resume) {
 		frame.Edges[frame.Exceeded] = edge
 	}
 	if stage := s.Stages[Path(path, frame.Position)]; stage != nil && frame.Failure != "" {
-		stage.Visit.Resumed = resume.Note
+		stage.Work.Resumed = resume.Note
 	}
 	// A run that crashed after a stage had decided its end still comes to that end.
-	if s.End != nil {
+	if resume.After == event.Failed {
 		frame.Closing, frame.Failure, frame.Exceeded = nil, "", ""
 	}
 }

@@ -16,7 +16,7 @@ type Stage struct {
 	Result      map[string]event.Value // of the latest of those
 	Items       *Items                 // likewise, with for_each
 	CallsBefore int                    // how many calls the run had made by then
-	Visit       Visit                  // the one that has not
+	Work        Work                   // in the visit that has not ended
 	// Done is a branch that has ended in the present visit of its outer stage.
 	Done bool
 
@@ -31,8 +31,11 @@ type Items struct {
 	Results []map[string]event.Value
 }
 
-// A Visit is a stage's work so far.
-type Visit struct {
+// Work is what a stage has done so far in a visit, over all its attempts.
+type Work struct {
+	attempt int  // the number of the latest
+	open    bool // the latest attempt has neither failed nor been abandoned
+
 	Resumed string // the note for an agent whose work a resume takes up
 
 	Ledger
@@ -46,9 +49,16 @@ type Visit struct {
 	Changed  bool
 	FanOut   *event.FanOut
 	branches []string // the paths of those that have started
-	started  bool
-	heard    bool // an agent in the stage has had the feedback
+	heard    bool     // an agent in the stage has had the feedback
 	failure  *event.StageFail
+}
+
+// NextAttempt returns the number of the attempt that the stage's next start begins, or takes up after a wait.
+func (s Stage) NextAttempt() int {
+	if s.Work.open {
+		return s.Work.attempt
+	}
+	return s.Work.attempt + 1
 }
 
 // InRoot is true of a stage that is written in the run's own workflow, and is not an item.
@@ -75,15 +85,15 @@ func (s *State) stage(path string) *Stage {
 
 // ItemsSoFar returns the results of a for_each in its present visit, or nil for any other stage.
 func (s *State) ItemsSoFar(path string) *Items {
-	visit := s.Stage(path).Visit
-	if visit.FanOut == nil {
+	work := s.Stage(path).Work
+	if work.FanOut == nil {
 		return nil
 	}
-	items := &Items{Results: make([]map[string]event.Value, visit.FanOut.Count)}
-	if visit.FanOut.Map {
-		items.Keys = make([]string, visit.FanOut.Count)
+	items := &Items{Results: make([]map[string]event.Value, work.FanOut.Count)}
+	if work.FanOut.Map {
+		items.Keys = make([]string, work.FanOut.Count)
 	}
-	for _, path := range visit.branches {
+	for _, path := range work.branches {
 		branch := s.Stage(path)
 		if branch.Done && branch.isItem() && branch.start.Item.Index < len(items.Results) {
 			item := branch.start.Item
@@ -97,18 +107,18 @@ func (s *State) ItemsSoFar(path string) *Items {
 
 // StartedBranches returns the paths of the branches or items that have started in a stage's present visit.
 func (s *State) StartedBranches(path string) []string {
-	return slices.Clone(s.Stage(path).Visit.branches)
+	return slices.Clone(s.Stage(path).Work.branches)
 }
 
 // HasOpenSubflow says whether a subflow has begun and not ended in a stage or its branches.
 func (s *State) HasOpenSubflow(path string) bool {
-	return s.Subflows[path] != nil || slices.ContainsFunc(s.Stage(path).Visit.branches, s.HasOpenSubflow)
+	return s.Subflows[path] != nil || slices.ContainsFunc(s.Stage(path).Work.branches, s.HasOpenSubflow)
 }
 
 // holds says whether inner is the stage outer, or a branch of it at any depth.
 func (s *State) holds(outer, inner string) bool {
 	return outer == inner ||
-		slices.ContainsFunc(s.Stage(outer).Visit.branches, func(branch string) bool { return s.holds(branch, inner) })
+		slices.ContainsFunc(s.Stage(outer).Work.branches, func(branch string) bool { return s.holds(branch, inner) })
 }
 
 // subflowOf returns the path of the subflow in which a starting stage is written.
@@ -125,20 +135,21 @@ func (s *State) startStage(path string, start *event.StageStart) {
 	if frame := s.Subflows[subflow]; frame != nil && stage.start == nil {
 		frame.stages = append(frame.stages, path)
 	}
-	if start.Branch && !stage.Visit.started {
-		outer.Visit.branches = append(outer.Visit.branches, path)
+	if start.Branch && stage.Work.attempt == 0 {
+		outer.Work.branches = append(outer.Work.branches, path)
 	}
 	if start.Branch && start.Item == nil && (stage.start == nil || stage.start.Parent != start.Parent) {
 		outer.members = append(outer.members, path)
 	}
-	stage.subflow, stage.start, stage.Visit.started = subflow, start, true
+	stage.subflow, stage.start = subflow, start
+	stage.Work.attempt, stage.Work.open, stage.Work.failure = stage.NextAttempt(), true, nil
 }
 
 // fanOut fixes a collection, and forgets the items of an earlier one that are not in it.
 func (s *State) fanOut(path string, fanOut *event.FanOut) {
-	visit := &s.stage(path).Visit
+	work := &s.stage(path).Work
 	var kept []string
-	for _, inner := range visit.branches {
+	for _, inner := range work.branches {
 		index, stays := fanOut.Kept[inner]
 		branch := s.stage(inner)
 		if !stays || !branch.isItem() {
@@ -150,12 +161,12 @@ func (s *State) fanOut(path string, fanOut *event.FanOut) {
 		branch.start.Item = &event.Item{Index: index, Key: branch.start.Item.Key}
 		kept = append(kept, inner)
 	}
-	visit.FanOut, visit.branches, visit.Changed = fanOut, kept, false
+	work.FanOut, work.branches, work.Changed = fanOut, kept, false
 }
 
 func (s *State) endStage(path string, end *event.StageEnd) {
 	stage, frame, items := s.stage(path), s.FrameOf(path), s.ItemsSoFar(path)
-	heard, waiting := stage.Visit.heard || end.Kind == "agent" && items == nil, frame.Feedback
+	heard, waiting := stage.Work.heard || end.Kind == "agent" && items == nil, frame.Feedback
 	if inner := s.Subflows[path]; inner != nil {
 		waiting = inner.Feedback
 	} else if heard {
@@ -165,9 +176,9 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	s.release(path)
 	s.noteAllowed(path, stage.Visits+1, end)
 	stage.Kind, stage.Result, stage.Items = end.Kind, end.Result, items
-	stage.Visits, stage.CallsBefore, stage.Visit = stage.Visits+1, s.Ledger.Calls, Visit{}
+	stage.Visits, stage.CallsBefore, stage.Work = stage.Visits+1, s.Ledger.Calls, Work{}
 	if heard && stage.start != nil && stage.start.Parent != "" {
-		s.stage(stage.start.Parent).Visit.heard = true
+		s.stage(stage.start.Parent).Work.heard = true
 	}
 	if stage.Done = stage.isBranch(); !stage.Done {
 		frame.advance(path, end, waiting)
@@ -181,7 +192,7 @@ func (s *State) BranchSoFar(path string) (result map[string]event.Value, items *
 	if branch.Done {
 		return branch.Result, branch.Items
 	}
-	fail := branch.Visit.failure
+	fail := branch.Work.failure
 	if fail == nil {
 		return nil, nil
 	}
@@ -197,7 +208,7 @@ func (s *State) BranchSoFar(path string) (result map[string]event.Value, items *
 func (s *State) forgetUnstarted(path string) {
 	for _, member := range s.Stage(path).members {
 		if branch := s.Stages[member]; branch != nil && branch.start != nil && branch.start.Parent == path &&
-			!branch.Done && !branch.Visit.started {
+			!branch.Done && branch.Work.attempt == 0 {
 			branch.Result, branch.Items = nil, nil
 		}
 	}
@@ -212,7 +223,7 @@ func (s *State) release(path string) {
 			delete(s.Stages, inner)
 		}
 	}
-	for _, inner := range s.Stage(path).Visit.branches {
+	for _, inner := range s.Stage(path).Work.branches {
 		s.release(inner)
 		if branch := s.Stages[inner]; branch == nil || branch.isItem() {
 			delete(s.Stages, inner)
@@ -220,7 +231,7 @@ func (s *State) release(path string) {
 			branch.Done = false
 		} else { // it has failed, and its outer stage has allowed that
 			branch.Result, _ = s.BranchSoFar(inner)
-			branch.Items, branch.Visit = nil, Visit{}
+			branch.Items, branch.Work = nil, Work{}
 		}
 	}
 }
@@ -228,24 +239,24 @@ func (s *State) release(path string) {
 func (s *State) failStage(path string, fail *event.StageFail) {
 	s.Question = nil
 	stage := s.stage(path)
-	stage.Visit.failure = fail
+	stage.Work.failure, stage.Work.open = fail, false
 	if closing := s.FrameOf(path).Closing; closing != nil && !stage.isBranch() {
 		closing.Done, closing.Failure = true, fail.Error
 		s.release(path) // a finally stage starts afresh each time
-		stage.Visit = Visit{}
+		stage.Work = Work{attempt: stage.Work.attempt}
 	}
 	if !fail.Interrupted {
 		// The answers that led to this failure would only lead to it again.
-		stage.Visit.Answer, stage.Visit.Unfit, stage.Visit.Verdict = nil, 0, nil
+		stage.Work.Answer, stage.Work.Unfit, stage.Work.Verdict = nil, 0, nil
 	}
 	// With no work to lose, a resume evaluates the collection again, so that a person can correct it.
-	if stage.Visit.FanOut != nil && !slices.ContainsFunc(stage.Visit.branches, s.hasWork) {
+	if stage.Work.FanOut != nil && !slices.ContainsFunc(stage.Work.branches, s.hasWork) {
 		s.release(path)
-		stage.Visit.FanOut, stage.Visit.branches = nil, nil
+		stage.Work.FanOut, stage.Work.branches = nil, nil
 	}
 }
 
 func (s *State) hasWork(branch string) bool {
 	stage := s.Stage(branch)
-	return stage.Done || stage.Visit.Calls > 0 || s.Subflows[branch] != nil
+	return stage.Done || stage.Work.Calls > 0 || s.Subflows[branch] != nil
 }

@@ -34,6 +34,14 @@ type State struct {
 	calls            map[int]*call // those that have not ended
 }
 
+// OpenQuestion returns the number of the record of the question that waits for a person, or 0.
+func (s *State) OpenQuestion() int64 {
+	if s.Question == nil {
+		return 0
+	}
+	return s.QuestionSeq
+}
+
 // Apply folds the next event in, unless [State.Check] refuses it.
 func (s *State) Apply(e event.Event) error {
 	if err := s.Check(e); err != nil {
@@ -49,7 +57,7 @@ func (s *State) Apply(e event.Event) error {
 		s.elapsed += gap
 	}
 	if s.Question != nil {
-		s.stage(s.asker).Visit.Waited += gap
+		s.stage(s.asker).Work.Waited += gap
 	}
 
 	switch body := e.Body.(type) {
@@ -66,9 +74,9 @@ func (s *State) Apply(e event.Event) error {
 	case *event.SubflowStart:
 		s.startSubflow(e.Stage, body)
 	case *event.Question:
-		s.Question, s.QuestionSeq, s.asker, s.stage(e.Stage).Visit.Waited = body, e.Seq, e.Stage, 0
+		s.Question, s.QuestionSeq, s.asker, s.stage(e.Stage).Work.Waited = body, e.Seq, e.Stage, 0
 	case *event.Verdict:
-		s.Question, s.stage(e.Stage).Visit.Verdict = nil, body
+		s.Question, s.stage(e.Stage).Work.Verdict = nil, body
 	case *event.StageEnd:
 		s.endStage(e.Stage, body)
 	case *event.StageFail:

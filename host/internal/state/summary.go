@@ -10,13 +10,32 @@ import (
 	"github.com/flow/flow/host/event"
 )
 
+// Status is what the events say. Only the run's lock tells whether one that is running has crashed.
+func (s *State) Status() event.Status {
+	switch {
+	case s.End != nil:
+		return s.End.Status
+	case s.Question != nil:
+		return event.Waiting
+	}
+	return event.Running
+}
+
+// IdleStatus is the status of a run that is known to have no process.
+func (s *State) IdleStatus() event.Status {
+	if status := s.Status(); status != event.Running {
+		return status
+	}
+	return event.Crashed
+}
+
 // Summary says how the run stood at its latest event. It lacks only Folder.
 func (s *State) Summary() event.Summary {
 	summary := event.Summary{
 		ID:            s.Launch.ID,
 		Workflow:      s.Launch.Workflow,
 		Subject:       s.Launch.Subject,
-		Status:        event.Running,
+		Status:        s.Status(),
 		Steps:         []string{},
 		Data:          maps.Clone(s.Data),
 		Labels:        map[string]string{},
@@ -57,22 +76,21 @@ func (s *State) Summary() event.Summary {
 		}
 	}
 	if s.Question != nil {
-		summary.Status, summary.Stage = event.Waiting, s.asker
+		summary.Stage = s.asker
 	}
 	if end := s.End; end != nil {
-		summary.Status, summary.Error, summary.Result, summary.Present = end.Status, end.Error, end.Result, end.Present
+		summary.Error, summary.Result, summary.Present = end.Error, end.Result, end.Present
 	}
 	return summary
 }
 
 // noteAllowed counts a stage's end if it is a failure that the workflow has allowed.
 func (s *State) noteAllowed(path string, visit int, end *event.StageEnd) {
-	failure, failed := end.Result["error"]
-	if !failed {
+	if !end.FailureAllowed {
 		return
 	}
 	if s.allowedCount++; len(s.allowed) < maxListed {
-		text, _ := failure.Text() // one that is too long for its record is left to the journal
+		text, _ := end.Result["error"].Text() // one that is too long for its record is left to the journal
 		firstLine, _, _ := strings.Cut(text, "\n")
 		s.allowed = append(s.allowed, event.AllowedFailure{Stage: path, Visit: visit, Error: fmt.Sprintf("%.200s", firstLine)})
 	}

@@ -64,13 +64,11 @@ func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 		return nil, err
 	case answers && status == event.Waiting && now.Question == t.Question:
 		w.Log(fmt.Sprintf("run %s: going on with the answer", id))
-		given := event.Verdict{Approved: order.Verb == Approve, Feedback: order.Text}
-		return host.AnswerQuestion(ctx, id, t.Question, given, options)
+		given := event.Verdict{Approved: order.Verb == Approve, Feedback: order.Text, Question: t.Question}
+		return host.Answer(ctx, id, given, options)
 	case order.Verb == Resume && (now.Seq == t.Seq || !t.retried):
 		w.Log(fmt.Sprintf("run %s: resuming", id))
-		return host.Resume(ctx, id, host.ResumeOptions{
-			Options: options, Changes: host.KeepCopy, GrantCorrection: true, ForgiveUnpriced: true,
-		})
+		return host.Resume(ctx, id, host.ByPerson(options, host.KeepCopy))
 	case !t.retried, answers && verdict != order.Verb:
 		return nil, errors.New("the run has gone on from its question in another way, so the answer was not given")
 	case status == event.Crashed:

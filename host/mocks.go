@@ -10,8 +10,8 @@ import (
 	"github.com/flow/flow/host/workflow"
 )
 
-// A rehearsal answers for a test's mocks, and notes what the run takes.
-type rehearsal struct {
+// mocks answers the runner with a test's mocks, and notes which stages and edges the run takes.
+type mocks struct {
 	test     *workflow.Test
 	coverage *Coverage
 
@@ -20,25 +20,25 @@ type rehearsal struct {
 	faults []error        // of the test, which no assert can excuse
 }
 
-func (r *rehearsal) Mock(path string, stage *workflow.Stage) (fields map[string]json.RawMessage, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if label := r.test.MockLabel(path); label != "" {
-		fields, err = r.test.Mock(label, r.visits[path], stage)
-		r.visits[path]++
+func (m *mocks) Mock(path string, stage *workflow.Stage) (fields map[string]json.RawMessage, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if label := m.test.MockLabel(path); label != "" {
+		fields, err = m.test.Mock(label, m.visits[path], stage)
+		m.visits[path]++
 	} else if stage.Agent != nil || stage.Preview != nil || stage.Gate != nil && stage.Gate.Ask != nil {
 		err = fmt.Errorf("the %s %s has no mock; add mock %q { ... } to the test", stage.Kind, path, path)
 	}
 	if err != nil {
-		r.faults = append(r.faults, err)
+		m.faults = append(m.faults, err)
 	}
 	return fields, err
 }
 
-func (r *rehearsal) Took(in *workflow.Workflow, stage *workflow.Stage, end *event.StageEnd) {
-	r.coverage.take(in, stage.Name)
+func (m *mocks) Cover(in *workflow.Workflow, stage *workflow.Stage, end *event.StageEnd) {
+	m.coverage.take(in, stage.Name)
 	if end == nil || end.Edge == nil {
 		return
 	}
-	r.coverage.take(in, graph.EdgeName(stage.Name, end.Outcome, end.Edge.Exhausted))
+	m.coverage.take(in, graph.EdgeName(stage.Name, end.Outcome, end.Edge.Exhausted))
 }

@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// errWaiting is a gate whose question is on record, and has no answer yet.
+var errWaiting = errors.New("waiting for a person")
+
+// An Asker puts a gate's question to a person. It returns nil if they do not answer now.
+type Asker func(ctx context.Context, stage, question string, images []string) *event.Verdict
+
+// askPerson records a question, and then its verdict. It returns [errWaiting] if nobody answers now.
+func (a attempt) askPerson(ctx context.Context, text string, images []event.Image) (*event.Verdict, error) {
+	r, question := a.runner, &event.Question{Images: images, Wait: event.Wait{Reason: event.ForPerson}}
+	timeout, err := a.timeout()
+	if err != nil {
+		return nil, err
+	} else if timeout > 0 {
+		question.Wait.Until = time.Now().Add(timeout).UTC().Truncate(time.Microsecond)
+	}
+	if question.Text, err = r.journal.StoreText(text); err != nil {
+		return nil, err
+	}
+	if err := r.journal.Record(a.site.Path, question); err != nil {
+		return nil, err
+	}
+	// Whoever asks for a stop from now on finds the question on record, and sees to it.
+	if request := r.stopRequest(); request != nil {
+		return nil, &stageError{fmt.Errorf("%w at stage %q", request, a.site.Path)}
+	}
+	if r.ask == nil {
+		return nil, errWaiting
+	}
+	verdict, err := a.askOrHear(ctx, question)
+	if verdict == nil {
+		return nil, cmp.Or(err, context.Cause(ctx), errWaiting)
+	}
+	return verdict, r.journal.Record(a.site.Path, verdict)
+}
+
+// askOrHear asks the person here, unless a verdict comes first from another process.
+func (a attempt) askOrHear(ctx context.Context, question *event.Question) (*event.Verdict, error) {
+	r := a.runner
+	text, err := r.journal.Text(question.Text) // as it was stored, and so without secrets
+	if err != nil {
+		return nil, err
+	}
+	var images []string
+	for _, image := range question.Images {
+		images = append(images, r.journal.Join(image.File))
+	}
+	number := r.openQuestion()
+	asking, stop := context.WithCancelCause(ctx)
+	heard := make(chan *event.Verdict, 1)
+	go func() {
+		defer stop(errors.New("answered from the dashboard"))
+		heard <- r.journal.AwaitVerdict(asking, number)
+	}()
+	answered := r.ask(asking, a.site.Path, text, images)
+	stop(nil)
+	verdict := cmp.Or(<-heard, answered)
+	if verdict == nil {
+		return nil, nil
+	}
+	return &event.Verdict{Approved: verdict.Approved, Feedback: verdict.Feedback, Question: number}, nil
+}
