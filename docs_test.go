@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // TestExamplesInTheDocs loads every block of HCL. One that starts with a test is only parsed,

@@ -9,6 +9,20 @@ import (
 
 const module = "github.com/flow/flow/"
 
+// helpers are small packages that hold no part of flow's design, and that any other may use.
+var helpers = []string{
+	"internal/artifact", "internal/fault", "internal/filelock", "internal/gitenv", "internal/lookpath",
+	"internal/plainjson", "internal/shell", "internal/tail", "internal/version", "internal/words", "internal/xdg",
+}
+
+// frontEnds are what the commands offer beside running workflows.
+var frontEnds = []string{"internal/dashboard", "internal/graph", "internal/validate", "internal/workflowtest"}
+
+// foundations are what the engine stands on.
+var foundations = slices.Concat(helpers, []string{
+	"host/event", "internal/lang", "internal/plugin", "internal/preview", "internal/proc", "internal/work", "sdk",
+})
+
 // mayImport lists, for the packages under a path, the parts of this module that
 // they may import beside their own. The first path that fits decides.
 var mayImport = []struct {
@@ -16,22 +30,40 @@ var mayImport = []struct {
 	imports []string
 }{
 	{"bench", nil},
-	{"cmd/flow-fleet", []string{"cmd/internal", "host", "internal"}},
-	{"cmd/internal", []string{"host", "internal", "sdk"}},
-	{"cmd/flow", []string{"cmd/internal", "host", "internal", "plugins", "sdk", "workflows"}},
+	{"workflows", nil},
+	{"cmd/flow-fleet", slices.Concat(foundations, []string{"cmd/internal", "host", "internal/runview"})},
+	{"cmd/internal", slices.Concat(foundations, frontEnds, []string{"host", "internal/runview"})},
+	{"cmd/flow", slices.Concat(foundations, frontEnds, []string{
+		"cmd/internal", "host", "internal/runview", "plugins", "workflows",
+	})},
+
+	{"internal/dashboard", slices.Concat(foundations, []string{"host", "internal/graph", "internal/runview"})},
+	{"internal/workflowtest", slices.Concat(foundations, []string{"internal/engine", "internal/graph"})},
+	{"internal/graph", foundations},
+	{"internal/validate", foundations},
+
 	{"host/event", nil},
-	{"host/internal/state", []string{"host/event"}},
-	{"host", []string{"internal", "sdk"}},
+	{"host", slices.Concat(foundations, []string{"internal/engine"})},
+	{"internal/runview", slices.Concat(foundations, []string{"internal/engine/journal"})},
+	{"internal/engine/state", []string{"host/event"}},
+	{"internal/engine", foundations},
+
+	{"internal/lang", slices.Concat(helpers, []string{"host/event", "sdk"})},
+	{"internal/preview", slices.Concat(helpers, []string{"internal/lang", "internal/plugin", "internal/proc", "sdk"})},
+	{"internal/plugin", slices.Concat(helpers, []string{"internal/proc", "sdk"})},
+	{"internal/work", slices.Concat(helpers, []string{"internal/proc"})},
+	{"internal/proc", helpers},
+	{"internal/testing", slices.Concat(helpers, []string{"sdk"})},
+	{"internal", slices.Concat(helpers, []string{"sdk"})},
+
 	{"plugins/claude", []string{"sdk"}},
 	{"plugins/command", []string{"sdk"}},
 	{"plugins/codex", []string{"sdk"}},
 	{"plugins/pi", []string{"sdk"}},
 	{"plugins/preview-blender", []string{"sdk"}},
 	{"plugins/preview-web", []string{"sdk"}},
-	{"sdk/conformance", []string{"internal", "sdk"}},
+	{"sdk/conformance", slices.Concat(helpers, []string{"internal/plugin/launch", "internal/proc", "sdk"})},
 	{"sdk", []string{"internal/lookpath", "internal/tail"}},
-	{"internal", []string{"sdk"}},
-	{"workflows", nil},
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

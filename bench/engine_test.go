@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(flowtest.Main(m, "bench/floor")) }

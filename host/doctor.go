@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/flow/flow/host/internal/agent"
-	"github.com/flow/flow/host/internal/catalog"
-	"github.com/flow/flow/host/internal/redact"
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/redact"
+	"github.com/flow/flow/internal/plugin"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
 )
@@ -35,9 +35,6 @@ type Diagnosis struct {
 	Sandboxed bool     `json:"sandboxed"`
 	Warnings  []string `json:"warnings"`
 }
-
-// InstalledPlugins returns the names of the plugins that are files of their own.
-func InstalledPlugins() []string { return catalog.Names() }
 
 // Diagnose checks the named plugins side by side, and spends nothing. Of the options it uses only Executable.
 func Diagnose(ctx context.Context, names []string, options Options) ([]Diagnosis, error) {
@@ -63,13 +60,13 @@ func Diagnose(ctx context.Context, names []string, options Options) ([]Diagnosis
 
 // diagnose checks a plugin with its tool's own configuration.
 func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string) Diagnosis {
-	ctx, cancel := catalog.WithCheckTimeout(ctx, name)
+	ctx, cancel := plugin.WithCheckTimeout(ctx, name)
 	defer cancel()
 	var health sdk.Health
-	found, plugin, err := catalog.Open(ctx, pool, catalog.Query{Name: name, Executable: executable}, "")
+	found, running, err := plugin.Open(ctx, pool, plugin.Query{Name: name, Executable: executable}, "")
 	if err == nil {
-		defer plugin.Close()
-		health, err = examine(ctx, plugin, found, dir)
+		defer running.Close()
+		health, err = examine(ctx, running, found, dir)
 	}
 	credentials := redact.InEnvironment(os.Environ())
 	for _, variable := range slices.Concat(found.Description.Variables, health.Variables) {
@@ -89,7 +86,7 @@ func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string
 		Sandboxed:   health.Sandboxed,
 		Warnings:    append([]string{}, redactor.Texts(health.Warnings)...),
 	}
-	if problem, ok := errors.AsType[*catalog.Problem](err); ok {
+	if problem, ok := errors.AsType[*plugin.Problem](err); ok {
 		d.Problem, d.Remedy = redactor.Text(problem.Cause), redactor.Text(problem.Remedy)
 	} else if err != nil {
 		d.Problem = redactor.Text(err.Error())
@@ -97,7 +94,7 @@ func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string
 	return d
 }
 
-func examine(ctx context.Context, plugin *launch.Plugin, found catalog.Described, dir string) (sdk.Health, error) {
+func examine(ctx context.Context, running *launch.Plugin, found plugin.Described, dir string) (sdk.Health, error) {
 	if slices.ContainsFunc(found.Description.Options, func(option sdk.Option) bool { return option.Required }) {
 		return sdk.Health{}, nil // it can be checked only with a workflow's options
 	}
@@ -106,7 +103,7 @@ func examine(ctx context.Context, plugin *launch.Plugin, found catalog.Described
 	if levels := found.Description.Capabilities.Access; len(levels) > 0 && !slices.Contains(levels, sdk.Write) {
 		settings.Access = levels[0]
 	}
-	health, err := plugin.Check(ctx, settings)
+	health, err := running.Check(ctx, settings)
 	if err != nil {
 		return health, err
 	}

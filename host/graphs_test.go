@@ -13,7 +13,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/engine/state"
 )
 
 // drawWorkflow draws stages and edges with little regard for whether they make sense.

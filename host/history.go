@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/internal/engine/journal"
 )
 
 // ErrNoRun means that no run has the id.

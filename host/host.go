@@ -15,9 +15,9 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/engine"
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/internal/xdg"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/workflow"
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 func TestMain(m *testing.M) {
@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if err = errors.Join(err, os.Setenv("FLOW_RUNS_DIR", runs)); err != nil {
 		log.Fatal(err)
 	}
-	code := flowtest.Main(m, "internal/flowtest/flow-plugin-penny", "internal/flowtest/flow-plugin-preview-swatch")
+	code := flowtest.Main(m, "internal/testing/flowtest/flow-plugin-penny", "internal/testing/flowtest/flow-plugin-preview-swatch")
 	os.RemoveAll(runs)
 	os.Exit(code)
 }

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/journal"
+	"github.com/flow/flow/internal/engine/journal"
 )
 
 // An Index lists a history again and again, and reads only what has changed. It is safe for concurrent use.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/internal/flowtest"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 func TestKillEndsAProducerThatIsStuck(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/engine"
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/worktree"
+	"github.com/flow/flow/internal/engine"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/work"
 )
 
 // PruneOptions say which runs to keep. A run is removed only if neither OlderThan nor Keep keeps it.
@@ -37,14 +37,14 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 		if run.Status == event.Running || run.Status == event.Waiting || time.Since(run.Updated) < options.OlderThan {
 			continue
 		}
-		err := worktree.CheckSaved(run.Folder, journal.Folder(run.Folder).WorktreesDir())
+		err := work.CheckSaved(run.Folder, journal.Folder(run.Folder).WorktreesDir())
 		if err == nil && !options.DryRun {
 			err = remove(run)
 		}
 		switch {
 		case err == nil:
 			removed = append(removed, run)
-		case errors.Is(err, worktree.ErrUnsaved):
+		case errors.Is(err, work.ErrUnsaved):
 			if options.OnKept != nil {
 				options.OnKept(run, err)
 			}
@@ -72,9 +72,9 @@ func remove(run event.Summary) error {
 		}
 		// Look again, now that nothing can be at work in the folder and all of it can be read.
 		journal.OpenUp(run.Folder, 0o500)
-		if err := worktree.CheckSaved(run.Folder, folder.WorktreesDir()); err != nil {
+		if err := work.CheckSaved(run.Folder, folder.WorktreesDir()); err != nil {
 			return err
 		}
-		return worktree.RemoveAll(folder.WorktreesDir())
+		return work.RemoveAll(folder.WorktreesDir())
 	})
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/state"
-	"github.com/flow/flow/host/workflow"
-	"github.com/flow/flow/host/workflow/value"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // reload takes the workflow's files as they are now, if what the run has stored fits them.

@@ -9,12 +9,12 @@ import (
 	"slices"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/engine"
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/stage"
-	"github.com/flow/flow/host/internal/state"
-	"github.com/flow/flow/host/internal/suggest"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/stage"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/suggest"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // A reopened run is locked and read, and on its way to another launch. Until

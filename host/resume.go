@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // ResumeOptions say how a run goes on. Labels are added to those that it has.

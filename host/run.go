@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/engine"
+	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/proc"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flow/flow/host/internal/state"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // A skipFinder finds the stages that a reloaded workflow has in places which the run has already passed.

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/internal/stage"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/stage"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // StartOptions say what a new run works on.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/engine"
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // StopOptions say how a run is stopped from outside its process.

@@ -2,8 +2,8 @@ package host
 
 import (
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/journal"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // A Tail reads one run as it grows. After an error, open another.

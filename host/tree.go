@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/internal/state"
+	"github.com/flow/flow/internal/engine/state"
 )
 
 // A Node is a stage as it stood after its latest visit, with the branches or the subflow's stages in it.

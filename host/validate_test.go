@@ -13,7 +13,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // drawRead draws an expression that reads any stage, and may misspell a field.

@@ -17,9 +17,9 @@ import (
 
 	"github.com/flow/flow/cmd/flow-fleet/internal/fleet"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/flowtest"
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/flowtest"
+	"github.com/flow/flow/internal/testing/standin"
 )
 
 func TestTwentyRunsOutliveAWorkerAndTheServer(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(flowtest.Main(m, "cmd/flow-fleet")) }

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/host/preview"
-	"github.com/flow/flow/internal/blendertest"
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/preview"
+	"github.com/flow/flow/internal/testing/blendertest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 // A bench is a user's directory and home.

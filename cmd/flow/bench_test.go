@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/standin"
 )
 
 // bareCalls are how a script would put a prompt on stdin to each CLI.

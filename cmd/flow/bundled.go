@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/cmd/internal/cli"
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/plugins/claude"
 	"github.com/flow/flow/plugins/codex"
 	"github.com/flow/flow/plugins/command"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 // A workflow that uses no agent can still print an agent's key.

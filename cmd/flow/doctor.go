@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/internal/plugin"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -17,7 +18,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			"It exits 1 if any has a problem, so name the ones that you need.",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
-				names = slices.Compact(slices.Sorted(slices.Values(append(bundledNames(), host.InstalledPlugins()...))))
+				names = slices.Compact(slices.Sorted(slices.Values(append(bundledNames(), plugin.Names()...))))
 			}
 			self, err := executable()
 			if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/graph"
+	"github.com/flow/flow/internal/graph"
 )
 
 func (a *app) graphCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host/preview/publish"
-	"github.com/flow/flow/host/ui"
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/dashboard"
+	"github.com/flow/flow/internal/plugin/launch"
+	"github.com/flow/flow/internal/preview/publish"
 )
 
 func main() { os.Exit(int(run(os.Args[1:]))) }
@@ -23,7 +23,7 @@ func run(args []string) cli.Exit {
 		return serveBundled(args[1])
 	case len(args) == 2 && args[0] == publish.MonitorCommand:
 		return monitor(args[1])
-	case len(args) == 1 && args[0] == ui.ActCommand:
+	case len(args) == 1 && args[0] == dashboard.ActCommand:
 		return act()
 	}
 

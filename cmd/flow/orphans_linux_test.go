@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 const escaping = `workflow "w" {}

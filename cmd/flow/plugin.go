@@ -15,8 +15,8 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host/plugins"
-	"github.com/flow/flow/host/workflow/value"
+	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/internal/plugin/manage"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/sdk/conformance"
 )
@@ -28,13 +28,13 @@ func (a *app) pluginCommand() *cobra.Command {
 }
 
 // managing gives a command the user's plugins, and a context that a signal ends.
-func managing(do func(context.Context, plugins.Manager, []string) error) func(*cobra.Command, []string) error {
+func managing(do func(context.Context, manage.Manager, []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) error {
 		self, err := executable()
 		if err != nil {
 			return err
 		}
-		return do(cli.UntilSignal(), plugins.Manager{Executable: self, Bundled: bundledNames()}, args)
+		return do(cli.UntilSignal(), manage.Manager{Executable: self, Bundled: bundledNames()}, args)
 	}
 }
 
@@ -47,7 +47,7 @@ func (a *app) pluginNew() *cobra.Command {
 	kind := cmd.Flags().String("kind", "runtime", "runtime, for an agent, or producer, for previews")
 	sdkDir := cmd.Flags().String("sdk", "", "build against the checkout of flow in `DIR`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		made, err := plugins.New(".", args[0], *kind, *sdkDir)
+		made, err := manage.New(".", args[0], *kind, *sdkDir)
 		if err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (a *app) pluginCheck() *cobra.Command {
 	}
 	live := cmd.Flags().Bool("live", false, "also make about ten real calls to the plugin's model")
 	given := cmd.Flags().String("options", "{}", "give the plugin these options, as a `JSON` object")
-	cmd.RunE = managing(func(ctx context.Context, m plugins.Manager, args []string) error {
+	cmd.RunE = managing(func(ctx context.Context, m manage.Manager, args []string) error {
 		var object map[string]json.RawMessage
 		if json.Unmarshal([]byte(*given), &object) != nil || object == nil {
 			return errors.New(`--options takes a JSON object, such as '{"run": ["my-agent"]}'`)
@@ -105,7 +105,7 @@ func (a *app) pluginCheck() *cobra.Command {
 }
 
 // pluginArgv takes a plain word for a name, so that checking "claude" never runs a file of the project's.
-func pluginArgv(m plugins.Manager, word string) ([]string, error) {
+func pluginArgv(m manage.Manager, word string) ([]string, error) {
 	if !strings.Contains(word, "/") && !strings.HasPrefix(word, "flow-plugin-") {
 		return m.Argv(word)
 	}
@@ -126,7 +126,7 @@ func (a *app) pluginInstall() *cobra.Command {
 		Args: cli.OneArgument("where the plugin is"),
 	}
 	sum := cmd.Flags().String("sha256", "", "refuse the file unless it has this `CHECKSUM`; a URL needs one")
-	cmd.RunE = managing(func(ctx context.Context, m plugins.Manager, args []string) error {
+	cmd.RunE = managing(func(ctx context.Context, m manage.Manager, args []string) error {
 		entry, err := m.Install(ctx, args[0], *sum)
 		if err != nil {
 			return err
@@ -141,7 +141,7 @@ func (a *app) pluginList() *cobra.Command {
 		Use:   "list",
 		Short: "List every plugin, and where it came from",
 		Args:  cobra.NoArgs,
-		RunE: managing(func(ctx context.Context, m plugins.Manager, _ []string) error {
+		RunE: managing(func(ctx context.Context, m manage.Manager, _ []string) error {
 			return a.out.Plugins(m.List(ctx))
 		}),
 	}
@@ -152,7 +152,7 @@ func (a *app) pluginRemove() *cobra.Command {
 		Use:   "remove NAME[@VERSION]",
 		Short: "Undo an install: of one version, or of all",
 		Args:  cli.OneArgument("the plugin's name"),
-		RunE: managing(func(ctx context.Context, m plugins.Manager, args []string) error {
+		RunE: managing(func(ctx context.Context, m manage.Manager, args []string) error {
 			versions, err := m.Remove(ctx, args[0])
 			if err != nil {
 				return err

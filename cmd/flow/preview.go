@@ -12,7 +12,7 @@ import (
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/internal/preview/publish"
 )
 
 // A previewer is what the subcommands of flow preview share.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/flow/flow/cmd/internal/cli"
-	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/internal/preview/publish"
 )
 
 func (p *previewer) liveCommand() *cobra.Command {

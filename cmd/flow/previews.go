@@ -9,8 +9,8 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host/preview"
-	"github.com/flow/flow/host/ui"
+	"github.com/flow/flow/internal/dashboard"
+	"github.com/flow/flow/internal/preview"
 )
 
 const (
@@ -114,7 +114,7 @@ func (a *app) previewsOpenCommand() *cobra.Command {
 }
 
 func (a *app) writePreviewPage(ref, file string, open bool) error {
-	path, err := ui.WritePreview(ref, file)
+	path, err := dashboard.WritePreview(ref, file)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (a *app) writePreviewPage(ref, file string, open bool) error {
 }
 
 func (a *app) watchPreview(ctx context.Context, ref string, port uint16, open bool) error {
-	handler, err := ui.WatchPreview(ref)
+	handler, err := dashboard.WatchPreview(ref)
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/flowtest"
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/flowtest"
+	"github.com/flow/flow/internal/testing/standin"
 )
 
 // escapes starts processes in every way that a command has of outliving itself,

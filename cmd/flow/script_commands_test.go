@@ -28,9 +28,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/flowtest"
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/flowtest"
+	"github.com/flow/flow/internal/testing/standin"
 )
 
 type sessionKey struct{}

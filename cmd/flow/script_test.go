@@ -12,17 +12,17 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/blendertest"
-	"github.com/flow/flow/internal/flowtest"
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/blendertest"
+	"github.com/flow/flow/internal/testing/flowtest"
+	"github.com/flow/flow/internal/testing/standin"
 )
 
 func TestMain(m *testing.M) {
 	agenttest.ServeMCPIfAsked()
 	os.Exit(flowtest.Main(m, "plugins/command/flow-plugin-command",
-		"internal/flowtest/flow-plugin-penny", "internal/flowtest/flow-plugin-preview-swatch",
-		"internal/flowtest/flow-plugin-faulty", "plugins/claude/flow-plugin-claude"))
+		"internal/testing/flowtest/flow-plugin-penny", "internal/testing/flowtest/flow-plugin-preview-swatch",
+		"internal/testing/flowtest/flow-plugin-faulty", "plugins/claude/flow-plugin-claude"))
 }
 
 // agentCLIs are the runtimes that drive a pinned CLI.

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 func (r *soakRun) checkResult(run event.Summary) {

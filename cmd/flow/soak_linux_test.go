@@ -24,8 +24,8 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 var (

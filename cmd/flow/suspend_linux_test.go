@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 // A suspension is a workflow whose work notes its id in the file "renders", and lasts while the file "hold" exists.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/workflowtest"
 )
 
 func (a *app) testCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) testCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var tester host.Tester
+		var tester workflowtest.Tester
 		if tester.Executable, err = executable(); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host/ui"
+	"github.com/flow/flow/internal/dashboard"
 )
 
 func (a *app) uiCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) uiCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dashboard, err := ui.NewDashboard(ui.Config{RunsDir: a.runsDir, Executable: self})
+		dashboard, err := dashboard.NewDashboard(dashboard.Config{RunsDir: a.runsDir, Executable: self})
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ type privateHandler interface {
 
 // serve answers on loopback until a signal comes.
 func (a *app) serve(ctx context.Context, handler privateHandler, port uint16, open bool) error {
-	server, err := ui.Listen(port)
+	server, err := dashboard.Listen(port)
 	if err != nil {
 		return fmt.Errorf("%w\nchoose another --port, or leave it out for any that is free", err)
 	}
@@ -76,7 +76,7 @@ func act() cli.Exit {
 	defer stop()
 	self, err := executable()
 	if err == nil {
-		err = ui.Act(ctx, self, os.Stdin, os.Stdout)
+		err = dashboard.Act(ctx, self, os.Stdin, os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "flow:", err)

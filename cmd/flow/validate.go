@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/internal/cli"
-	"github.com/flow/flow/host"
+	"github.com/flow/flow/internal/validate"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -27,14 +27,14 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			validations, err := host.Validate(cmd.Context(), paths, host.Options{Executable: self})
+			validations, err := validate.Files(cmd.Context(), paths, self)
 			if err != nil {
 				return err
 			}
 			if err := a.out.Validations(validations); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(validations, func(v host.Validation) bool { return v.Err != nil }) {
+			if slices.ContainsFunc(validations, func(v validate.Result) bool { return v.Err != nil }) {
 				return cli.Refused
 			}
 			return nil

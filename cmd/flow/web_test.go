@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/internal/testing/agenttest"
 )
 
 // TestWeb runs the web producer. Its scenarios serve their pages with Python.

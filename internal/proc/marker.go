@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/flow/flow/internal/keeper"
+	"github.com/flow/flow/internal/proc/keeper"
 )
 
 // A marker is the name of a variable that all of one owner's processes inherit.

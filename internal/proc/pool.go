@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/flow/flow/internal/keeper"
+	"github.com/flow/flow/internal/proc/keeper"
 )
 
 // ErrKilled is returned for a program that would start after [Pool.Kill].

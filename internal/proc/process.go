@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/flow/flow/internal/fault"
-	"github.com/flow/flow/internal/keeper"
 	"github.com/flow/flow/internal/lookpath"
+	"github.com/flow/flow/internal/proc/keeper"
 	"github.com/flow/flow/internal/tail"
 )
 

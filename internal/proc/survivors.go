@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/fault"
-	"github.com/flow/flow/internal/keeper"
+	"github.com/flow/flow/internal/proc/keeper"
 )
 
 // A SurvivorsError names the processes that could not be ended, such as those that have become another user's.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/flow/flow/internal/keeper"
+	"github.com/flow/flow/internal/proc/keeper"
 )
 
 // MkdirTemp makes a folder in root for [Command.TempDir]. A keeper knows of it before it

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/internal/testing/agenttest"
 	"github.com/flow/flow/sdk"
 )
 

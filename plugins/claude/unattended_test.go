@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/internal/testing/agenttest"
 	"github.com/flow/flow/plugins/claude"
 	"github.com/flow/flow/sdk"
 )

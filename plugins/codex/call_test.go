@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/standin"
 	"github.com/flow/flow/sdk"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/internal/agenttest"
-	"github.com/flow/flow/internal/standin"
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/standin"
 	"github.com/flow/flow/plugins/codex"
 	"github.com/flow/flow/sdk"
 )

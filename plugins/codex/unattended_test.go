@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/internal/testing/agenttest"
 	"github.com/flow/flow/sdk"
 )
 

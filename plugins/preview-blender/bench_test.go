@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/internal/blendertest"
+	"github.com/flow/flow/internal/testing/blendertest"
 )
 
 // BenchmarkWarmDraft takes turns between a warm draft and a fresh Blender that renders

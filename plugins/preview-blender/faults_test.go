@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/internal/blendertest"
+	"github.com/flow/flow/internal/testing/blendertest"
 	"github.com/flow/flow/sdk"
 )
 

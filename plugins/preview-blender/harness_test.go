@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/flow/flow/internal/blendertest"
+	"github.com/flow/flow/internal/testing/blendertest"
 	"github.com/flow/flow/sdk"
 )
 

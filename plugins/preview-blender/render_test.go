@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flow/flow/internal/blendertest"
+	"github.com/flow/flow/internal/testing/blendertest"
 )
 
 func TestQuickShowsARedCube(t *testing.T) {

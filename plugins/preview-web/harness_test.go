@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/internal/agenttest"
+	"github.com/flow/flow/internal/testing/agenttest"
 	"github.com/flow/flow/sdk"
 )
 

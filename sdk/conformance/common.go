@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/sdk"
 )

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
 )

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flow/flow/internal/flowtest"
+	"github.com/flow/flow/internal/testing/flowtest"
 	"github.com/flow/flow/sdk/conformance"
 )
 
-func TestMain(m *testing.M) { os.Exit(flowtest.Main(m, "internal/flowtest/flow-plugin-faulty")) }
+func TestMain(m *testing.M) {
+	os.Exit(flowtest.Main(m, "internal/testing/flowtest/flow-plugin-faulty"))
+}
 
 // outcomes returns the names of the rules by how they went.
 func outcomes(t *testing.T, live bool, env ...string) map[conformance.Outcome][]string {

@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/internal/artifact"
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/sdk"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/internal/launch"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/sdk"
 )
 

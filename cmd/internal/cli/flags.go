@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // LaunchFlags are those of every command that sets a run going.

@@ -3,7 +3,7 @@ package view
 import (
 	"strings"
 
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // Formatted lists the files that flow fmt changed, or would change, and says why it passed over others.

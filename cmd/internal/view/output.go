@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/words"
 )

@@ -5,19 +5,19 @@ import (
 	"math"
 	"strings"
 
-	"github.com/flow/flow/host/plugins"
+	"github.com/flow/flow/internal/plugin/manage"
 	"github.com/flow/flow/sdk/conformance"
 )
 
 // Plugins prints a table of plugins.
-func (o *Output) Plugins(entries []plugins.Entry) error {
+func (o *Output) Plugins(entries []manage.Entry) error {
 	if o.JSON {
 		return Document(o, entries)
 	}
 	rows := []line{{{"NAME", faint}, {"VERSION", faint}, {"KIND", faint}, {"FROM", faint}}}
 	for _, e := range entries {
 		s, from := plain, e.Source
-		if e.Origin == plugins.Installed {
+		if e.Origin == manage.Installed {
 			from = "installed from " + from
 		}
 		if !e.Active {
@@ -35,7 +35,7 @@ func (o *Output) Plugins(entries []plugins.Entry) error {
 }
 
 // Installed says what was installed.
-func (o *Output) Installed(e plugins.Entry) error {
+func (o *Output) Installed(e manage.Entry) error {
 	if o.JSON {
 		return Document(o, e)
 	}

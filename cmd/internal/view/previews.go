@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/host/preview"
+	"github.com/flow/flow/internal/preview"
 	"github.com/flow/flow/internal/words"
 )
 

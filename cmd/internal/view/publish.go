@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/flow/flow/host/preview"
-	"github.com/flow/flow/host/preview/publish"
+	"github.com/flow/flow/internal/preview"
+	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/words"
 )
 

@@ -6,20 +6,20 @@ import (
 	"os"
 	"strings"
 
-	"github.com/flow/flow/host"
 	"github.com/flow/flow/internal/words"
+	"github.com/flow/flow/internal/workflowtest"
 )
 
 // A TestReport is all that flow test found.
 type TestReport struct {
-	Passed  int               `json:"passed"`
-	Failed  int               `json:"failed"`
-	Tests   []host.TestResult `json:"tests"`
-	Untaken []host.Untaken    `json:"untaken"`
+	Passed  int                       `json:"passed"`
+	Failed  int                       `json:"failed"`
+	Tests   []workflowtest.TestResult `json:"tests"`
+	Untaken []workflowtest.Untaken    `json:"untaken"`
 }
 
 // Add counts a result in.
-func (r *TestReport) Add(result host.TestResult) {
+func (r *TestReport) Add(result workflowtest.TestResult) {
 	if r.Tests = append(r.Tests, result); result.Passed {
 		r.Passed++
 	} else {
@@ -28,7 +28,7 @@ func (r *TestReport) Add(result host.TestResult) {
 }
 
 // TestResult tells of one test as it ends.
-func (o *Output) TestResult(result host.TestResult) {
+func (o *Output) TestResult(result workflowtest.TestResult) {
 	mark := span{"✓ ", green}
 	if !result.Passed {
 		mark = span{"✗ ", red}

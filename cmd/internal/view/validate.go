@@ -7,8 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/validate"
 	"github.com/flow/flow/internal/words"
 )
 
@@ -39,7 +39,7 @@ type position struct {
 func positionOf(p hcl.Pos) position { return position{p.Line, p.Column} }
 
 // Validations prints the problems on stderr, and the verdict on stdout.
-func (o *Output) Validations(validations []host.Validation) error {
+func (o *Output) Validations(validations []validate.Result) error {
 	report, faulty := validationReport{Diagnostics: []diagnostic{}}, 0
 	for _, v := range validations {
 		if report.Files = append(report.Files, v.Path); v.Err != nil {
@@ -64,7 +64,7 @@ func (o *Output) Validations(validations []host.Validation) error {
 	}
 }
 
-func diagnosticsOf(v host.Validation) (all []diagnostic) {
+func diagnosticsOf(v validate.Result) (all []diagnostic) {
 	refusal, ok := errors.AsType[*workflow.Error](v.Err)
 	if !ok {
 		return []diagnostic{{File: v.Path, Summary: "Unreadable workflow", Detail: v.Err.Error()}}

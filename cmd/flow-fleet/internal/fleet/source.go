@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/gitenv"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // Prepare pins a source's ref to a commit, and checks the workflow and its input there.

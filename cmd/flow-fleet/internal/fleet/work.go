@@ -11,7 +11,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // work does what is left of a task, which the journal says, and returns why not if it is refused.

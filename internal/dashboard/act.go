@@ -1,0 +1,74 @@
+package dashboard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
+)
+
+// ActCommand is the one argument with which the dashboard starts flow for [Act].
+const ActCommand = "__act"
+
+// An action is what a button asks for. It travels on stdin, since anybody can read arguments.
+type action struct {
+	Verb       string
+	RunsDir    string
+	ID         string
+	Question   int64
+	Feedback   string
+	Now        bool
+	Changes    host.Changes
+	MaxCostUSD *float64
+}
+
+// A receipt says that the action has begun, or why not.
+type receipt struct{ Error string }
+
+// Act carries out a dashboard's request in a process of its own, so that the
+// run outlives the dashboard. It replies as soon as the run is under way.
+func Act(ctx context.Context, executable string, request io.Reader, reply io.Writer) error {
+	var a action
+	if err := json.NewDecoder(request).Decode(&a); err != nil {
+		return err
+	}
+	var r receipt
+	run, err := a.begin(ctx, host.Options{Executable: executable, RunsDir: a.RunsDir, MaxCostUSD: a.MaxCostUSD})
+	if err != nil {
+		r.Error = withRemedy(err)
+	}
+	_ = json.NewEncoder(reply).Encode(r) // the dashboard may have closed
+	if run != nil {
+		_, err = run.Wait()
+	}
+	return err
+}
+
+// begin returns no run if none goes on in this process.
+func (a action) begin(ctx context.Context, options host.Options) (*host.Run, error) {
+	switch a.Verb {
+	case "stop":
+		_, err := host.Stop(ctx, a.ID, host.StopOptions{Options: options, Reason: "from the dashboard", Now: a.Now})
+		return nil, err
+	case "resume":
+		return host.Resume(ctx, a.ID, host.ByPerson(options, a.Changes))
+	case "approve", "reject":
+		verdict := event.Verdict{Approved: a.Verb == "approve", Feedback: a.Feedback, Question: a.Question}
+		return host.Answer(ctx, a.ID, verdict, options)
+	}
+	return nil, fmt.Errorf("there is no action %q", a.Verb)
+}
+
+func withRemedy(err error) string {
+	if _, changed := errors.AsType[*host.ChangedError](err); changed {
+		return err.Error() + "\nChoose which to go on with, when you resume."
+	}
+	if _, spent := errors.AsType[*host.SpentError](err); spent {
+		return err.Error() + "\nGive it a larger budget."
+	}
+	return err.Error()
+}

@@ -1,0 +1,93 @@
+package dashboard
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/internal/dashboard/internal/timeline"
+	"github.com/flow/flow/internal/preview"
+)
+
+// A frame is what one visit to a preview stage saw.
+type frame struct {
+	*timeline.Visit
+	Number  int // from 1, among the stage's
+	Bundle  *preview.Bundle
+	Picture *media
+	Err     error
+}
+
+// A previewRow is a preview beside its stage. The stage's latest has a scrubber over all its frames.
+type previewRow struct {
+	frame
+	Before *frame
+	Count  int    // of frames; 0 for no scrubber
+	Param  string // which holds the scrubber's place in the page's URL
+}
+
+func (r *run) newPreviewRow(v *timeline.Visit, request *http.Request) *previewRow {
+	if v.BundleDir() == "" {
+		return nil
+	}
+	visits := r.timeline.Previews[v.Path]
+	if i := slices.Index(visits, v); i < len(visits)-1 {
+		return &previewRow{frame: r.frame(visits, i)}
+	}
+	view := &previewRow{Count: len(visits), Param: "at." + v.Path}
+	i := min(max(1, int(number(request, view.Param, int64(len(visits))))), len(visits)) - 1
+	if view.frame = r.frame(visits, i); i > 0 {
+		view.Before = new(r.frame(visits, i-1))
+	}
+	return view
+}
+
+func (r *run) frame(visits []*timeline.Visit, i int) frame {
+	f := frame{Visit: visits[i], Number: i + 1}
+	// The journal has the path that the folder had then.
+	_, name, _ := strings.Cut(f.BundleDir(), "/"+r.timeline.Launch.ID+"/previews/")
+	f.Bundle, f.Err = preview.OpenBundle(filepath.Join(r.Folder, "previews", name))
+	if f.Err == nil && r.folder(f.Bundle) == "" {
+		f.Bundle, f.Err = nil, notFoundError("The bundle is outside the run's folder.")
+	}
+	if f.Err == nil {
+		f.Picture = pictureOf(f.Bundle, r)
+	}
+	return f
+}
+
+// folder is empty for a bundle that is not the run's own.
+func (r *run) folder(b *preview.Bundle) string {
+	folder, err := preview.RealPath(r.Folder)
+	name, inside := strings.CutPrefix(b.Dir, folder+"/")
+	if err != nil || !inside {
+		return ""
+	}
+	return r.RawURL(name)
+}
+
+// canVisit holds for every file, because of the headers that it is served with.
+func (*run) canVisit(preview.Artifact) bool { return true }
+
+func previewPage(r *run, request *http.Request) ([]byte, error) {
+	seq, _ := strconv.ParseInt(request.PathValue("seq"), 10, 64) // there is no event 0
+	for _, visits := range r.timeline.Previews {
+		i := slices.IndexFunc(visits, func(v *timeline.Visit) bool { return v.Seq == seq })
+		if i < 0 {
+			continue
+		}
+		f := r.frame(visits, i)
+		if f.Err != nil {
+			return nil, f.Err
+		}
+		return render(dashboardKit(), "run-preview", fmt.Sprintf("%s %d", f.Path, f.Number), struct {
+			frame
+			Run  *run
+			View previewView
+		}{f, r, bundleView(f.Bundle, r)})
+	}
+	return nil, notFoundError("The run has no such preview.")
+}

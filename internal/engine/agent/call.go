@@ -1,0 +1,193 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/sdk"
+)
+
+// call makes one call in a plugin process of its own, and returns how many processes it left.
+func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, err error) {
+	runtime := c.Runtimes[task.Agent.Runtime]
+	health := runtime.healthOf(task.Agent)
+	record, sent, err := c.prepare(task, t, runtime.Description.Capabilities)
+	if err != nil {
+		return 0, err
+	}
+	plugin, err := runtime.Start(ctx, c.Pool, task.Env)
+	if err != nil {
+		return 0, err
+	}
+	defer func() {
+		leftovers = plugin.Close()
+		err = errors.Join(err, plugin.Survivors())
+	}()
+
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	l := newListener(c, task, record, abort)
+	if err := l.begin(ctx, cmp.Or(task.Settings.Model, health.Model), t.afterLoss); err != nil {
+		return 0, err
+	}
+	request := sdk.Request{
+		Settings:     task.Settings,
+		Prompt:       record.Request, // as it was recorded, and so without secrets
+		Schema:       record.Schema,
+		Conversation: t.conversation.State,
+		FilesDir:     c.Journal.FilesDir(),
+	}
+	request.Dir = record.Dir
+	if health.Priced { // otherwise the tool would go by prices that it has guessed
+		request.MaxCostUSD = record.LimitUSD
+	}
+	for _, image := range record.Images {
+		request.Images = append(request.Images, sdk.Image{Path: c.Journal.Join(image.File), MediaType: image.MediaType})
+	}
+	answer, callErr := plugin.Call(ctx, request, l.hear)
+	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
+		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
+	}
+	if _, overBudget := errors.AsType[*BudgetError](callErr); overBudget || callErr != nil && ctx.Err() == nil {
+		// A tool that stops at its limit has a word for that, but this is the cause.
+		callErr = cmp.Or(l.spent(), callErr)
+	}
+
+	end := &event.CallEnd{Call: record.Call}
+	if callErr != nil {
+		end.Failure = failureOf(callErr)
+	} else if end.Answer, err = c.accept(task, answer, runtime.Description.Capabilities, record); err != nil {
+		return 0, err
+	} else if !l.compacted {
+		end.Received = sent
+	}
+	if err := l.finish(end); err != nil {
+		return 0, err
+	}
+	return 0, explain(task, callErr)
+}
+
+// prepare composes a call's request, and begins its record.
+func (c *Caller) prepare(task *Task, t turn, can sdk.Capabilities) (*event.CallRecord, map[string]string, error) {
+	record := &event.CallRecord{
+		Stage:        task.Path,
+		Runtime:      task.Agent.Runtime,
+		Conversation: task.Conversation,
+		New:          !t.continues(),
+		Started:      time.Now().UTC(),
+		Prompt:       task.Prompt,
+		Settings:     settingsRecord(task.Settings),
+	}
+	var over *BudgetError
+	c.Journal.View(func(s *state.State) { _, over = budgetLeft(s) })
+	if over != nil {
+		return nil, nil, over
+	}
+	var err error
+	if record.Dir, err = workDir(task, t); err != nil {
+		return nil, nil, err
+	}
+	var lastAnswer string
+	if t.work.Answer != nil {
+		if lastAnswer, err = c.Journal.Text(t.work.Answer.Text); err != nil {
+			return nil, nil, err
+		}
+	}
+	r := compose(task, t, can, lastAnswer)
+	record.Request, record.Images, record.Omitted = r.text.String(), r.images, r.omitted
+	if task.Output != nil && can.TypedOutput {
+		record.Schema = askedType(*task.Output, can).Schema()
+	}
+	return record, r.sent, nil
+}
+
+func settingsRecord(s sdk.Settings) event.Settings {
+	var options map[string]json.RawMessage
+	_ = json.Unmarshal(s.Options, &options) // flow encoded them itself
+	record := event.Settings{
+		Access:       string(s.Access),
+		Model:        s.Model,
+		Effort:       s.Effort,
+		Instructions: s.Instructions != "",
+		Env:          slices.Sorted(maps.Keys(s.Env)),
+		Skills:       s.Skills,
+		MCPScope:     string(s.MCPScope),
+		Options:      slices.Sorted(maps.Keys(options)),
+	}
+	for _, server := range s.MCPServers {
+		record.MCPServers = append(record.MCPServers, server.Name)
+	}
+	return record
+}
+
+// accept checks an answer, and stores it whether it fits or not.
+func (c *Caller) accept(
+	task *Task, answer sdk.Answer, can sdk.Capabilities, record *event.CallRecord,
+) (stored *event.Answer, err error) {
+	// The answer is checked as it is recorded, since a problem may quote a part of it.
+	record.Text, record.Output = answer.Text, nil
+	if json.Valid(answer.Output) {
+		record.Output = answer.Output
+	}
+	c.Journal.RedactCall(record)
+	answer.Text, stored = record.Text, &event.Answer{}
+	if record.Output != nil {
+		answer.Output = record.Output
+	}
+	if task.Output == nil {
+		record.Output = nil
+	} else {
+		var output json.RawMessage
+		if output, record.Problems = checkAnswer(answer, *task.Output, can); output != nil {
+			record.Output = output
+		}
+		stored.Problems = record.Problems
+		if stored.Output, err = c.Journal.StoreJSON(output); err != nil {
+			return nil, err
+		}
+	}
+	stored.Text, err = c.Journal.StoreText(answer.Text)
+	return stored, err
+}
+
+// FailureKind returns the kind of a stage's failure, or "" if it has none.
+func FailureKind(err error) sdk.FailureKind {
+	if failure, ok := errors.AsType[*sdk.Failure](err); ok {
+		return failure.Kind
+	}
+	return ""
+}
+
+func failureOf(err error) *event.Failure {
+	failure := &event.Failure{Kind: string(cmp.Or(FailureKind(err), sdk.Other)), Message: err.Error()}
+	if typed, ok := errors.AsType[*sdk.Failure](err); ok {
+		failure.ResetsAt = typed.ResetsAt.UTC()
+	}
+	return failure
+}
+
+// explain adds to a runtime's failure its name, its kind and what to do about it.
+func explain(task *Task, err error) error {
+	failure, ok := errors.AsType[*sdk.Failure](err)
+	if !ok {
+		return err
+	}
+	var remedy string
+	switch {
+	case failure.Kind == sdk.Auth:
+		remedy = "\nsign in to " + task.Agent.Runtime + " again, or correct its key"
+	case failure.Kind == sdk.RateLimit && !failure.ResetsAt.IsZero():
+		remedy = "\nthe limit ends at " + failure.ResetsAt.Format("2006-01-02 15:04:05 MST")
+	case failure.Kind == sdk.Context:
+		remedy = "\nask for less at once, or set fresh = true"
+	}
+	return fmt.Errorf("%s (%s): %w%s", task.Agent.Runtime, failure.Kind, err, remedy)
+}

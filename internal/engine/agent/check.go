@@ -1,0 +1,123 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/plugin"
+	"github.com/flow/flow/internal/plugin/launch"
+	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/sdk"
+)
+
+// A Checker makes the checks of plugins that come before a run.
+type Checker struct {
+	Pool       *proc.Pool
+	Executable string
+	Dir        string
+}
+
+// Check checks the runtimes that a workflow uses, side by side. The result also
+// holds those that failed, since their credentials must stay out of the error.
+func (c Checker) Check(ctx context.Context, plan *workflow.Plan, budgeted bool) (Runtimes, error) {
+	runtimes := Runtimes{}
+	for _, agent := range plan.Agents {
+		if runtimes[agent.Runtime] == nil {
+			runtimes[agent.Runtime] = &Runtime{}
+		}
+		runtimes[agent.Runtime].agents = append(runtimes[agent.Runtime].agents, agent)
+	}
+	names := slices.Sorted(maps.Keys(runtimes))
+	errs := make([]error, len(names))
+	var checks sync.WaitGroup
+	for i, name := range names {
+		checks.Go(func() { errs[i] = c.check(ctx, name, runtimes[name], plan.Plugins[name], budgeted) })
+	}
+	checks.Wait()
+	return runtimes, errors.Join(errs...)
+}
+
+func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted workflow.Plugin, budgeted bool) error {
+	ctx, cancel := plugin.WithCheckTimeout(ctx, name)
+	defer cancel()
+	query := plugin.Query{Name: name, Version: wanted.Version, Executable: c.Executable}
+	described, running, err := plugin.Open(ctx, c.Pool, query, plugin.Runtime)
+	if r.Described = described; err != nil {
+		return err
+	}
+	defer running.Close()
+	if err := r.Require(wanted.Version); err != nil {
+		return err
+	}
+	if err := (Runtimes{name: r}).Fit(r.agents); err != nil {
+		return err
+	}
+	if r.health, err = c.checkAgents(ctx, running, r); err != nil {
+		return err
+	}
+	for i, agent := range r.agents {
+		health, stage := r.health[i], agent.Stage.Name
+		if err := r.Verdict(health, wanted.ToolVersion); err != nil {
+			return err
+		}
+		if budgeted && !health.Priced && agent.Price == nil {
+			return fmt.Errorf("a budget cannot be kept: %s reports no cost for %s in stage %q\n"+
+				"give that agent a price block, or run without a budget", r.Name, cmp.Or(health.Model, "its calls"), stage)
+		}
+		r.warnings = append(r.warnings, health.Warnings...)
+		if agent.Access == sdk.Write && !health.Sandboxed {
+			r.warnings = append(r.warnings, `there is no sandbox, so with access "write" its commands can do all that you can`)
+		}
+	}
+	return nil
+}
+
+// checkAgents asks once for each distinct set of settings, and returns the health of each agent.
+func (c Checker) checkAgents(ctx context.Context, running *launch.Plugin, r *Runtime) ([]sdk.Health, error) {
+	health, first := make([]sdk.Health, len(r.agents)), map[string]int{}
+	keys := make([]string, len(r.agents))
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i, agent := range r.agents {
+		keys[i] = r.checkKey(agent)
+		if _, asked := first[keys[i]]; asked {
+			continue
+		}
+		first[keys[i]] = i
+		settings := agent.Settings
+		settings.Dir = c.Dir
+		group.Go(func() (err error) {
+			health[i], err = running.Check(ctx, settings)
+			return err
+		})
+	}
+	err := group.Wait()
+	for i, key := range keys {
+		health[i] = health[first[key]]
+	}
+	return health, err
+}
+
+// checkKey is the same for settings that one check covers. Many items may each have a variable
+// that only names their work, so between those only the variables that the runtime reads count.
+func (r *Runtime) checkKey(agent *workflow.Settings) string {
+	settings, stage := agent.Settings, ""
+	if agent.OnlyEnvVaries {
+		settings.Instructions, settings.Env, stage = "", maps.Clone(settings.Env), agent.Stage.Name
+		maps.DeleteFunc(settings.Env, func(name, _ string) bool {
+			isRead := func(v sdk.Variable) bool { return v.Name == name }
+			return name != "PATH" && name != "HOME" && !slices.ContainsFunc(r.Description.Variables, isRead)
+		})
+	}
+	key, _ := json.Marshal(settings) // it holds only text and valid JSON
+	return stage + string(key)
+}

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/sdk"
+)
+
+// longValue is the size from which a context value is worth sending only once.
+const longValue = 1 << 10
+
+// A request is the text and pictures of one call.
+type request struct {
+	text    strings.Builder
+	images  []event.Image
+	omitted []string
+	// sent has a digest of each context value in the text, by name. A short one's
+	// counts too, since it displaces a long one that went by the same name.
+	sent map[string]string
+}
+
+func (r *request) section(title, body string) {
+	if r.text.Len() > 0 {
+		r.text.WriteString("\n\n")
+	}
+	fmt.Fprintf(&r.text, "# %s\n\n%s", title, body)
+}
+
+// compose writes a call's request. lastAnswer is the text of an answer that did not fit.
+func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *request {
+	r := &request{sent: map[string]string{}}
+	reask := t.work.Answer != nil
+	if !reask || !t.continues() {
+		r.text.WriteString(task.Prompt)
+		r.addContext(task, t)
+		if task.Feedback != "" {
+			r.section("Feedback", task.Feedback)
+		}
+		r.images = task.Images
+	}
+	if t.work.Resumed != "" {
+		r.section("Resumed", t.work.Resumed+"\n\nSome of this work may be done already. "+
+			"See how it stands, and continue it; do not start over.")
+	}
+	if reask && !t.continues() {
+		r.section("Your last answer", lastAnswer)
+	}
+	if reask {
+		r.section("Answer again", "Your answer does not have the required form:\n\n- "+
+			strings.Join(t.work.Answer.Problems, "\n- ")+"\n\nThe work itself need not be done again.")
+	}
+	if task.Output != nil && (reask || !can.TypedOutput) {
+		r.section("Form of the answer", "Give your final answer as JSON that fits this JSON Schema:\n\n"+
+			string(askedType(*task.Output, can).Schema()))
+	}
+	return r
+}
+
+func (r *request) addContext(task *Task, t turn) {
+	for _, section := range task.Context {
+		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(section.Text)))[:32]
+		held, known := t.conversation.Held[section.Name]
+		if len(section.Text) >= longValue && held == digest {
+			r.omitted = append(r.omitted, section.Name)
+			continue
+		}
+		r.section(section.Name, section.Text)
+		if len(section.Text) >= longValue || known {
+			r.sent[section.Name] = digest
+		}
+	}
+	if len(r.omitted) > 0 {
+		r.section("Already received", "These are unchanged since you received them earlier in this conversation:\n\n- "+
+			strings.Join(r.omitted, "\n- "))
+	}
+}
+
+// wrapperField holds an answer that is no object, for runtimes that take a schema.
+const wrapperField = "value"
+
+// askedType is the type that the model is asked for. Every runtime's schema needs an object at its root.
+func askedType(output value.Type, can sdk.Capabilities) value.Type {
+	if output.Kind == value.Object || !can.TypedOutput {
+		return output
+	}
+	return value.Type{Kind: value.Object, Fields: []value.Field{{Name: wrapperField, Type: output}}}
+}

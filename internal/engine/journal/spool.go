@@ -1,0 +1,67 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"hash"
+	"os"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/lang/value"
+)
+
+// A spool turns a stream of any length into a text value, in flat memory.
+type spool struct {
+	journal *Journal
+	size    int
+	start   []byte   // all of it, while it is short
+	file    *os.File // all of it, while it is within the limit
+	sum     hash.Hash
+}
+
+func (s *spool) Write(p []byte) (n int, err error) {
+	switch s.size += len(p); {
+	case s.size <= maxInline:
+		s.start = append(s.start, p...)
+		return len(p), nil
+	case s.size > value.MaxBytes:
+		s.drop()
+		return len(p), nil
+	case s.file == nil:
+		if s.file, err = os.CreateTemp(s.journal.Join(valuesDir), partialPrefix); err != nil {
+			return 0, writeError(err)
+		}
+		s.sum = sha256.New()
+		s.start = append(s.start, p...)
+		return len(p), s.spill(s.start)
+	}
+	return len(p), s.spill(p)
+}
+
+func (s *spool) spill(p []byte) error {
+	s.sum.Write(p)
+	_, err := s.file.Write(p)
+	if err != nil {
+		s.drop()
+	}
+	return writeError(err)
+}
+
+func (s *spool) drop() {
+	if s.file != nil {
+		s.file.Close()
+		os.Remove(s.file.Name())
+	}
+	s.file, s.size = nil, value.MaxBytes+1
+}
+
+// value ends the stream.
+func (s *spool) value() (event.Value, error) {
+	switch {
+	case s.size > value.MaxBytes:
+		return event.Value{TooLarge: true}, nil
+	case s.file == nil:
+		return s.journal.storeRedactedText(string(s.start))
+	}
+	name := valueName([sha256.Size]byte(s.sum.Sum(nil)), ".txt")
+	return event.Value{File: name}, s.journal.commit(s.file, name, nil)
+}

@@ -1,0 +1,156 @@
+// Package engine launches runs. A [Launcher] gathers what a run needs, check by
+// check, records the launch, and sets the runner going. Whether a run may be
+// started, resumed or answered is for package host to say.
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/redact"
+	"github.com/flow/flow/internal/engine/runner"
+	"github.com/flow/flow/internal/engine/stage"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/gitenv"
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/preview/publish"
+	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/work"
+)
+
+// Options are what the engine needs to know of whoever launches a run.
+type Options struct {
+	Executable string // the absolute path of the flow program
+	Labels     map[string]string
+	OnEvent    func(event.Event)
+	Ask        runner.Asker
+	Test       runner.Test
+	Env        []string // for the stages; nil means this process's own
+}
+
+// A Launcher prepares one launch of a run. It must end with a call that returns a [Run], or with [Launcher.AbandonOn].
+type Launcher struct {
+	// Budget is the command's, if it is set before [Launcher.Bind], and otherwise the workflow's. It may stay nil.
+	Budget  *event.Budget
+	Binding *workflow.Binding
+	Journal *journal.Journal
+
+	options   Options
+	folder    journal.Folder
+	tools     stage.Tools
+	runtimes  agent.Runtimes
+	producers []event.Plugin
+	variables []string
+}
+
+// NewLauncher starts nothing, and changes nothing in the run's folder.
+func NewLauncher(folder journal.Folder, options Options) *Launcher {
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
+	return &Launcher{options: options, folder: folder, tools: stage.Tools{
+		Env:     gitenv.OwnRepository(options.Env),
+		Secrets: redact.New(redact.InEnvironment(options.Env)...),
+		Pool:    proc.NewPool(options.Executable, owner(folder)),
+	}}
+}
+
+// Open locks and reads a run that exists.
+func (l *Launcher) Open() (err error) {
+	if l.Journal, err = journal.Open(l.folder, l.tools.Secrets); err != nil {
+		return err
+	}
+	var startDir, dir string
+	l.Journal.View(func(s *state.State) { startDir, dir = s.Launch.Dir, s.Dir })
+	l.tools.Secrets.Add(redact.InDirectory(startDir)...)
+	worktrees, _ := work.List(l.folder.WorktreesDir()) // a damaged record must not keep a run from being stopped
+	for _, w := range worktrees {
+		l.tools.Secrets.Add(redact.InCopies(w.WorkDir(), w.Copied)...)
+	}
+	l.tools.Secrets.Add(redact.InDirectory(dir)...)
+	return nil
+}
+
+// EndLeftovers ends what is left of the processes of a run that is not running, and counts them.
+func EndLeftovers(folder journal.Folder) (int, error) { return proc.Sweep(owner(folder)) }
+
+// owner names a run to its processes, the same by whatever links its folder is reached.
+func owner(folder journal.Folder) string {
+	// A new run's folder, and those above it, may have yet to be made.
+	for existing, rest := string(folder), ""; existing != "/"; existing = filepath.Dir(existing) {
+		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
+			return filepath.Join(resolved, rest)
+		}
+		rest = filepath.Join(filepath.Base(existing), rest)
+	}
+	return string(folder)
+}
+
+// AbandonOn cleans up if *err is set, and takes the secrets out of it.
+func (l *Launcher) AbandonOn(err *error) {
+	if *err == nil {
+		return
+	}
+	if left := l.endProcesses(); left != nil {
+		*err = errors.Join(*err, left)
+	}
+	if l.Journal != nil {
+		l.Journal.Close()
+	}
+	// An error that holds no secret keeps its type.
+	if clean := l.tools.Secrets.Text((*err).Error()); clean != (*err).Error() {
+		*err = errors.New(clean)
+	}
+}
+
+// endProcesses returns an error if a producer leaves a process that cannot be ended.
+func (l *Launcher) endProcesses() error {
+	defer l.tools.Pool.Close()
+	if l.tools.Publisher == nil {
+		return nil
+	}
+	return l.tools.Publisher.Close()
+}
+
+// Bind gives the workflow its input, and checks all that the input settles.
+func (l *Launcher) Bind(w *workflow.Workflow, input map[string]workflow.Given) (err error) {
+	if err := l.tools.Pool.Warm(); err != nil { // a keeper boots while the workflow is bound
+		return err
+	}
+	l.Binding, err = w.Bind(input)
+	l.tools.Publisher = publish.New(publish.Config{
+		Executable: l.options.Executable,
+		Owner:      owner(l.folder),
+		Wanted:     l.Binding.Plan.Plugins,
+		Redact:     l.tools.Secrets.Text,
+	})
+	for name, text := range l.Binding.Plan.Secrets {
+		l.tools.Secrets.Add(redact.Secret{Name: name, Value: text})
+	}
+	if l.Budget == nil && l.Binding.MaxCostUSD != nil {
+		l.Budget = &event.Budget{MaxCostUSD: *l.Binding.MaxCostUSD, Source: event.FromWorkflow}
+	}
+	return err
+}
+
+// CheckResume makes the workflow's resume checks, which see data as given.
+func (l *Launcher) CheckResume(ctx context.Context, data map[string]event.Value, reloading bool) error {
+	return l.runner().CheckResume(ctx, data, reloading)
+}
+
+// EndScope returns what expressions see of the run once it has ended.
+func (l *Launcher) EndScope() *workflow.Scope { return l.runner().EndScope() }
+
+// Pool runs programs as part of the run.
+func (l *Launcher) Pool() *proc.Pool { return l.tools.Pool }
+
+func (l *Launcher) runner() runner.Run {
+	tools := l.tools
+	tools.Files, tools.Agents = l.Journal, &agent.Caller{Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes}
+	return runner.Run{Binding: l.Binding, Journal: l.Journal, Tools: &tools, Ask: l.options.Ask, Test: l.options.Test}
+}

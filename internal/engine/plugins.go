@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/plugin"
+	"github.com/flow/flow/internal/preview/publish"
+)
+
+// CheckPlugins checks the runtimes and the producers that the run can come to need, side by side.
+func (l *Launcher) CheckPlugins(ctx context.Context, dir string) (err error) {
+	checker := agent.Checker{Pool: l.tools.Pool, Executable: l.options.Executable, Dir: dir}
+	producersErr := make(chan error, 1)
+	go func() { producersErr <- l.checkProducers(ctx, dir) }()
+	l.runtimes, err = checker.Check(ctx, l.Binding.Plan, l.Budget != nil)
+	err = errors.Join(err, <-producersErr)
+	variables, credentials := l.runtimes.Variables()
+	l.variables = variables
+	l.tools.Secrets.Add(credentials...)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// checkProducers leaves each producer running, and its tool warm.
+func (l *Launcher) checkProducers(ctx context.Context, dir string) error {
+	for _, settings := range l.Binding.Plan.Previews {
+		request := publish.Request{
+			Project:    filepath.Join(dir, "project"), // the run may have yet to make it
+			Producer:   settings.Producer,
+			Recipe:     settings.Recipe,
+			Options:    settings.Options,
+			OptionsDir: settings.OptionsDir,
+		}
+		name := plugin.ProducerPrefix + settings.Producer
+		checked, err := l.tools.Publisher.Check(ctx, request, settings.Deferred...)
+		if err != nil {
+			return settings.Blame(err)
+		}
+		if !slices.ContainsFunc(l.producers, func(p event.Plugin) bool { return p.Name == name }) {
+			l.producers = append(l.producers, event.Plugin{
+				Name: name, Version: checked.Description.Version, Path: checked.Path,
+				Tool: checked.Description.Tool.Name, ToolVersion: checked.Health.ToolVersion, Warnings: checked.Health.Warnings,
+			})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/stage"
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/plugin/launch"
+	"github.com/flow/flow/internal/proc"
+)
+
+// An attempt takes one stage, or one branch, from the record of its start to that of its end or its failure.
+type attempt struct {
+	runner runner
+	site   stage.Site
+	branch *branch // nil unless the stage is one
+}
+
+func (r runner) newAttempt(block *workflow.Stage, path string, b *branch) attempt {
+	moment := r.moment(block)
+	site := stage.Site{
+		Tools: r.tools, Block: block, Path: path, Subflow: r.subflow, Items: r.items, Concurrency: r.concurrency,
+		CallsSince: r.callsSince(block.Name), Verdict: r.stage(path).Work.Verdict,
+	}
+	for _, feedback := range r.waitingFeedback() {
+		site.FeedbackImages = append(site.FeedbackImages, feedback.Images...)
+	}
+	if b != nil {
+		site.Concurrency, moment.Item = b.concurrency, b.item
+		if b.item != nil && b.item.Key == nil {
+			site.Items += "-" + b.item.Digest()[:8]
+		}
+	}
+	site.Scope = r.binding.At(moment)
+	a := attempt{runner: r, site: site, branch: b}
+	a.site.Ask = a.askPerson
+	return a
+}
+
+// job returns the stage's work inside all that every kind shares. The first wrapper is the outermost.
+func (a attempt) job() stage.Job {
+	return a.withMock(a.withServices(a.withTimeout(a.work)))
+}
+
+func (a attempt) work(ctx context.Context) (stage.Result, error) {
+	switch {
+	case a.hasItems():
+		return stage.Result{}, a.runItems(ctx)
+	case a.site.Block.Kind == workflow.ParallelStage:
+		return stage.Result{}, a.runParallel(ctx)
+	case a.site.Block.Kind == workflow.SubflowStage:
+		return a.runSubflow(ctx)
+	}
+	return stage.Run(ctx, a.site)
+}
+
+// hasItems is true of a for_each as a whole. Its mock, timeout and allow_failure are each item's.
+func (a attempt) hasItems() bool { return a.site.Block.ForEach != nil && a.site.Scope.Item == nil }
+
+// run makes the attempt and records how it ended. An error is why its workflow fails.
+func (a attempt) run(ctx context.Context) error {
+	if err := a.runner.journal.Record(a.site.Path, a.start()); err != nil {
+		return err
+	}
+	result, err := a.job()(ctx)
+	if errors.Is(err, errWaiting) {
+		return err
+	}
+	if err != nil && a.cutShort(ctx, err) {
+		return a.interrupt(result, context.Cause(ctx), err)
+	}
+	end, err := a.conclude(result, err)
+	if _, named := errors.AsType[*stageError](err); named {
+		return a.fail(result, err, false, err)
+	} else if err != nil {
+		return a.fail(result, err, false, &stageError{fmt.Errorf("stage %q failed: %w", a.site.Path, err)})
+	}
+	a.tellTest(end)
+	return a.runner.journal.Record(a.site.Path, end)
+}
+
+func (a attempt) start() *event.StageStart {
+	description, _ := a.site.Scope.Text(a.site.Block.Description) // it was checked at launch, and is only for show
+	start := &event.StageStart{
+		Kind:        string(a.site.Block.Kind),
+		Visit:       a.site.Scope.Visit,
+		Attempt:     a.runner.stage(a.site.Path).NextAttempt(),
+		Description: description,
+		Parent:      a.site.Subflow,
+	}
+	if b := a.branch; b != nil {
+		if start.Parent, start.Branch = b.parent, true; b.item != nil {
+			start.Item = &event.Item{Index: b.index, Key: b.item.Key}
+		}
+	}
+	return start
+}
+
+// A stageError names the stage where it arose, so the stages around that one add nothing to it.
+type stageError struct{ error }
+
+func (e *stageError) Unwrap() error { return e.error }
+
+// interrupt records an attempt that failed with err because its context had ended with cause.
+func (a attempt) interrupt(result stage.Result, cause, err error) error {
+	if _, named := errors.AsType[*stageError](err); named {
+		return a.fail(result, cause, true, err)
+	}
+	failure := fmt.Errorf("%w in stage %q", cause, a.site.Path)
+	if !a.runner.halts(cause) {
+		failure = fmt.Errorf("stage %q was cut short by a stage around it: %w", a.site.Path, cause)
+	}
+	if deaf, ok := errors.AsType[*launch.DeafError](err); ok {
+		failure = fmt.Errorf("%w\n%w", failure, deaf)
+	}
+	return a.fail(result, cause, true, &stageError{errors.Join(failure, proc.SurvivorsIn(err))})
+}
+
+// fail records an attempt that has no outcome, and returns the failure of its workflow.
+func (a attempt) fail(result stage.Result, cause error, interrupted bool, failure error) (err error) {
+	a.tellTest(nil)
+	fail := &event.StageFail{
+		Error:       cause.Error(),
+		Kind:        string(agent.FailureKind(cause)),
+		Interrupted: interrupted,
+		Log:         result.Log,
+		Ended:       result.LeftoverProcesses,
+	}
+	if a.branch != nil && a.branch.item == nil { // its parallel block may yet allow the failure
+		delete(result.Fields, "output")
+		if fail.Result, err = a.runner.journal.StoreAll(result.Fields); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(a.runner.journal.Record(a.site.Path, fail), failure)
+}

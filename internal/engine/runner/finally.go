@@ -1,0 +1,50 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/proc"
+)
+
+// close runs the finally stage, unless that has ended already. It can turn success into failure, never the reverse.
+func (r runner) close(ctx context.Context) (event.RunEnd, error) {
+	var cleanErr error
+	if finally := r.binding.Workflow.Finally; finally != nil && !r.closing().Done {
+		if cleanErr = r.clean(ctx); errors.Is(cleanErr, journal.ErrWrite) || errors.Is(cleanErr, errWaiting) {
+			return event.RunEnd{}, cleanErr
+		}
+	}
+	closing := r.closing()
+	if closing.Failure == "" && proc.SurvivorsIn(cleanErr) != nil { // of its services, which end after it
+		closing.Failure = cleanErr.Error()
+	}
+	end, reason := closing.End.RunEnd, closing.End.Error
+	if closing.Failure != "" {
+		reason = strings.TrimSpace(fmt.Sprintf("%s\nthe finally stage failed: %s", reason, closing.Failure))
+	} else if end.Status == event.Succeeded {
+		return end, nil
+	}
+	if closing.End.Halted || r.halts(cleanErr) {
+		return end, halt{errors.New(reason)}
+	}
+	return end, errors.New(reason)
+}
+
+func (r runner) clean(ctx context.Context) (err error) {
+	defer r.stopServices(&err)
+	if ctx.Err() != nil {
+		// The stop that ended the run must not end its clean-up too. A kill still does.
+		ctx, r.interrupted = context.WithoutCancel(ctx), nil
+	}
+	if r.cleaning = true; r.openQuestion() == 0 { // a clean-up that waits for a person can be stopped too
+		r.unwinding = nil
+	}
+	finally := r.binding.Workflow.Finally
+	return r.newAttempt(finally, state.Path(r.subflow, finally.Name), nil).run(ctx)
+}

@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/internal/lang/workflow"
+)
+
+// EndScope returns what expressions see of a run that has ended.
+func (run Run) EndScope() *workflow.Scope {
+	return run.Binding.At(run.newRunner(context.Background()).moment(nil))
+}
+
+// progress reads a run's values from its journal. Expressions see only what is
+// stored, so they see the same after a resume.
+type progress struct {
+	runner runner
+
+	// end is the record that is about to be written for the stage ending, whose own expressions see it already.
+	end    *event.StageEnd
+	ending *workflow.Stage
+}
+
+func (p progress) Data(name string) (cty.Value, error) {
+	if p.end != nil {
+		if stored, set := p.end.Set[name]; set {
+			return p.read(stored)
+		}
+	}
+	return p.read(p.runner.datum(name))
+}
+
+// latest returns a stage's latest result, and its items if it has a for_each.
+func (p progress) latest(name string) (map[string]event.Value, *state.Items) {
+	path := state.Path(p.runner.subflow, name)
+	isNamed := func(s *workflow.Stage) bool { return s.Name == name }
+	switch {
+	case p.ending != nil && isNamed(p.ending):
+		return p.end.Result, p.runner.itemsSoFar(path)
+	case p.ending != nil && slices.ContainsFunc(p.ending.Branches, isNamed):
+		return p.runner.branchSoFar(path)
+	}
+	known := p.runner.stage(path)
+	return known.Result, known.Items
+}
+
+func (p progress) Result(stage, field string) (cty.Value, error) {
+	result, _ := p.latest(stage)
+	if result == nil {
+		return cty.NilVal, workflow.ErrNotRun
+	}
+	return p.read(result[field])
+}
+
+func (p progress) Items(stage string) (keys []string, results []workflow.Fields, err error) {
+	_, items := p.latest(stage)
+	if items == nil {
+		return nil, nil, workflow.ErrNotRun
+	}
+	for _, result := range items.Results {
+		results = append(results, func(field string) (cty.Value, error) { return p.read(result[field]) })
+	}
+	return items.Keys, results, nil
+}
+
+func (p progress) Port(service string) (int, error) { return p.runner.services.Port(service) }
+
+func (p progress) Feedback() (string, error) {
+	var texts []string
+	for _, feedback := range p.runner.waitingFeedback() {
+		text, err := p.runner.journal.Text(feedback.Text)
+		if err != nil {
+			return "", err
+		}
+		if text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return strings.Join(texts, "\n\n"), nil
+}
+
+func (p progress) read(stored event.Value) (cty.Value, error) {
+	content, isJSON, err := p.runner.journal.Read(stored)
+	switch {
+	case err != nil:
+		return cty.NilVal, err
+	case isJSON:
+		return value.FromJSON(content)
+	}
+	return value.Text(string(content)), nil
+}

@@ -1,0 +1,68 @@
+package stage
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/lang/workflow"
+)
+
+// Mock returns the result that a test gives a stage. It still evaluates the stage, so that a mistake there shows.
+func Mock(site Site, given map[string]json.RawMessage) (result Result, err error) {
+	if plan := kinds[site.Block.Kind]; plan != nil {
+		_, err = plan(site)
+	} else if site.Block.Subflow != nil {
+		_, err = site.Scope.SubflowInput()
+	}
+	if err != nil {
+		return result, err
+	}
+	var mock struct {
+		Error, Feedback *string
+		Accepted        *bool
+		Stdout, Stderr  string
+		ExitCode        int `json:"exit_code"`
+	}
+	if err := json.Unmarshal(Field(given).JSON, &mock); err != nil {
+		return result, fmt.Errorf("its mock: %w", err)
+	}
+	result.Fields = mockDefaults(site.Block)
+	for name, data := range given {
+		result.Fields[name] = event.Value{JSON: data}
+	}
+
+	report := finished{shown: "its mock", code: mock.ExitCode, output: mock.Stdout + mock.Stderr}.report(math.MaxInt)
+	switch {
+	case mock.Error != nil:
+		return result, errors.New(*mock.Error)
+	case site.Block.Gate != nil:
+		if mock.ExitCode != 0 {
+			result.Feedback = report
+		}
+		result.Rejected = !*cmp.Or(mock.Accepted, new(mock.ExitCode == 0))
+		result.Feedback = *cmp.Or(mock.Feedback, &result.Feedback)
+	case mock.ExitCode != 0:
+		return result, errors.New(report)
+	}
+	if site.Block.Command != nil && given["output"] == nil && !result.Rejected {
+		return result, readOutput(site, result.Fields)
+	}
+	return result, nil
+}
+
+// mockDefaults returns the fields that a mock may leave out, and that would then be null.
+func mockDefaults(block *workflow.Stage) Fields {
+	switch {
+	case block.Agent != nil:
+		return Fields{"cost_usd": Field(0), "tokens": Field(event.Tokens{})}
+	case block.Command != nil:
+		return Fields{"exit_code": Field(0)}
+	case block.Preview != nil:
+		return Fields{"cached": Field(false), "status": Field("ok")}
+	}
+	return Fields{}
+}

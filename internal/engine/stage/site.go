@@ -1,0 +1,133 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/redact"
+	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/preview/publish"
+	"github.com/flow/flow/internal/proc"
+)
+
+// Tools are what a run lends to the jobs of its stages.
+type Tools struct {
+	Files     Files
+	Pool      *proc.Pool
+	Agents    *agent.Caller
+	Publisher *publish.Publisher
+	// Secrets serves to refuse a secret where it cannot be redacted, and to add those that a job brings in.
+	Secrets *redact.Redactor
+	Env     []string // the variables that programs inherit
+}
+
+// Files is the part of a [journal.Journal] that a job may use: the run's folder, without its events.
+type Files interface {
+	Join(names ...string) string
+	PreviewsDir() string
+	WorktreesDir() string
+	Text(stored event.Value) (string, error)
+	StoreText(text string) (event.Value, error)
+	StoreFile(content []byte, extension string) (string, error)
+	CaptureLog(stage string, endSize int) *journal.Capture
+	CaptureValues(stage string, endSize int) *journal.Capture
+}
+
+// A Site is where in a run a stage is attempted, and all that its job may know of the run.
+type Site struct {
+	Tools *Tools
+	Block *workflow.Stage
+	Scope *workflow.Scope
+
+	Path    string
+	Subflow string // the path of the subflow that the stage is written in, if any
+	// Items has a short digest of each item of a list that the stage is in. Unlike
+	// a map's key, an index can stand for another item in the next visit.
+	Items string
+	// Concurrency is how many stages can be at work together with this one, itself included.
+	Concurrency int
+
+	// FeedbackImages are the pictures that wait for the next agent.
+	FeedbackImages []event.Image
+	// CallsSince are the agent calls that the run has made since the stage last ended.
+	CallsSince CallSpan
+	// Verdict is a person's answer to the stage, if one is on record already.
+	Verdict *event.Verdict
+	// Ask puts a question to a person.
+	Ask func(ctx context.Context, text string, images []event.Image) (*event.Verdict, error)
+}
+
+// A CallSpan is the agent calls with the numbers from First to Last. It is empty if First is the greater.
+type CallSpan struct {
+	First, Last int
+	LastCaller  string // the path of the stage that made the last one
+}
+
+// Environment returns the variables with which the stage's programs and plugins start.
+func (s Site) Environment() []string {
+	return append(slices.Clip(s.Tools.Env),
+		"FLOW_RUN_ID="+s.Scope.RunID, "FLOW_RUN_FILES="+s.Scope.FilesDir, "FLOW_STAGE="+s.Path)
+}
+
+// inDir resolves a path that starts at run.dir.
+func (s Site) inDir(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Scope.Dir, path)
+}
+
+// Images evaluates an attach, and copies its pictures into the run's folder, so
+// that an agent sees what was meant even if a later stage overwrites the file.
+func (s Site) Images(attach *workflow.Expr) ([]event.Image, error) {
+	paths, err := s.Scope.Texts(attach)
+	if err != nil {
+		return nil, err
+	}
+	var images []event.Image
+	for _, path := range paths {
+		path = s.inDir(path)
+		content, mediaType, err := readImage(path)
+		if fault.Is(err) {
+			return nil, err
+		} else if err != nil {
+			return nil, s.Scope.Invalid(attach, err)
+		}
+		file, err := s.Tools.Files.StoreFile(content, "."+strings.TrimPrefix(mediaType, "image/"))
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, event.Image{Path: strings.ToValidUTF8(path, "\uFFFD"), File: file, MediaType: mediaType})
+	}
+	return images, nil
+}
+
+func readImage(path string) (content []byte, mediaType string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, "", err
+	}
+	defer file.Close()
+	if content, err = io.ReadAll(io.LimitReader(file, value.MaxBytes+1)); err != nil {
+		return nil, "", err
+	}
+	if len(content) > value.MaxBytes {
+		return nil, "", fmt.Errorf("the file %s is over the limit of %d MiB", path, value.MaxBytes>>20)
+	}
+	mediaType = http.DetectContentType(content)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		return nil, "", fmt.Errorf("the file %s is no PNG, JPEG, GIF or WebP image; text goes in context", path)
+	}
+	return content, mediaType, nil
+}

@@ -1,0 +1,85 @@
+package publish
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/internal/preview"
+)
+
+// A render is what the cache knows of one bundle. Which files a project depends
+// on shows only by rendering it, so the cache finds the renders of the project's
+// own content, and then compares the files that each of them depended on.
+type render struct {
+	Producer      string            `json:"producer"`
+	ClaimsProject bool              `json:"claims_project"`
+	Recipe        string            `json:"recipe"`
+	DefaultRecipe bool              `json:"default_recipe"`
+	Options       map[string]string `json:"options"`
+	Installation  installation      `json:"installation"`
+	Dependencies  contents          `json:"dependencies"`
+	BundleID      string            `json:"bundle_id"`
+}
+
+func (c render) answers(r Request) bool {
+	return (r.Producer == c.Producer || r.Producer == "" && c.ClaimsProject) &&
+		(r.Recipe == c.Recipe || r.Recipe == "" && c.DefaultRecipe) && maps.Equal(r.Options, c.Options)
+}
+
+// indexPath is the file that lists the renders of a project's content, newest first. Losing it loses no bundle.
+func indexPath(r Request, content string) string {
+	return filepath.Join(r.RootDir, privateDir, "cache", short(digest(contents{r.Project: content}), 32)+".json")
+}
+
+// lookUp returns nil unless a whole bundle shows the project as it is.
+func (p *Publisher) lookUp(r Request, content string) *Captured {
+	renders, _ := readJSON[[]render](indexPath(r, content))
+	now, watched := contents{}, stamps{}
+	for _, c := range renders {
+		if !c.answers(r) || c.Installation.Digest != c.Installation.digestNow(p.query(c.Producer)) {
+			continue
+		}
+		same := true
+		for path, then := range c.Dependencies {
+			if now[path] == "" {
+				watched[path] = stampOf(path)
+				now[path] = contentOf(path)
+			}
+			same = same && now[path] == then
+		}
+		if !same {
+			continue
+		}
+		bundle, err := preview.OpenBundle(bundleDir(r.RootDir, c.Producer, c.Recipe, c.BundleID))
+		if err == nil && isWhole(bundle) {
+			return &Captured{Bundle: bundle, Cached: true, watched: watched}
+		}
+	}
+	return nil
+}
+
+func isWhole(bundle *preview.Bundle) bool {
+	for _, a := range bundle.Manifest.Artifacts {
+		if info, err := os.Stat(filepath.Join(bundle.Dir, a.Path)); err != nil || info.Size() != a.Bytes {
+			return false
+		}
+	}
+	return exists(filepath.Join(bundle.Dir, bundle.Manifest.SummaryPath))
+}
+
+func remember(r Request, content string, latest render) error {
+	const most = 50
+	w, err := newWorkbench(r)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	path := indexPath(r, content)
+	renders, _ := readJSON[[]render](path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return replaceJSON(w, path, slices.Insert(renders[:min(len(renders), most-1)], 0, latest))
+}

@@ -1,0 +1,196 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/preview"
+)
+
+// The modes of a live session.
+const (
+	Manual = "manual" // steps come only from pushes
+	Poll   = "poll"   // a monitor also publishes each save
+)
+
+// A Push asks for a step in a project's live session.
+type Push struct {
+	Request
+	Started     time.Time // when the command began
+	StepCommand string    // that led to the step; by default the request's
+	StageLabel  string
+	Note        string
+	AgentCalls  []int
+	// Series, if set, makes one session of the URLs that are pushed with it and differ only in their ports.
+	Series string
+
+	// Mode, if set, starts the session, or starts it again.
+	Mode         string
+	PollInterval time.Duration
+
+	polled bool
+}
+
+// Pushed is a session with its new step.
+type Pushed struct {
+	Live
+	Step preview.Step
+}
+
+// Push captures a project and adds a step to its session, which it makes or revives if
+// need be. Each recipe has a session of its own. Its options hold unless the request gives others.
+func (p *Publisher) Push(ctx context.Context, push Push) (Pushed, error) {
+	var err error
+	if push.Request, err = push.resolve(); err != nil {
+		return Pushed{}, err
+	}
+	if push.Mode == Poll && push.isURL() {
+		return Pushed{}, errors.New("a URL has no saves to poll for; start with --mode manual, and add steps with live push")
+	}
+	live, err := Status(push.Request)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return Pushed{}, err
+	}
+	if err == nil && push.Mode == "" {
+		push.Producer, push.Recipe = live.Software, live.Recipe
+		if push.Options == nil {
+			push.Options = live.Options
+		}
+		// The session's monitor has its tool warm.
+		if monitor, err := dialMonitor(live.Dir); err == nil {
+			return askMonitor(ctx, monitor, push)
+		}
+	}
+	return p.PushHere(ctx, push)
+}
+
+// PushHere is Push with this publisher's own producer, and nothing taken from the session.
+func (p *Publisher) PushHere(ctx context.Context, push Push) (pushed Pushed, err error) {
+	err = withProject(ctx, push.Request, func(r Request) error {
+		push.Request = r
+		captured, err := p.capture(ctx, r)
+		if err != nil {
+			return err
+		}
+		pushed, err = p.addStep(ctx, push, captured, func(*Live) bool { return true })
+		return err
+	})
+	return pushed, err
+}
+
+// addStep adds a step, if wanted says so under the session's lock.
+func (p *Publisher) addStep(ctx context.Context, push Push, c *Captured, wanted func(*Live) bool) (Pushed, error) {
+	dir := sessionDir(push, c.Manifest.Software, c.Manifest.Recipe)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return Pushed{}, err
+	}
+	step := preview.Step{
+		BundleID:          c.Manifest.BundleID,
+		BundleDir:         c.Dir,
+		ManifestPath:      filepath.Join(c.Dir, preview.ManifestFile),
+		SummaryPath:       filepath.Join(c.Dir, preview.SummaryFile),
+		CreatedAt:         c.Manifest.CreatedAt,
+		Status:            c.Manifest.Status,
+		Cached:            c.Cached,
+		PublishReason:     push.reason(),
+		Command:           push.hide(p.config.Redact(cmp.Or(push.StepCommand, push.Command))),
+		CommandStartedAt:  preview.Time{Time: push.Started},
+		SourceFingerprint: c.Manifest.Source.ProjectFingerprint,
+		StageLabel:        push.StageLabel,
+		Note:              push.hide(p.config.Redact(push.Note)),
+		AgentCalls:        push.AgentCalls,
+	}
+	live, err := change(ctx, push.Request, dir, func(w workbench, live *Live) (bool, error) {
+		if !wanted(live) {
+			return false, nil
+		}
+		if push.Mode != "" {
+			live.LiveMode, live.SourcePollMS = push.Mode, int(push.PollInterval.Milliseconds())
+			live.Poller.Running = push.Mode == Poll
+		}
+		push.Options = p.redactAll(push.Options)
+		live.describe(dir, push.Request, c.Manifest)
+		step.CommandFinishedAt = preview.Now()
+		return true, live.append(w, step)
+	})
+	if err != nil {
+		return Pushed{}, err
+	}
+	live.Poller.Running = live.LiveMode == Poll && monitored(dir)
+	return Pushed{Live: live, Step: live.History[0]}, nil
+}
+
+func (push Push) reason() string {
+	switch {
+	case push.polled:
+		return preview.AutoPoll
+	case push.Mode != "":
+		return preview.LiveStart
+	}
+	return preview.ManualPush
+}
+
+// Start is Push with a Mode, and then leaves a monitor to keep the session's tool warm and, if the mode says so, poll.
+func (p *Publisher) Start(ctx context.Context, push Push) (Pushed, error) {
+	pushed, err := p.Push(ctx, push)
+	if err == nil {
+		err = startMonitor(p.config.Executable, pushed.Dir)
+		pushed.Poller.Running = err == nil && push.Mode == Poll
+	}
+	return pushed, err
+}
+
+// Stop ends every active session that a request fits, with its monitor, and returns them, the latest
+// first. If none is active, it returns the latest. All history stays.
+func Stop(ctx context.Context, r Request) (stopped []Live, err error) {
+	found, err := sessions(r)
+	for i, live := range found {
+		if i == 0 || live.Status == preview.Active {
+			live, stopErr := stop(ctx, live)
+			stopped, err = append(stopped, live), errors.Join(err, stopErr)
+		}
+	}
+	return stopped, err
+}
+
+// StopAll ends every session under a root in which nobody else publishes, and clears away what killed publishers left.
+func StopAll(ctx context.Context, root string) (err error) {
+	dirs, _ := fs.Glob(os.DirFS(root), "[^.]*/"+preview.LiveDir+"/*")
+	for _, dir := range dirs {
+		live, readErr := readLive(filepath.Join(root, dir))
+		if readErr == nil {
+			_, readErr = stop(ctx, live)
+		}
+		err = errors.Join(err, readErr)
+	}
+	return errors.Join(err, os.RemoveAll(workDir(root)))
+}
+
+// stop signals no process: the monitor sees the status, and its lock shows when it has gone.
+func stop(ctx context.Context, live Live) (Live, error) {
+	live, err := change(ctx, requestOf(live), live.Dir, func(_ workbench, live *Live) (bool, error) {
+		if live.Status != preview.Active {
+			return false, nil
+		}
+		live.Status, live.StoppedAt, live.Poller.Running = preview.Stopped, preview.Now(), false
+		return true, nil
+	})
+	if err != nil || !exists(monitorLock(live.Dir)) {
+		return live, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second,
+		errors.New("the session is stopped, but its monitor has yet to end"))
+	defer cancel()
+	lock, err := filelock.Wait(ctx, monitorLock(live.Dir))
+	if err == nil {
+		removeSocket(live.Dir)
+		lock.Release()
+	}
+	return live, err
+}

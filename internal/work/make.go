@@ -1,0 +1,165 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/proc"
+)
+
+// A Request is what a worktree stage asks for.
+type Request struct {
+	Owner      string // the stage's path
+	Items      string // tells apart the items that have had that path; fit to end a name
+	From       string // a directory in the repository
+	Root, Name string // of the worktree's own directory
+
+	Branch    string
+	Generated bool
+	Base      string   // empty is HEAD
+	Copy      []string // patterns, from From
+}
+
+// A Maker runs Git, and with it the repository's hooks, as part of a run.
+type Maker struct {
+	Pool *proc.Pool
+	Env  []string
+}
+
+// Make returns the stage's worktree, which it makes unless it has before.
+func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
+	dir := filepath.Join(r.Root, r.Name)
+	w, err := read(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		w, err = m.plan(ctx, r, dir)
+	case err == nil && r.Generated && w.Items != r.Items && r.Items != "":
+		r.Name, r.Branch = r.Name+r.Items, r.Branch+r.Items
+		return m.Make(ctx, r)
+	case err == nil && w.Ready && w.Owner == r.Owner && exists(dir):
+		return w, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	copies, err := matches(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.add(ctx, r, w); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(w.WorkDir(), 0o755); err != nil { // Git has no record of an empty directory
+		return nil, err
+	}
+	for _, name := range copies {
+		into := filepath.Dir(filepath.Join(w.WorkDir(), name))
+		if err := os.MkdirAll(into, 0o755); err != nil {
+			return nil, err
+		}
+		if _, err := m.Pool.Output(ctx, r.From, m.Env, "cp", "-pRP", "--", name, into); err != nil {
+			return nil, err
+		}
+	}
+	w.Ready, w.Copied = true, copies
+	return w, w.write()
+}
+
+func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, err error) {
+	w = &Worktree{Owner: r.Owner, Items: r.Items, Branch: r.Branch, Generated: r.Generated, dir: dir}
+	if w.GitDir, err = m.git(ctx, r.From, "rev-parse", "--path-format=absolute", "--git-common-dir"); err != nil {
+		return nil, fmt.Errorf("a worktree needs a Git repository at %s; start the run in one: %w", r.From, err)
+	}
+	if w.Subdir, err = m.git(ctx, r.From, "rev-parse", "--show-prefix"); err != nil {
+		return nil, err
+	}
+	if _, err := m.git(ctx, r.From, "check-ref-format", w.ref()); err != nil || strings.HasPrefix(w.Branch, "-") {
+		return nil, refusal(ctx, err, fmt.Errorf("%q cannot be the name of a Git branch; choose another", w.Branch))
+	}
+	base := cmp.Or(r.Base, "HEAD")
+	if w.Base, err = m.commit(ctx, r.From, base); err != nil {
+		return nil, refusal(ctx, err, fmt.Errorf("the base %q is no commit; name one, or make a first", base))
+	}
+	return w, nil
+}
+
+// refusal returns what Git's failure means, unless Git did not get to answer.
+func refusal(ctx context.Context, err, meaning error) error {
+	if fault.Is(err) {
+		return err
+	}
+	return cmp.Or(context.Cause(ctx), meaning)
+}
+
+func matches(r Request) (names []string, err error) {
+	for _, pattern := range r.Copy {
+		if !filepath.IsLocal(pattern) || filepath.Clean(pattern) == "." {
+			return nil, fmt.Errorf("copy names %q, which is not below %s", pattern, r.From)
+		}
+		found, err := fs.Glob(os.DirFS(r.From), filepath.Clean(pattern))
+		if err != nil || len(found) == 0 {
+			return nil, fmt.Errorf("copy names %q, and %s has no such file", pattern, r.From)
+		}
+		for _, name := range found {
+			if filepath.Base(name) != ".git" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
+}
+
+// add has the repository to itself, since git worktree fails on another's half-written entry.
+func (m Maker) add(ctx context.Context, r Request, w *Worktree) error {
+	lock, err := filelock.Wait(ctx, w.GitDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if err := m.claim(ctx, r, w); err != nil {
+		return err
+	}
+	args := []string{"worktree", "add", "--quiet", "-b", w.Branch, w.dir, w.Base}
+	if _, err := m.commit(ctx, w.GitDir, w.ref()); err == nil {
+		args = []string{"worktree", "add", "--quiet", w.dir, w.Branch}
+	}
+	_, err = m.git(ctx, w.GitDir, args...)
+	return err
+}
+
+// claim puts the branch on record as the stage's, or clears away what is left of the stage's last try.
+func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
+	tip, missing := m.commit(ctx, w.GitDir, w.ref())
+	earlier, err := read(w.dir)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case fault.Is(missing):
+		return missing
+	case err == nil && earlier.Owner != r.Owner:
+		return fmt.Errorf("the branch %q belongs to the stage %q; give each its own, or leave branch out",
+			w.Branch, earlier.Owner)
+	case missing == nil && (err != nil || !earlier.Ready && tip != earlier.Base):
+		return fmt.Errorf("the branch %q exists already, and this stage did not make it; name another, or delete it",
+			w.Branch)
+	case err == nil:
+		if err := journal.RemoveAll(w.dir); err != nil {
+			return err
+		}
+		_, _ = m.git(ctx, w.GitDir, "worktree", "remove", "--force", "--force", w.dir) // Git may never have heard of it
+		return nil
+	}
+	if err := os.MkdirAll(r.Root, 0o700); err != nil {
+		return err
+	}
+	return w.write()
+}

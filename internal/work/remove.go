@@ -1,0 +1,67 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/internal/filelock"
+)
+
+// List returns the worktrees below root.
+func List(root string) (all []*Worktree, err error) {
+	records, _ := fs.Glob(os.DirFS(root), ".*"+recordSuffix)
+	for _, record := range records {
+		w, err := read(filepath.Join(root, strings.TrimSuffix(record[1:], recordSuffix)))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+// RemoveAll takes the worktrees below root out of their repositories. A branch
+// stays, unless flow named it and nothing was committed to it.
+// The caller has asked [CheckSaved] before, and deletes root afterwards.
+func RemoveAll(root string) error {
+	all, err := List(root)
+	for _, w := range all {
+		if exists(w.GitDir) {
+			err = errors.Join(err, w.remove())
+		}
+	}
+	return err
+}
+
+func (w *Worktree) remove() error {
+	lock, err := filelock.Wait(context.Background(), w.GitDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	// Git would stop halfway at a read-only folder, and what it left would look like unsaved work.
+	// So the files go aside in one step, and Git only has to forget them.
+	moveErr := os.Rename(w.dir, w.discardedDir())
+	if moveErr != nil && !errors.Is(moveErr, fs.ErrNotExist) {
+		return moveErr
+	}
+	origin := repository{dir: w.GitDir}
+	args := []string{"worktree", "remove", "--force", w.dir}
+	if !w.Ready {
+		args = append(args, "--force") // Git locks a worktree while it makes it
+	}
+	if _, err := origin.git(args...); err != nil && w.Ready && moveErr == nil {
+		return errors.Join(err, os.Rename(w.discardedDir(), w.dir)) // somebody has locked it, for instance
+	}
+	if tip, _ := origin.git("rev-parse", "--verify", "--quiet", w.ref()); w.Generated && tip == w.Base {
+		_, _ = origin.git("branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere
+	}
+	return nil
+}
+
+// discardedDir is where the files of a worktree wait to be deleted.
+func (w *Worktree) discardedDir() string { return recordOf(w.dir) + ".discarded" }

@@ -1,0 +1,73 @@
+// Package work makes and removes a run's Git worktrees. Beside each lies a
+// record that is written before Git is asked for anything, so that a stage knows
+// its own worktree, or its own half-made one, from anybody else's.
+package work
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const recordSuffix = ".json"
+
+// A Worktree is the record of one.
+type Worktree struct {
+	Owner     string `json:"stage"`
+	Items     string `json:"items,omitempty"`
+	GitDir    string `json:"git_dir"` // the repository's
+	Branch    string `json:"branch"`
+	Generated bool   `json:"generated"` // flow chose the branch's name
+	Base      string `json:"base"`      // a commit
+	Subdir    string `json:"subdir"`    // where in the repository the run was
+	Ready     bool   `json:"ready"`
+	// Copied are the files and folders that copy has brought, as paths from WorkDir.
+	Copied []string `json:"copied,omitempty"`
+
+	dir string
+}
+
+// WorkDir is the place in the worktree that matches where the run was.
+func (w *Worktree) WorkDir() string { return filepath.Join(w.dir, w.Subdir) }
+
+func (w *Worktree) ref() string { return "refs/heads/" + w.Branch }
+
+func read(dir string) (*Worktree, error) {
+	content, err := os.ReadFile(recordOf(dir))
+	if err != nil {
+		return nil, err
+	}
+	w := &Worktree{dir: dir}
+	if err := json.Unmarshal(content, w); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", recordOf(dir), err)
+	}
+	return w, nil
+}
+
+// recordOf starts with a dot, as no worktree's name does.
+func recordOf(dir string) string {
+	return filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+recordSuffix)
+}
+
+func (w *Worktree) write() error {
+	content, err := json.Marshal(w)
+	if err != nil {
+		return err
+	}
+	partial := recordOf(w.dir) + ".partial"
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return os.Rename(partial, recordOf(w.dir))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,68 @@
+package workflowtest
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/flow/flow/internal/graph"
+	"github.com/flow/flow/internal/lang/workflow"
+)
+
+// Coverage adds up which stages and edges tests have taken. The zero value is ready, and safe for concurrent use.
+type Coverage struct {
+	mu        sync.Mutex
+	workflows []*workflow.Workflow
+	taken     map[[2]string]bool // by the workflow's path, and the name of a stage or an edge
+}
+
+// Untaken is what no test has taken in one workflow.
+type Untaken struct {
+	Path   string   `json:"path"`
+	Stages []string `json:"stages"`
+	Edges  []string `json:"edges"`
+}
+
+func (c *Coverage) add(workflows []*workflow.Workflow) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, w := range workflows {
+		if !slices.ContainsFunc(c.workflows, func(known *workflow.Workflow) bool { return known.Path == w.Path }) {
+			c.workflows = append(c.workflows, w)
+		}
+	}
+}
+
+func (c *Coverage) take(in *workflow.Workflow, name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.taken == nil {
+		c.taken = map[[2]string]bool{}
+	}
+	c.taken[[2]string{in.Path, name}] = true
+}
+
+// Untaken leaves out the workflows that were taken whole.
+func (c *Coverage) Untaken() []Untaken {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := []Untaken{}
+	for _, w := range c.workflows {
+		u := Untaken{Path: w.Path, Stages: []string{}, Edges: []string{}}
+		for _, outer := range w.Stages {
+			for _, stage := range append([]*workflow.Stage{outer}, outer.Branches...) {
+				u.Stages = append(u.Stages, stage.Name)
+			}
+			for _, edge := range outer.Edges() {
+				if u.Edges = append(u.Edges, edge.Name); edge.Exhausted != "" {
+					u.Edges = append(u.Edges, graph.EdgeName(outer.Name, edge.Outcome, true))
+				}
+			}
+		}
+		taken := func(name string) bool { return c.taken[[2]string{w.Path, name}] }
+		u.Stages, u.Edges = slices.DeleteFunc(u.Stages, taken), slices.DeleteFunc(u.Edges, taken)
+		if len(u.Stages)+len(u.Edges) > 0 {
+			all = append(all, u)
+		}
+	}
+	return all
+}
