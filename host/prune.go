@@ -9,6 +9,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/work"
 )
 
@@ -71,7 +72,7 @@ func remove(run event.Summary) error {
 			}
 		}
 		// Look again, now that nothing can be at work in the folder and all of it can be read.
-		journal.OpenUp(run.Folder, 0o500)
+		files.OpenUp(run.Folder, 0o500)
 		if err := work.CheckSaved(run.Folder, folder.WorktreesDir()); err != nil {
 			return err
 		}

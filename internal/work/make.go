@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -152,7 +152,7 @@ func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
 		return fmt.Errorf("the branch %q exists already, and this stage did not make it; name another, or delete it",
 			w.Branch)
 	case err == nil:
-		if err := journal.RemoveAll(w.dir); err != nil {
+		if err := files.RemoveAll(w.dir); err != nil {
 			return err
 		}
 		_, _ = m.git(ctx, w.GitDir, "worktree", "remove", "--force", "--force", w.dir) // Git may never have heard of it

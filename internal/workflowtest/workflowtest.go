@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/tail"
@@ -61,7 +62,7 @@ func (t *Tester) run(ctx context.Context, test *workflow.Test, onEvent func(even
 	if err != nil {
 		return err
 	}
-	defer journal.RemoveAll(root) //nolint:errcheck // what is left is in the temporary folder
+	defer files.RemoveAll(root) //nolint:errcheck // what is left is in the temporary folder
 	folder, dir := journal.Folder(filepath.Join(root, "test")), filepath.Join(root, "repo")
 	mocks, env := &mocks{test: test, coverage: &t.Coverage, visits: map[string]int{}}, testEnvironment(os.Environ())
 	l := engine.NewLauncher(folder, engine.Options{Executable: t.Executable, OnEvent: onEvent, Test: mocks, Env: env})

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/flow/flow/internal/files"
 )
 
 // trashPrefix hides a folder from readers while it is being removed.
@@ -47,7 +49,7 @@ func (f Folder) Remove(allow func() error) error {
 	if err := os.Rename(string(f), trash); err != nil {
 		return err
 	}
-	return RemoveAll(trash)
+	return files.RemoveAll(trash)
 }
 
 // RemoveUnlaunched removes the folders of the runs in a directory that were killed before their launch was recorded.
@@ -73,29 +75,7 @@ func RemoveUnlaunched(dir string) error {
 func EmptyTrash(dir string) (err error) {
 	names, _ := fs.Glob(os.DirFS(dir), trashPrefix+"*")
 	for _, name := range names {
-		err = errors.Join(err, RemoveAll(filepath.Join(dir, name)))
+		err = errors.Join(err, files.RemoveAll(filepath.Join(dir, name)))
 	}
 	return err
-}
-
-// RemoveAll also takes the read-only folders that stages leave, such as a Go module cache.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	OpenUp(dir, 0o700)
-	return os.RemoveAll(dir)
-}
-
-// OpenUp adds permissions to a folder and to all those below it, as far as this user may. It follows no link.
-func OpenUp(dir string, permissions fs.FileMode) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry == nil || !entry.IsDir() {
-			return nil
-		}
-		if info, err := entry.Info(); err == nil && info.Mode()&permissions != permissions {
-			_ = os.Chmod(path, info.Mode()|permissions)
-		}
-		return nil
-	})
 }
