@@ -64,7 +64,7 @@ var mayImport = []struct {
 	{"plugins/preview-blender", []string{"sdk"}},
 	{"plugins/preview-web", []string{"sdk"}},
 	{"sdk/conformance", slices.Concat(helpers, []string{"internal/plugin/launch", "internal/proc", "sdk"})},
-	{"sdk", []string{"internal/lookpath", "internal/tail"}},
+	{"sdk", []string{"internal/files", "internal/lookpath", "internal/tail"}},
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

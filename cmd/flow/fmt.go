@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/lang/workflow"
 )
 
@@ -31,7 +32,9 @@ func (a *app) fmtCommand() *cobra.Command {
 		for _, path := range paths {
 			content, differs, err := workflow.Format(path)
 			if differs && !*check {
-				err = replaceFile(path, content)
+				if err = replaceFile(path, content); err != nil {
+					err = fmt.Errorf("cannot rewrite %s: %w", path, err)
+				}
 			}
 			if err != nil {
 				problems = append(problems, err)
@@ -68,17 +71,14 @@ func replaceFile(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(target), ".flow-fmt-*")
+	partial, err := files.Create(filepath.Dir(target), 0o600)
 	if err != nil {
-		return fmt.Errorf("cannot rewrite %s: %w", path, err)
+		return err
 	}
 	_, err = partial.Write(content)
-	if err = errors.Join(err, partial.Chmod(info.Mode()), partial.Sync(), partial.Close()); err == nil {
-		err = os.Rename(partial.Name(), target)
+	if err := errors.Join(err, partial.Chmod(info.Mode())); err != nil {
+		partial.Discard()
+		return err
 	}
-	if err != nil {
-		os.Remove(partial.Name())
-		return fmt.Errorf("cannot rewrite %s: %w", path, err)
-	}
-	return nil
+	return partial.Commit(target, files.SyncContent)
 }

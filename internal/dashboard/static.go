@@ -1,15 +1,14 @@
 package dashboard
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/preview"
 )
 
@@ -38,13 +37,8 @@ func WritePreview(ref, file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Renaming replaces a link of that name, where writing would change the file that it leads to.
-	temporary := filepath.Join(filepath.Dir(file), "."+rand.Text())
-	defer os.Remove(temporary)
-	if err = os.WriteFile(temporary, page, 0o666); err == nil {
-		err = os.Rename(temporary, file)
-	}
-	if err != nil {
+	// This replaces a link of that name, where a plain write would change the file that it leads to.
+	if err := files.Write(file, page, 0o666, files.Unsynced); err != nil {
 		return "", fmt.Errorf("cannot write %s: %w; choose another place for the page", file, errors.Unwrap(err))
 	}
 	return file, nil

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/version"
@@ -104,10 +104,7 @@ func (r *Receipt) commit(binary string) error {
 		return err
 	}
 	partial := filepath.Join(installDir(), stagingName, "receipt")
-	if err := writeFile(partial, bytes.NewReader(append(content, '\n')), 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(partial, r.path()); err != nil {
+	if err := files.WriteVia(partial, r.path(), append(content, '\n'), 0o600, files.SyncContent); err != nil {
 		return err
 	}
 	return tidy(r.Name)

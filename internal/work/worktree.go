@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/flow/flow/internal/files"
 )
 
 const recordSuffix = ".json"
@@ -55,16 +57,7 @@ func (w *Worktree) write() error {
 	if err != nil {
 		return err
 	}
-	partial := recordOf(w.dir) + ".partial"
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err := file.Write(content); err != nil {
-		return err
-	}
-	return os.Rename(partial, recordOf(w.dir))
+	return files.WriteVia(recordOf(w.dir)+".partial", recordOf(w.dir), content, 0o600, files.SyncContent)
 }
 
 func exists(path string) bool {

@@ -1,11 +1,9 @@
 package pi
 
 import (
-	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,29 +70,10 @@ func installExtension(settings sdk.Settings, scratch string) (string, error) {
 	if !filepath.IsAbs(cache) {
 		cache = filepath.Join(settings.Getenv("HOME"), ".cache")
 	}
-	if path := filepath.Join(cache, "flow", "pi", name); filepath.IsAbs(path) && writeExtension(path) == nil {
+	path := filepath.Join(cache, "flow", "pi", name)
+	if filepath.IsAbs(path) && sdk.EnsureFile(path, extensionSource) == nil {
 		return path, nil
 	}
-	path := filepath.Join(scratch, name)
-	return path, writeExtension(path)
-}
-
-// writeExtension renames the file into place, since other calls may be reading it.
-func writeExtension(path string) error {
-	if stored, err := os.ReadFile(path); err == nil && bytes.Equal(stored, extensionSource) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(extensionSource)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	path = filepath.Join(scratch, name)
+	return path, sdk.EnsureFile(path, extensionSource)
 }

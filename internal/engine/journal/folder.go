@@ -27,7 +27,6 @@ const (
 	logsDir     = "logs"
 	valuesDir   = "values"
 
-	partialPrefix = ".partial-"
 	verdictPrefix = "verdict-"
 )
 

@@ -21,6 +21,7 @@ import (
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/files"
 )
 
 // A Journal is the one writer of a run's folder. It is safe for concurrent use.
@@ -101,12 +102,8 @@ func (j *Journal) Repair() error {
 	if err := errors.Join(j.makeDirs(), j.openFile(0)); err != nil {
 		return writeError(err)
 	}
-	for _, dir := range []string{callsDir, valuesDir} {
-		partial, _ := fs.Glob(os.DirFS(j.Join(dir)), partialPrefix+"*")
-		for _, name := range partial {
-			os.Remove(j.Join(dir, name))
-		}
-	}
+	files.RemovePartials(j.Join(callsDir))
+	files.RemovePartials(j.Join(valuesDir))
 	// A request that has come since the run was locked is meant for what starts now.
 	if request := j.readStop(); request != nil && bytes.Equal(request, j.staleStop) {
 		os.Remove(j.Join(stopFile))
@@ -180,7 +177,7 @@ func (j *Journal) append(e event.Event, line []byte) error {
 	case *event.StageStart, *event.Activity:
 		return nil // nothing depends on these, so they can wait for the next sync
 	case *event.Launch:
-		return errors.Join(j.file.Sync(), syncDir(string(j.Folder)), syncDir(filepath.Dir(string(j.Folder))))
+		return errors.Join(j.file.Sync(), files.SyncDir(string(j.Folder)), files.SyncDir(filepath.Dir(string(j.Folder))))
 	}
 	return j.file.Sync()
 }
@@ -207,13 +204,4 @@ func (j *Journal) Close() {
 func (j *Journal) Discard() {
 	_ = os.RemoveAll(string(j.Folder)) // what is left holds no launch, so it is no run
 	j.Close()
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }

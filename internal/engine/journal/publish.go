@@ -1,10 +1,10 @@
 package journal
 
 import (
-	"os"
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/plainjson"
 )
 
@@ -37,12 +37,7 @@ func (j *Journal) publishLocked() {
 	}
 	summary := cachedSummary{Summary: j.state.Summary(), Format: event.Format, JournalBytes: j.size}
 	summary.Folder = string(j.Folder)
-	content, err := plainjson.Marshal(summary)
-	partial := j.Join("." + summaryFile)
-	if err == nil {
-		err = os.WriteFile(partial, append(content, '\n'), 0o600)
-	}
-	if err != nil || os.Rename(partial, j.Join(summaryFile)) != nil {
-		os.Remove(partial)
+	if content, err := plainjson.Marshal(summary); err == nil {
+		_ = files.WriteVia(j.Join("."+summaryFile), j.Join(summaryFile), append(content, '\n'), 0o600, files.Unsynced)
 	}
 }

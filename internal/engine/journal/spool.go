@@ -3,9 +3,9 @@ package journal
 import (
 	"crypto/sha256"
 	"hash"
-	"os"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/lang/value"
 )
 
@@ -13,8 +13,8 @@ import (
 type spool struct {
 	journal *Journal
 	size    int
-	start   []byte   // all of it, while it is short
-	file    *os.File // all of it, while it is within the limit
+	start   []byte         // all of it, while it is short
+	file    *files.Partial // all of it, while it is within the limit
 	sum     hash.Hash
 }
 
@@ -27,7 +27,7 @@ func (s *spool) Write(p []byte) (n int, err error) {
 		s.drop()
 		return len(p), nil
 	case s.file == nil:
-		if s.file, err = os.CreateTemp(s.journal.Join(valuesDir), partialPrefix); err != nil {
+		if s.file, err = files.Create(s.journal.Join(valuesDir), 0o600); err != nil {
 			return 0, writeError(err)
 		}
 		s.sum = sha256.New()
@@ -48,8 +48,7 @@ func (s *spool) spill(p []byte) error {
 
 func (s *spool) drop() {
 	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
+		s.file.Discard()
 	}
 	s.file, s.size = nil, value.MaxBytes+1
 }
@@ -63,5 +62,5 @@ func (s *spool) value() (event.Value, error) {
 		return s.journal.storeRedactedText(string(s.start))
 	}
 	name := valueName([sha256.Size]byte(s.sum.Sum(nil)), ".txt")
-	return event.Value{File: name}, s.journal.commit(s.file, name, nil)
+	return event.Value{File: name}, writeError(s.file.Commit(s.journal.Join(name), files.SyncContentAndName))
 }

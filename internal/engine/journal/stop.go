@@ -29,7 +29,7 @@ func (f Folder) RequestStop(request StopRequest) error {
 		return err
 	}
 	defer f.dropUnheardStop()
-	return f.leave(stopFile, content)
+	return f.writeDurably(stopFile, content, 0o600)
 }
 
 // dropUnheardStop removes a request that no process is there to read. Both the one who
@@ -38,16 +38,6 @@ func (f Folder) dropUnheardStop() {
 	if f.exists(stopFile) && !f.Locked() {
 		os.Remove(f.Join(stopFile))
 	}
-}
-
-// leave puts a file in the folder, whole, for the process that runs the run.
-func (f Folder) leave(name string, content []byte) error {
-	file, err := os.CreateTemp(string(f), partialPrefix)
-	if err != nil {
-		return writeError(err)
-	}
-	_, err = file.Write(content)
-	return f.commit(file, name, err)
 }
 
 func (f Folder) readStop() []byte {

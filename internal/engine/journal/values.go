@@ -1,16 +1,15 @@
 package journal
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path"
 	"unicode/utf8"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/plainjson"
 )
 
@@ -83,24 +82,7 @@ func (j *Journal) StoreFile(content []byte, extension string) (string, error) {
 	return name, j.writeDurably(name, content, 0o600)
 }
 
-// writeDurably makes a file appear whole or not at all, even if the power fails.
-func (j *Journal) writeDurably(name string, content []byte, mode os.FileMode) error {
-	file, err := os.CreateTemp(j.Join(path.Dir(name)), partialPrefix)
-	if err != nil {
-		return writeError(err)
-	}
-	_, err = file.Write(content)
-	return j.commit(file, name, errors.Join(err, file.Chmod(mode)))
-}
-
-// commit gives a temporary file its name, unless writing it has failed with err.
-func (f Folder) commit(file *os.File, name string, err error) error {
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), f.Join(name))
-	}
-	if err != nil {
-		os.Remove(file.Name())
-		return writeError(err)
-	}
-	return writeError(syncDir(f.Join(path.Dir(name))))
+// writeDurably puts a file in the folder, where it appears whole and outlasts a power failure.
+func (f Folder) writeDurably(name string, content []byte, mode os.FileMode) error {
+	return writeError(files.Write(f.Join(name), content, mode, files.SyncContentAndName))
 }

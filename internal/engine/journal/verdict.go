@@ -18,7 +18,7 @@ func (f Folder) LeaveVerdict(ctx context.Context, verdict event.Verdict) error {
 	name := verdictPrefix + rand.Text() + ".json"
 	content, err := json.Marshal(verdict)
 	if err == nil {
-		err = f.leave(name, content)
+		err = f.writeDurably(name, content, 0o600)
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,7 +63,8 @@ func (d *draft) publish(w workbench, r Request, key map[string]string, started t
 
 	partial := filepath.Join(w.dir, "bundle")
 	for name, content := range d.files {
-		if err := writeFile(filepath.Join(partial, name), content); err != nil {
+		file := filepath.Join(partial, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), w.replace(file, content)); err != nil {
 			return nil, err
 		}
 	}

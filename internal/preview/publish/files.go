@@ -1,13 +1,13 @@
 package publish
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/plainjson"
 )
 
@@ -55,11 +55,7 @@ func (w workbench) close() { _ = os.RemoveAll(w.dir) }
 
 // replace gives a file new content in one step.
 func (w workbench) replace(path string, content []byte) error {
-	partial := filepath.Join(w.dir, "file")
-	if err := writeFile(partial, content); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
+	return files.WriteVia(filepath.Join(w.dir, "file"), path, content, 0o644, files.SyncContent)
 }
 
 func replaceJSON[T any](w workbench, path string, v T) error {
@@ -77,19 +73,6 @@ func (w workbench) relink(path, target string) error {
 		return err
 	}
 	return os.Rename(partial, path)
-}
-
-// writeFile syncs, so that a power failure cannot leave a renamed file empty.
-func writeFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	return cmp.Or(err, file.Sync(), file.Close())
 }
 
 func exists(path string) bool {
