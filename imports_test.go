@@ -45,7 +45,7 @@ var mayImport = []struct {
 
 	{"host/event", nil},
 	{"host", slices.Concat(foundations, []string{"internal/engine"})},
-	{"internal/runview", slices.Concat(foundations, []string{"internal/engine/journal"})},
+	{"internal/runview", slices.Concat(foundations, []string{"host", "internal/engine/journal", "internal/engine/state"})},
 	{"internal/engine/state", []string{"host/event"}},
 	{"internal/engine", foundations},
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/journal"
 )
 
 // ErrAnswered means that the run has gone on from the question that a verdict names.
@@ -20,8 +21,7 @@ var ErrAnswered = errors.New("that question is no longer open, so nothing was ch
 // on with the run, and the Run that is returned here is nil.
 func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (_ *Run, err error) {
 	r, err := reopen(id, options, event.ToAnswer)
-	if status, ok := errors.AsType[*StatusError](err); ok && status.Held && status.Status == event.Waiting &&
-		verdict.Question != 0 {
+	if _, unsuited := errors.AsType[*StatusError](err); unsuited && verdict.Question != 0 {
 		return nil, handOver(ctx, id, verdict, options)
 	} else if err != nil {
 		return nil, err
@@ -51,11 +51,18 @@ func Answer(ctx context.Context, id string, verdict event.Verdict, options Optio
 	return &Run{id, r.launcher.Proceed(ctx)}, nil
 }
 
-// handOver leaves a verdict for the process that is asking.
+// handOver leaves a verdict for the process that is asking its question, if there is one.
 func handOver(ctx context.Context, id string, verdict event.Verdict, options Options) error {
 	folder, err := options.folder(id)
 	if err != nil {
 		return err
+	}
+	reader := journal.Reader{Folder: folder}
+	if _, err := reader.Update(nil); err != nil {
+		return unreadable(folder, err)
+	}
+	if reader.OpenQuestion() != verdict.Question {
+		return ErrAnswered
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

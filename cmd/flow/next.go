@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -58,7 +59,10 @@ func (a *app) report(s event.Summary) view.Report {
 		report.Next = []string{a.command(cli.ResumeArgs(s)...)}
 	}
 	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
-		report.Stages, _ = history.Tree(s.ID) // a run whose journal cannot be read says so in its error
+		follower := runview.Follower{History: history, ID: s.ID}
+		if run, _, err := follower.Update(); err == nil { // a run whose journal cannot be read says so in its error
+			report.Stages = run.Stages(func(stored event.Value) (string, error) { return history.Text(s.ID, stored) })
+		}
 	}
 	return report
 }

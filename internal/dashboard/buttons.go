@@ -17,7 +17,7 @@ import (
 // serveAction answers with the words to show beside the button.
 func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
 	if isVerdict(r.PathValue("verb")) {
-		// Or a second answer could find its question open, and then reach the next.
+		// Answers take turns, so that a second one is refused at once, and does not wait for the first one's process.
 		d.answering.Lock()
 		defer d.answering.Unlock()
 	}
@@ -57,18 +57,14 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 	if a.Verb == "reject" && a.Feedback == "" {
 		return a, errors.New("say what should change")
 	}
-	return a, d.recent.with(d.history, a.ID, func(run *run) error {
-		if !isVerdict(a.Verb) {
-			return nil
+	if isVerdict(a.Verb) {
+		// An answer names its question, so that a page which is out of date cannot answer a later one.
+		if a.Question, err = strconv.ParseInt(r.PostFormValue("question"), 10, 64); err != nil || a.Question == 0 {
+			return a, host.ErrAnswered
 		}
-		// Nobody may answer, from a page that is out of date, a question that they have not seen.
-		asking := run.timeline.Asking
-		if asking == nil || r.PostFormValue("question") != strconv.FormatInt(asking.QuestionSeq, 10) {
-			return host.ErrAnswered
-		}
-		a.Question = asking.QuestionSeq
-		return nil
-	})
+	}
+	_, err = d.history.Tail(a.ID) // which says whether there is such a run
+	return a, err
 }
 
 // launch starts flow for an action, in a session of its own, where no Ctrl-C for the dashboard reaches it.

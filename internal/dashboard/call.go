@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/dashboard/internal/timeline"
+	"github.com/flow/flow/internal/runview"
 )
 
 // A callView is an agent call, on its own page or in its stage's row.
 type callView struct {
-	*timeline.Call
+	*runview.Call
 	Run *run
 }
 
 // View gives a call what its templates need.
-func (r *run) View(call *timeline.Call) callView { return callView{call, r} }
+func (r *run) View(call *runview.Call) callView { return callView{call, r} }
 
 // Answer is empty until there is one. A typed answer comes field by field.
 func (c callView) Answer() []shownValue {
@@ -33,20 +33,20 @@ func (c callView) Answer() []shownValue {
 func (d *Dashboard) callPage(r *run, request *http.Request) ([]byte, error) {
 	const pageSize = 200
 	n, _ := strconv.Atoi(request.PathValue("number")) // there is no call 0
-	call := r.timeline.Calls[n]
+	call := r.model.Calls[n]
 	if call == nil {
 		return nil, notFoundError(fmt.Sprintf("The run has no such call; it has made %d.", r.Calls))
 	}
 	view := struct {
 		callView
-		State      timeline.State
+		State      runview.State
 		Record     event.CallRecord
 		RecordErr  error
 		Request    shownValue
 		Window     window
 		Shown      []*event.Activity
-		Prev, Next *timeline.Call
-	}{callView: r.View(call), State: call.Visit.State(r.Status), Prev: r.timeline.Calls[n-1], Next: r.timeline.Calls[n+1]}
+		Prev, Next *runview.Call
+	}{callView: r.View(call), State: call.Attempt.State(r.Status), Prev: r.model.Calls[n-1], Next: r.model.Calls[n+1]}
 
 	view.Record, view.RecordErr = d.history.Call(r.id, n)
 	if view.Request.Text = view.Record.Request; len(view.Request.Text) > 4*longestText {

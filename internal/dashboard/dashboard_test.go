@@ -69,8 +69,31 @@ func TestAQuestionTakesOneAnswer(t *testing.T) {
 	}
 	m.await("two", event.Waiting, "second")
 	d.post("/runs/two/approve", "question=3").expect(t, http.StatusConflict, "no longer open")
+	d.post("/runs/two/approve", "").expect(t, http.StatusConflict, "no longer open")
 	d.post("/runs/two/stop", "now=1").expect(t, http.StatusOK)
 	m.await("two", event.Failed, "second")
+	d.post("/runs/two/approve", "question=3").expect(t, http.StatusConflict, "no longer open")
+}
+
+func TestAllowedFailuresAreShown(t *testing.T) {
+	m := newMachine(t)
+	m.run("whole", oneStage, event.Succeeded)
+	d := m.dashboard()
+	for _, path := range []string{"/", "/board", "/runs/whole"} {
+		if strings.Contains(d.get(path).body, "allowed failure") {
+			t.Errorf("%s speaks of allowed failures, and there are none", path)
+		}
+	}
+	m.run("flawed", `workflow "w" {}
+code "lint" {
+  for_each      = range(12)
+  script        = "exit 3"
+  allow_failure = true
+}`, event.Succeeded)
+	for _, path := range []string{"/", "/board?workflow=w", "/runs/flawed"} {
+		d.get(path).expect(t, http.StatusOK, `data-status="partial">succeeded with 12 allowed failures`)
+	}
+	d.get("/runs/flawed").expect(t, http.StatusOK, "<h2>12 allowed failures", "<li><b>lint[0]</b>: exit code 3", "and 2 more")
 }
 
 func TestRecordedRunsOpen(t *testing.T) {

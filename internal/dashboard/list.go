@@ -42,6 +42,15 @@ func (c card) Reason() string {
 	return strings.ToValidUTF8(line[:min(len(line), longest)], "")
 }
 
+// FirstAllowed returns as many of the allowed failures as a page names.
+func (c card) FirstAllowed() []event.AllowedFailure {
+	const mostShown = 10
+	return c.AllowedFailures[:min(len(c.AllowedFailures), mostShown)]
+}
+
+// MoreAllowed counts the others.
+func (c card) MoreAllowed() int { return c.AllowedFailureCount - len(c.FirstAllowed()) }
+
 // A filter picks runs. An empty field picks all.
 type filter struct {
 	Status                  event.Status

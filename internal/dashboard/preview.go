@@ -34,11 +34,11 @@ type previewView struct {
 
 type stepView struct {
 	preview.Step
-	Current bool
-	When    time.Time
-	Took    time.Duration
-	Picture *media
-	Missing string // why there is no picture
+	Current  bool
+	When     time.Time
+	Duration time.Duration
+	Picture  *media
+	Missing  string // why there is no picture
 }
 
 func bundleView(b *preview.Bundle, link linker) previewView {
@@ -152,7 +152,7 @@ func newStepView(live *preview.Live, step preview.Step, link linker) stepView {
 		When:    cmp.Or(step.CommandFinishedAt, step.CreatedAt).Time,
 	}
 	if !step.CommandStartedAt.IsZero() {
-		view.Took = max(0, step.CommandFinishedAt.Sub(step.CommandStartedAt.Time)).Round(100 * time.Millisecond)
+		view.Duration = max(0, step.CommandFinishedAt.Sub(step.CommandStartedAt.Time)).Round(100 * time.Millisecond)
 	}
 	if bundle, err := live.Bundle(step.BundleID); err != nil {
 		view.Missing = err.Error()

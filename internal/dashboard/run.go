@@ -3,14 +3,15 @@ package dashboard
 import (
 	"errors"
 	"html/template"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/dashboard/internal/timeline"
 	"github.com/flow/flow/internal/graph"
+	"github.com/flow/flow/internal/runview"
 )
 
 // A runView is the page of a run.
@@ -18,7 +19,7 @@ type runView struct {
 	*run
 	Card     card
 	Launch   *event.Launch
-	Asking   *timeline.Visit
+	Asking   *runview.Attempt
 	Rows     []row
 	Window   window
 	Graph    template.HTML
@@ -27,20 +28,20 @@ type runView struct {
 
 func runPage(r *run, request *http.Request) ([]byte, error) {
 	const pageSize = 100
-	view := runView{run: r, Card: card{&r.Summary}, Launch: r.timeline.Launch, Asking: r.timeline.Asking}
-	visits := r.timeline.Visits()
-	view.Window = newWindow(int64(len(visits)), pageSize, from(request, atEnd))
-	for _, visit := range visits[view.Window.From:view.Window.To] {
-		view.Rows = append(view.Rows, r.newRow(visit, request))
+	view := runView{run: r, Card: card{&r.Summary}, Launch: r.model.Launch, Asking: r.model.Asking}
+	entries := r.model.Timeline()
+	view.Window = newWindow(int64(len(entries)), pageSize, from(request, atEnd))
+	for _, entry := range entries[view.Window.From:view.Window.To] {
+		view.Rows = append(view.Rows, r.newRow(entry, request))
 	}
 	placeBars(view.Rows)
 
-	if source := view.Launch.Source; source.Dir != r.graphCopy {
-		r.graph, r.graphErr = r.loadGraph(source)
-		r.graphCopy = source.Dir
+	if r.graphOf != view.Launch {
+		r.graph, r.graphErr = r.loadGraph(view.Launch.Source)
+		r.graphOf = view.Launch
 	}
 	if view.GraphErr = r.graphErr; r.graphErr == nil {
-		view.Graph = template.HTML(r.graph.TracedSVG(r.timeline.Trace(r.Status))) // which escapes its text
+		view.Graph = template.HTML(r.graph.TracedSVG(r.trace())) // which escapes its text
 	}
 	return render(dashboardKit(), "run", r.Workflow+" "+string(r.Status), view)
 }
@@ -53,75 +54,79 @@ func (r *run) loadGraph(source event.Source) (*graph.Graph, error) {
 			return nil, errors.New("the workflow is too large to draw here; flow graph draws it")
 		}
 	}
-	w, err := r.tail.Workflow(source)
+	w, err := r.model.Workflow(r.Folder)
 	if err != nil {
 		return nil, err
 	}
 	return graph.New(w), nil
 }
 
-// A row is one visit in the timeline.
+// trace returns the way that the run has taken through its own workflow.
+func (r *run) trace() graph.Trace {
+	trace := graph.Trace{States: map[string]string{}, Edges: map[string]int{}}
+	for exit, count := range r.model.Exits {
+		trace.Edges[graph.EdgeName(exit.Stage, exit.Outcome, exit.Exhausted)] = count
+	}
+	for _, outer := range r.model.Visits() {
+		for _, visit := range append([]*runview.Visit{outer}, outer.Inner...) {
+			trace.States[visit.Path] = string(visit.Latest().State(r.Status))
+		}
+	}
+	if r.Status == event.Succeeded {
+		trace.States["end"] = string(runview.Done)
+	} else if r.Status == event.Failed {
+		trace.States["fail"] = string(runview.Failed)
+	}
+	return trace
+}
+
+// A row of the timeline is an attempt, or else only a Resumption.
 type row struct {
-	*timeline.Visit
-	Run      *run
-	State    timeline.State
-	Lasted   time.Duration // so far
-	Log      string        // its path in the run's folder
-	Feedback *shownValue
-	Fields   []shownValue
-	Preview  *previewRow
+	*runview.Attempt
+	Resumption *runview.Resumption
+	Run        *run
+	State      runview.State
+	Lasted     time.Duration // so far
+	Log        string        // its path in the run's folder
+	Feedback   *shownValue
+	Fields     []shownValue
+	Preview    *previewRow
 
 	BarStart, BarLength float64 // in per cent
 }
 
-func (r *run) newRow(v *timeline.Visit, request *http.Request) row {
-	view := row{Visit: v, Run: r}
-	if v.Resume != nil {
-		return view
+func (r *run) newRow(entry runview.Entry, request *http.Request) row {
+	a := entry.Attempt
+	if a == nil {
+		return row{Resumption: entry.Resumption}
 	}
-	view.State, view.Lasted = v.State(r.Status), v.Took
-	last := v.LastSeq
-	if last == 0 {
-		// Whole seconds, so that the page changes no more often than that.
-		view.Lasted, last = max(0, time.Duration(r.ElapsedMS)*time.Millisecond-v.At).Truncate(time.Second), r.timeline.Seq
+	view := row{Attempt: a, Run: r, State: a.State(r.Status), Lasted: a.Elapsed(), Log: a.Log(r.Folder)}
+	if a.Open() {
+		// It counts whole seconds, so that the page changes no more often than that.
+		view.Lasted = max(0, time.Duration(r.ElapsedMS)*time.Millisecond-a.Offset).Truncate(time.Second)
 	}
-	if v.End == nil {
-		view.Log = r.tail.Log(v.Path, v.Seq, last)
-		return view
+	if a.End != nil {
+		view.Fields, view.Preview = r.fieldsOf(a.End), r.newPreviewRow(a, request)
+		if a.End.Feedback != nil {
+			view.Feedback = new(r.Show("", a.End.Feedback.Text))
+		}
 	}
-	if log, ok := v.End.Result["log"].Text(); ok && log != "" {
-		view.Log = "logs/" + filepath.Base(log)
-	}
-	if v.End.Feedback != nil {
-		view.Feedback = new(r.Show("", v.End.Feedback.Text))
-	}
-	view.Fields, view.Preview = r.fieldsOf(v.End), r.newPreviewRow(v, request)
 	return view
 }
 
-// Doing is the latest word from the agent of a visit that is under way.
-func (v row) Doing() *event.Activity {
-	if v.LastSeq != 0 || len(v.Calls) == 0 {
-		return nil
-	}
-	if all := v.Calls[len(v.Calls)-1].Activities; len(all) > 0 {
-		return all[len(all)-1]
-	}
-	return nil
-}
-
-// placeBars lays the rows on one axis, which shows what ran side by side.
+// placeBars lays the attempts on one axis, which shows what ran side by side.
 func placeBars(rows []row) {
-	start, end := time.Duration(-1), time.Duration(0)
+	start, end := time.Duration(math.MaxInt64), time.Duration(0)
 	for _, r := range rows {
-		if r.Resume == nil && (start < 0 || r.At < start) {
-			start = r.At
+		if r.Attempt != nil {
+			start, end = min(start, r.Offset), max(end, r.Offset+r.Lasted)
 		}
-		end = max(end, r.At+r.Lasted)
 	}
 	const thinnest = 1.5
 	scale := (100 - thinnest) / float64(max(1, end-start))
 	for i, r := range rows {
-		rows[i].BarStart, rows[i].BarLength = float64(r.At-start)*scale, float64(r.Lasted)*scale+thinnest
+		if r.Attempt != nil {
+			rows[i].BarStart, rows[i].BarLength = float64(r.Offset-start)*scale, float64(r.Lasted)*scale+thinnest
+		}
 	}
 }

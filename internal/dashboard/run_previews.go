@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flow/flow/internal/dashboard/internal/timeline"
 	"github.com/flow/flow/internal/preview"
+	"github.com/flow/flow/internal/runview"
 )
 
-// A frame is what one visit to a preview stage saw.
+// A frame is what one attempt at a preview stage saw.
 type frame struct {
-	*timeline.Visit
+	*runview.Attempt
 	Number  int // from 1, among the stage's
 	Bundle  *preview.Bundle
 	Picture *media
@@ -29,26 +29,26 @@ type previewRow struct {
 	Param  string // which holds the scrubber's place in the page's URL
 }
 
-func (r *run) newPreviewRow(v *timeline.Visit, request *http.Request) *previewRow {
-	if v.BundleDir() == "" {
+func (r *run) newPreviewRow(a *runview.Attempt, request *http.Request) *previewRow {
+	if a.BundleDir() == "" {
 		return nil
 	}
-	visits := r.timeline.Previews[v.Path]
-	if i := slices.Index(visits, v); i < len(visits)-1 {
-		return &previewRow{frame: r.frame(visits, i)}
+	attempts := r.model.Previews[a.Visit.Path]
+	if i := slices.Index(attempts, a); i < len(attempts)-1 {
+		return &previewRow{frame: r.frame(attempts, i)}
 	}
-	view := &previewRow{Count: len(visits), Param: "at." + v.Path}
-	i := min(max(1, int(number(request, view.Param, int64(len(visits))))), len(visits)) - 1
-	if view.frame = r.frame(visits, i); i > 0 {
-		view.Before = new(r.frame(visits, i-1))
+	view := &previewRow{Count: len(attempts), Param: "at." + a.Visit.Path}
+	i := min(max(1, int(number(request, view.Param, int64(len(attempts))))), len(attempts)) - 1
+	if view.frame = r.frame(attempts, i); i > 0 {
+		view.Before = new(r.frame(attempts, i-1))
 	}
 	return view
 }
 
-func (r *run) frame(visits []*timeline.Visit, i int) frame {
-	f := frame{Visit: visits[i], Number: i + 1}
+func (r *run) frame(attempts []*runview.Attempt, i int) frame {
+	f := frame{Attempt: attempts[i], Number: i + 1}
 	// The journal has the path that the folder had then.
-	_, name, _ := strings.Cut(f.BundleDir(), "/"+r.timeline.Launch.ID+"/previews/")
+	_, name, _ := strings.Cut(f.BundleDir(), "/"+r.model.Launch.ID+"/previews/")
 	f.Bundle, f.Err = preview.OpenBundle(filepath.Join(r.Folder, "previews", name))
 	if f.Err == nil && r.folder(f.Bundle) == "" {
 		f.Bundle, f.Err = nil, notFoundError("The bundle is outside the run's folder.")
@@ -74,16 +74,16 @@ func (*run) canVisit(preview.Artifact) bool { return true }
 
 func previewPage(r *run, request *http.Request) ([]byte, error) {
 	seq, _ := strconv.ParseInt(request.PathValue("seq"), 10, 64) // there is no event 0
-	for _, visits := range r.timeline.Previews {
-		i := slices.IndexFunc(visits, func(v *timeline.Visit) bool { return v.Seq == seq })
+	for _, attempts := range r.model.Previews {
+		i := slices.IndexFunc(attempts, func(a *runview.Attempt) bool { return a.Seq == seq })
 		if i < 0 {
 			continue
 		}
-		f := r.frame(visits, i)
+		f := r.frame(attempts, i)
 		if f.Err != nil {
 			return nil, f.Err
 		}
-		return render(dashboardKit(), "run-preview", fmt.Sprintf("%s %d", f.Path, f.Number), struct {
+		return render(dashboardKit(), "run-preview", fmt.Sprintf("%s %d", f.Visit.Path, f.Number), struct {
 			frame
 			Run  *run
 			View previewView

@@ -7,17 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 	"github.com/flow/flow/internal/words"
 )
 
 // A Report is a run's summary, with the commands that go on from there.
 type Report struct {
 	event.Summary
-	Next   []string     `json:"next"`
-	Stages []*host.Node `json:"stages,omitzero"` // only for JSON
-	Fleet  *Placement   `json:"fleet,omitempty"`
+	Next   []string        `json:"next"`
+	Stages []runview.Stage `json:"stages,omitzero"` // only for JSON
+	Fleet  *Placement      `json:"fleet,omitempty"`
 }
 
 // A Placement says where on a fleet a run is.

@@ -25,7 +25,8 @@ func (o *Output) Story(history host.History, report Report) error {
 		return Document(o, report)
 	}
 	width := o.stdout.width()
-	s := story{fullText: func(stored event.Value) (string, error) { return history.Text(report.ID, stored) }}
+	s := newStory()
+	s.fullText = func(stored event.Value) (string, error) { return history.Text(report.ID, stored) }
 	var lines []line
 	for e, err := range history.Events(report.ID) {
 		if err != nil {
@@ -33,7 +34,7 @@ func (o *Output) Story(history host.History, report Report) error {
 		}
 		lines = append(lines, s.tell(e, width)...)
 	}
-	return o.conclude(slices.Concat(lines, s.unfinished(report.Status, width), []line{nil}), report)
+	return o.conclude(slices.Concat(lines, s.unfinished(s.run.Attempts(), report.Status, width), []line{nil}), report)
 }
 
 // Runs prints a table of runs, with their directories if they are from several.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 	"github.com/flow/flow/internal/words"
 )
 
@@ -30,7 +31,8 @@ const frameInterval = 100 * time.Millisecond
 
 // Progress starts showing progress on stderr. It must be closed.
 func (o *Output) Progress() *Progress {
-	p := &Progress{out: o.stderr, done: make(chan struct{}), story: story{verbose: !o.stderr.fancy}}
+	p := &Progress{out: o.stderr, done: make(chan struct{}), story: newStory()}
+	p.story.verbose = !p.out.fancy
 	if p.out.fancy {
 		go p.animate()
 	}
@@ -117,34 +119,44 @@ func (p *Progress) draw(lasting []line) {
 
 // now returns the lines that say what is going on.
 func (s *story) now(at time.Time, spinner string, width, height int) []line {
-	if s.launch == nil {
+	launch, costUSD := s.run.Launch, s.run.CostUSD()
+	if launch == nil {
 		return []line{{{spinner + " ", cyan}, {"checking", faint}}}
 	}
-	var lines []line
-	for stage := range s.top.below {
-		var done string
-		if stage.total > 0 {
-			done = fmt.Sprintf("%d of %d done", stage.done, stage.total)
-		}
-		facts := dotted(words.Clock(at.Sub(stage.started)), done, stage.correction, stage.runtime)
-		title := line{{"  " + spinner + " ", cyan}, name(stage.path, width, bold), {"  " + facts, faint}}
-		lines = append(lines, stage.indent(title))
-		if doing := cmp.Or(stage.doing, stage.description); doing != "" && len(stage.inner) == 0 {
-			lines = append(lines, stage.indent(line{{detailIndent + doing, faint}}))
-		}
-	}
+	lines := s.busyLines(s.run.Attempts(), at, spinner, width)
 	// Lines that scroll off the screen cannot be redrawn, and the footer takes a few.
 	if most := min(16, max(2, height-4)); len(lines) > most {
 		lines = append(lines[:most-1], line{{"  … " + words.Plural(len(lines)-most+1, "more line"), faint}})
 	}
 	var cost, step string
-	if budget := s.launch.Budget; budget != nil {
-		cost = words.Dollars(s.costUSD) + " of " + words.Dollars(budget.MaxCostUSD)
-	} else if s.costUSD > 0 {
-		cost = words.Dollars(s.costUSD)
+	if budget := launch.Budget; budget != nil {
+		cost = words.Dollars(costUSD) + " of " + words.Dollars(budget.MaxCostUSD)
+	} else if costUSD > 0 {
+		cost = words.Dollars(costUSD)
 	}
 	if s.step > 0 {
-		step = fmt.Sprintf("%s %d/%d", s.launch.Steps[s.step-1].Name, s.step, len(s.launch.Steps))
+		step = fmt.Sprintf("%s %d/%d", launch.Steps[s.step-1].Name, s.step, len(launch.Steps))
 	}
-	return append(lines, nil, line{{dotted(words.Clock(at.Sub(s.launched)), cost, step), faint}})
+	return append(lines, nil, line{{dotted(words.Clock(at.Sub(s.run.Launched)), cost, step), faint}})
+}
+
+// busyLines says what some open attempts are doing, each above those in it.
+func (s *story) busyLines(attempts []*runview.Attempt, at time.Time, spinner string, width int) (lines []line) {
+	for _, a := range s.working(attempts) {
+		var done, runtime string
+		if a.Items > 0 {
+			done = fmt.Sprintf("%d of %d done", a.InnerEnded, a.Items)
+		}
+		if call := a.LatestCall(); call != nil {
+			runtime = call.Runtime
+		}
+		facts := dotted(words.Clock(a.ElapsedAt(at)), done, correction(a.Correction), runtime)
+		title := line{{"  " + spinner + " ", cyan}, name(a.Visit.Path, width, bold), {"  " + facts, faint}}
+		lines = append(lines, indent(a, title))
+		if doing := cmp.Or(s.sections[a].doing, a.Start.Description); doing != "" && len(a.Inner) == 0 {
+			lines = append(lines, indent(a, line{{detailIndent + doing, faint}}))
+		}
+		lines = append(lines, s.busyLines(a.Inner, at, spinner, width)...)
+	}
+	return lines
 }

@@ -5,94 +5,82 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 	"github.com/flow/flow/internal/words"
 )
 
-// A story turns a run's events into lines that stay on the screen, and keeps
-// what is needed to say what is going on now.
+// A story turns a run's events into lines that stay on the screen.
 type story struct {
 	// verbose also tells of what a live view only shows in passing.
 	verbose bool
 	// fullText, if set, reads feedback from the run's folder, to be told at length.
-	fullText func(event.Value) (string, error)
+	fullText runview.TextReader
 
-	launch   *event.Launch
-	launched time.Time
-	costUSD  float64
-	step     int                     // from 1; 0 before the first
-	top      activeStage             // stands for the run
-	active   map[string]*activeStage // by path
-	current  *activeStage            // the one that the event in hand is about
+	run      *runview.Run
+	sections map[*runview.Attempt]*section
+	step     int // the one that was told last, from 1
+}
+
+func newStory() story {
+	return story{run: runview.New(runview.PresentOnly), sections: map[*runview.Attempt]*section{}}
 }
 
 const detailIndent = "    "
 
-func (s *story) tell(e event.Event, width int) []line {
+// tell takes the run's next event, and returns the lines that can be shown now.
+func (s *story) tell(e event.Event, width int) (lines []line) {
 	switch body := e.Body.(type) {
 	case *event.Launch:
-		return s.tellLaunch(e, body, width)
-	case *event.StageStart:
-		s.current = s.open(e, body)
-	default:
-		s.current = s.active[e.Stage]
+		lines = append(s.unfinished(s.run.Attempts(), event.Crashed, width), s.tellLaunch(body, width)...)
+	case *event.RunEnd:
+		lines = s.unfinished(s.run.Attempts(), body.Status, width)
 	}
-	stage := s.current
-	if stage == nil {
-		return nil
+	a := s.run.Apply(e)
+	if _, starts := e.Body.(*event.StageStart); starts {
+		s.sections[a] = &section{}
 	}
-	lines := s.place(stage, s.tellStage(e, max(width-stage.depth*line{guide}.width(), 20)))
-	if stage.waiting {
-		return append(lines, s.top.flush()...) // what led to a question belongs above it
+	if s.sections[a] == nil {
+		return lines
+	}
+	lines = s.place(a, s.tellAttempt(a, e.Body, max(width-a.Depth*line{guide}.width(), 20)), !a.Open())
+	if a == s.run.Asking {
+		return append(lines, s.flush(s.run.Attempts())...) // what led to a question belongs above it
 	}
 	return lines
 }
 
-func (s *story) tellStage(e event.Event, width int) []line {
-	switch body := e.Body.(type) {
+func (s *story) tellAttempt(a *runview.Attempt, body event.Body, width int) []line {
+	switch body := body.(type) {
 	case *event.StageStart:
-		return s.tellStart(e, body)
-	case *event.FanOut:
-		s.current.total = body.Count
+		return s.tellStart(a)
 	case *event.StageEnd:
-		return s.tellEnd(e, body, width)
+		return s.tellEnd(a, width)
 	case *event.StageFail:
-		return s.tellFailure(e, body, width)
-	case *event.CallStart:
-		s.current.runtime, s.current.doing = body.Runtime, ""
-		s.current.calls = append(s.current.calls, body.Call)
-	case *event.Question:
-		s.current.waiting = true
-	case *event.Verdict:
-		s.current.waiting, s.current.started = false, e.Time
-	case *event.Usage:
-		if body.CostUSD != nil {
-			s.costUSD += *body.CostUSD
-			for stage := s.current; stage != nil; stage = stage.outer {
-				stage.costUSD += *body.CostUSD
-			}
+		lines := []line{s.closingLine(a, span{"  ✗ ", red}, string(a.State("")), body.Ended, width)}
+		if body.Log != "" {
+			lines = append(lines, line{{detailIndent + "log: " + body.Log, faint}})
 		}
+		return lines
+	case *event.CallStart:
+		s.sections[a].doing = ""
 	case *event.Activity:
-		return s.tellActivity(body, width)
+		return s.tellActivity(s.sections[a], body, width)
 	case *event.CallEnd:
 		if body.Answer != nil && len(body.Answer.Problems) > 0 {
-			return notice(e.Stage+": the answer does not fit: "+strings.Join(body.Answer.Problems, "; "), width)
+			return notice(a.Visit.Path+": the answer does not fit: "+strings.Join(body.Answer.Problems, "; "), width)
 		}
 	}
 	return nil
 }
 
-func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []line {
-	lines := s.unfinished(event.Crashed, width)
-	if s.launch == nil {
+func (s *story) tellLaunch(launch *event.Launch, width int) (lines []line) {
+	if s.run.Launch == nil {
 		lines = append(lines, line{{launch.Workflow, bold}, {"  run " + launch.ID, faint}})
 	}
-	s.launch, s.launched = launch, e.Time
-	if resume := launch.Resume; resume != nil {
-		s.costUSD = resume.CostUSD
-		lines = append(lines, resumeLines(resume, width)...)
+	if launch.Resume != nil {
+		lines = append(lines, resumeLines(launch.Resume, width)...)
 	}
 	for _, runtime := range slices.Concat(launch.Runtimes, launch.Producers) {
 		for _, warning := range runtime.Warnings {
@@ -103,8 +91,9 @@ func (s *story) tellLaunch(e event.Event, launch *event.Launch, width int) []lin
 }
 
 func resumeLines(resume *event.Resume, width int) (lines []line) {
-	if reason, _, _ := strings.Cut(resume.Note, "\n"); reason != "" {
-		lines = wrap(reason, "", cyan, width)
+	if resume.Reason == event.ToResume {
+		firstLine, _, _ := strings.Cut(resume.Note, "\n")
+		lines = wrap(firstLine, "", cyan, width)
 	}
 	var changes []string
 	if resume.Reloaded {
@@ -126,21 +115,29 @@ func resumeLines(resume *event.Resume, width int) (lines []line) {
 	return lines
 }
 
-func (s *story) tellStart(e event.Event, start *event.StageStart) (lines []line) {
-	holdsStage := func(step event.Step) bool { return slices.Contains(step.Stages, e.Stage) }
-	if step := 1 + slices.IndexFunc(s.launch.Steps, holdsStage); step != s.step && step > 0 {
+func (s *story) tellStart(a *runview.Attempt) (lines []line) {
+	steps := s.run.Launch.Steps
+	holdsStage := func(step event.Step) bool { return slices.Contains(step.Stages, a.Visit.Path) }
+	if step := 1 + slices.IndexFunc(steps, holdsStage); step != s.step && step > 0 {
 		s.step = step
-		position := fmt.Sprintf("  step %d of %d", step, len(s.launch.Steps))
-		lines = append(lines, line{{s.launch.Steps[step-1].Name, cyan}, {position, faint}})
+		lines = append(lines, line{{steps[step-1].Name, cyan}, {fmt.Sprintf("  step %d of %d", step, len(steps)), faint}})
 	}
 	if s.verbose {
-		about := dotted(s.current.correction, start.Description)
-		lines = append(lines, line{{"  > " + e.Stage + "  ", plain}, {about, faint}})
+		about := dotted(correction(a.Correction), a.Start.Description)
+		lines = append(lines, line{{"  > " + a.Visit.Path + "  ", plain}, {about, faint}})
 	}
 	return lines
 }
 
-func (s *story) tellActivity(a *event.Activity, width int) []line {
+// correction says how far a bounded edge has counted. It is empty for nil.
+func correction(edge *event.Edge) string {
+	if edge == nil {
+		return ""
+	}
+	return fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
+}
+
+func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
 	const longest = 200
 	switch a.Kind {
 	case event.Refused:
@@ -148,77 +145,64 @@ func (s *story) tellActivity(a *event.Activity, width int) []line {
 	case event.Warned:
 		return notice(a.Text, width)
 	case event.Compacted:
-		s.current.doing = "compacted its conversation"
+		in.doing = "compacted its conversation"
 	case event.UsedTool:
-		s.current.doing = a.Tool + " " + a.Text
+		in.doing = a.Tool + " " + a.Text
 	default:
-		s.current.doing = strings.TrimSpace(a.Text)
+		in.doing = strings.TrimSpace(a.Text)
 	}
-	if s.verbose && s.current.doing != "" {
-		return []line{line{{detailIndent + s.current.doing, faint}}.cut(longest)}
+	if s.verbose && in.doing != "" {
+		return []line{line{{detailIndent + in.doing, faint}}.cut(longest)}
 	}
 	return nil
 }
 
-// close returns the line of a stage that is over.
-func (s *story) close(e event.Event, mark span, verdict string, ended, width int) line {
-	stage := s.current
-	s.shut(stage)
-	var cost, leftovers, items string
-	if stage.total > 0 {
-		items = words.Plural(stage.total, "item")
+// closingLine returns the line of an attempt that is over.
+func (s *story) closingLine(a *runview.Attempt, mark span, verdict string, processesEnded, width int) line {
+	var items, cost, runtime, leftovers string
+	if a.Items > 0 {
+		items = words.Plural(a.Items, "item")
 	}
-	if stage.costUSD > 0 {
-		cost = words.Dollars(stage.costUSD)
+	if a.CostUSD > 0 {
+		cost = words.Dollars(a.CostUSD)
 	}
-	if ended > 0 {
-		leftovers = "ended " + words.Plural(ended, "leftover process")
+	switch last := a.LatestCall(); {
+	case last == nil:
+	case s.fullText == nil:
+		runtime = last.Runtime
+	case len(a.Calls) == 1:
+		runtime = fmt.Sprintf("%s, call %d", last.Runtime, last.Call)
+	default:
+		runtime = fmt.Sprintf("%s, calls %d-%d", last.Runtime, a.Calls[0].Call, last.Call)
+	}
+	if processesEnded > 0 {
+		leftovers = "ended " + words.Plural(processesEnded, "leftover process")
 	}
 	if verdict != "" {
 		verdict += "  "
 	}
-	runtime := stage.runtime
-	if n := len(stage.calls); s.fullText != nil && n == 1 {
-		runtime += fmt.Sprintf(", call %d", stage.calls[0])
-	} else if s.fullText != nil && n > 1 {
-		runtime += fmt.Sprintf(", calls %d-%d", stage.calls[0], stage.calls[n-1])
-	}
-	facts := dotted(words.Duration(e.Time.Sub(stage.started)), items, cost, runtime, leftovers)
-	return line{mark, name(e.Stage, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
+	facts := dotted(words.Duration(a.Elapsed()), items, cost, runtime, leftovers)
+	return line{mark, name(a.Visit.Path, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
-func (s *story) tellFailure(e event.Event, fail *event.StageFail, width int) []line {
-	verdict := "failed"
-	if fail.Interrupted {
-		verdict = "interrupted"
-	}
-	lines := []line{s.close(e, span{"  ✗ ", red}, verdict, fail.Ended, width)}
-	if fail.Log != "" {
-		lines = append(lines, line{{detailIndent + "log: " + fail.Log, faint}})
-	}
-	return lines
-}
-
-func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
-	mark, verdict := span{"  ✓ ", green}, ""
+func (s *story) tellEnd(a *runview.Attempt, width int) []line {
+	end, mark, verdict := a.End, span{"  ✓ ", green}, ""
 	if end.Outcome != "ok" {
 		verdict = end.Outcome
 	}
-	failure, failed := end.Result["error"]
-	switch {
-	case end.Error != "":
-		return []line{s.close(e, span{"  ✗ ", red}, verdict, end.Ended, width)} // the run's ending gives the reason
-	case failed:
-		mark, verdict = span{"  ! ", yellow}, dotted("failed, allowed", verdict)
-	case end.Edge != nil && (end.Edge.Max > 0 || end.Edge.Exhausted):
+	switch state := a.State(""); {
+	case state == runview.Failed: // the run's ending gives the reason
+		return []line{s.closingLine(a, span{"  ✗ ", red}, verdict, end.Ended, width)}
+	case end.FailureAllowed:
+		mark, verdict = span{"  ! ", yellow}, dotted(string(runview.Allowed), verdict)
+	case state == runview.SentBack:
 		mark = span{"  ↺ ", yellow}
 	}
 
-	lines := []line{s.close(e, mark, verdict, end.Ended, width)}
-	if failed {
-		lines = append(lines, s.excerpt(failure, width)...)
-	}
-	if end.Kind == "preview" && !failed {
+	lines := []line{s.closingLine(a, mark, verdict, end.Ended, width)}
+	if end.FailureAllowed {
+		lines = append(lines, s.excerpt(end.Result["error"], width)...)
+	} else if end.Kind == "preview" {
 		lines = append(lines, previewLines(end.Result, width)...)
 	}
 	if end.Feedback != nil {
@@ -226,13 +210,12 @@ func (s *story) tellEnd(e event.Event, end *event.StageEnd, width int) []line {
 	} else if approval, ok := end.Result["feedback"]; ok {
 		lines = append(lines, s.excerpt(approval, width)...)
 	}
-	if edge := end.Edge; edge != nil {
+	if end.Edge != nil {
 		route := "→ " + end.Next
-		if edge.Exhausted {
+		if end.Treatment == event.Exhausted {
 			route += ", no correction left"
-		} else if edge.Max > 0 {
-			s.current.outer.nextCorrection = fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
-			route += ", " + s.current.outer.nextCorrection
+		} else if end.Treatment == event.SentBack {
+			route += ", " + correction(end.Edge)
 		}
 		lines = append(lines, wrap(route, detailIndent, mark.style, width)...)
 	}

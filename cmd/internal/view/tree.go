@@ -3,128 +3,78 @@ package view
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 )
 
 // guide stands before a line once for each stage that it is in.
 var guide = span{"  │", faint}
 
-// An activeStage has started and not ended.
-type activeStage struct {
-	path        string
-	description string
-	correction  string
-	runtime     string
-	doing       string
-	started     time.Time
-	costUSD     float64
-	calls       []int
-	waiting     bool
-
-	outer          *activeStage
-	inner          []*activeStage
-	depth          int
-	branch         bool
-	total, done    int    // of a for_each's items
-	nextCorrection string // the one that the next stage in it works on
-	introduced     bool   // its heading has been told
-	held           []line // a branch's, until it ends, so that those of two branches do not mix
+// A section is the part of the screen that belongs to an attempt which the present launch is working on.
+type section struct {
+	doing      string // what its agent is busy with
+	introduced bool   // its heading has been told
+	held       []line // a branch's lines wait until it ends, so that those of two branches do not mix
 }
 
-func (s *story) open(e event.Event, start *event.StageStart) *activeStage {
-	outer := s.active[start.Parent]
-	if outer == nil {
-		outer = &s.top
-	}
-	stage := &activeStage{
-		path: e.Stage, description: start.Description, correction: outer.nextCorrection, started: e.Time,
-		outer: outer, branch: start.Branch,
-	}
-	if outer != &s.top {
-		stage.depth = outer.depth + 1
-	}
-	if s.active == nil {
-		s.active = map[string]*activeStage{}
-	}
-	s.active[e.Stage], outer.inner, outer.nextCorrection = stage, append(outer.inner, stage), ""
-	return stage
-}
-
-func (s *story) shut(stage *activeStage) {
-	delete(s.active, stage.path)
-	stage.outer.done++
-	stage.outer.inner = slices.DeleteFunc(stage.outer.inner, func(other *activeStage) bool { return other == stage })
-}
-
-// below yields the stages in this one, each before those in it.
-func (a *activeStage) below(yield func(*activeStage) bool) {
-	var walk func(*activeStage) bool
-	walk = func(outer *activeStage) bool {
-		return !slices.ContainsFunc(outer.inner, func(stage *activeStage) bool { return !yield(stage) || !walk(stage) })
-	}
-	walk(a)
-}
-
-func (a *activeStage) indent(l line) line {
-	if a.depth == 0 {
+func indent(a *runview.Attempt, l line) line {
+	if a.Depth == 0 {
 		return l
 	}
-	return append(line{{strings.Repeat(guide.text, a.depth), guide.style}}, l...)
+	return append(line{{strings.Repeat(guide.text, a.Depth), guide.style}}, l...)
 }
 
-func (a *activeStage) heading() line { return a.indent(line{{"  ▾ ", faint}, {a.path, plain}}) }
+// introduce puts an attempt's heading above the first lines that are told from inside it.
+func (s *story) introduce(a *runview.Attempt, lines []line) []line {
+	if len(lines) == 0 || s.sections[a].introduced {
+		return lines
+	}
+	s.sections[a].introduced = true
+	return slices.Insert(lines, 0, indent(a, line{{"  ▾ ", faint}, {a.Visit.Path, plain}}))
+}
 
-// place puts a stage's lines in the tree, and returns what can be shown now.
-func (s *story) place(stage *activeStage, told []line) (lines []line) {
-	if s.active[stage.path] != stage {
-		lines = stage.held
+// place puts an attempt's lines in the tree, and returns what can be shown now.
+func (s *story) place(a *runview.Attempt, told []line, last bool) (lines []line) {
+	if last {
+		lines = s.sections[a].held
+		delete(s.sections, a)
 	}
 	for _, l := range told {
-		lines = append(lines, stage.indent(l))
+		lines = append(lines, indent(a, l))
 	}
-	for outer := stage.outer; outer != &s.top && !s.verbose && len(lines) > 0; outer = outer.outer {
-		if !outer.introduced {
-			outer.introduced = true
-			lines = slices.Insert(lines, 0, outer.heading())
-		}
-		if outer.branch {
-			outer.held, lines = append(outer.held, lines...), nil
+	for outer := a.Outer; s.sections[outer] != nil && !s.verbose; outer = outer.Outer {
+		if lines = s.introduce(outer, lines); outer.Start.Branch {
+			s.sections[outer].held, lines = append(s.sections[outer].held, lines...), nil
 		}
 	}
 	return lines
 }
 
-// flush returns all the lines that are held below a stage, under their headings.
-func (a *activeStage) flush() (lines []line) {
-	for _, stage := range a.inner {
-		below := slices.Concat(stage.held, stage.flush())
-		if stage.held = nil; len(below) > 0 && !stage.introduced {
-			stage.introduced = true
-			lines = append(lines, stage.heading())
-		}
-		lines = append(lines, below...)
+// working returns those of some attempts that have a section.
+func (s *story) working(attempts []*runview.Attempt) []*runview.Attempt {
+	return slices.DeleteFunc(slices.Clone(attempts), func(a *runview.Attempt) bool { return s.sections[a] == nil })
+}
+
+// flush returns all the lines that are held in some attempts, under their headings.
+func (s *story) flush(attempts []*runview.Attempt) (lines []line) {
+	for _, a := range s.working(attempts) {
+		lines = append(lines, s.introduce(a, slices.Concat(s.sections[a].held, s.flush(a.Inner)))...)
+		s.sections[a].held = nil
 	}
 	return lines
 }
 
-// unfinished tells of the stages that have not ended in a run with this status.
-func (s *story) unfinished(status event.Status, width int) (lines []line) {
-	for stage := range s.top.below {
-		if stage.waiting {
-			status = event.Waiting
-		}
+// unfinished tells of the attempts that a launch has left open, in a run that then had this status.
+func (s *story) unfinished(attempts []*runview.Attempt, status event.Status, width int) (lines []line) {
+	if s.sections[s.run.Asking] != nil {
+		status = event.Waiting
 	}
 	mark := statusMark(status)
-	for len(s.top.inner) > 0 {
-		stage := s.top.inner[0]
-		for len(stage.inner) > 0 {
-			stage = stage.inner[0]
-		}
-		s.shut(stage)
-		told := line{{"  " + mark.text, mark.style}, name(stage.path, width, plain), {"  " + string(status), mark.style}}
-		lines = append(lines, s.place(stage, []line{told})...)
+	for _, a := range s.working(attempts) {
+		lines = append(lines, s.unfinished(a.Inner, status, width)...)
+		told := line{{"  " + mark.text, mark.style}, name(a.Visit.Path, width, plain), {"  " + string(status), mark.style}}
+		lines = append(lines, s.place(a, []line{told}, true)...)
 	}
 	return lines
 }

@@ -67,6 +67,9 @@ func (r *Reader) Update(each func(event.Event)) (event.Summary, error) {
 	return summary, nil
 }
 
+// OpenQuestion returns the number of the record of the question that was open at the latest [Reader.Update], or 0.
+func (r *Reader) OpenQuestion() int64 { return r.state.OpenQuestion() }
+
 func (r *Reader) read(yield func(event.Event, error) bool) error {
 	if r.state == nil {
 		r.state = &state.State{}

@@ -33,7 +33,7 @@ func (w *Worker) drive(ctx context.Context, t task) (Outcome, error) {
 		return Outcome{}, err
 	}
 	j := w.jobFor(t)
-	run := &reading{history: w.history, id: t.Submission.ID}
+	run := w.reading(t.Submission.ID)
 	for {
 		select {
 		case <-j.done:

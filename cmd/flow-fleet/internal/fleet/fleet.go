@@ -93,7 +93,7 @@ func (r *Record) Close(why string) {
 type Outcome struct {
 	Summary  event.Summary
 	Seq      int64  // of the journal's last event; 0 if there is no journal
-	Question int64  // the event of the last question
+	Question int64  // the event of the open question, or 0
 	Refusal  string // why the order was not carried out
 }
 

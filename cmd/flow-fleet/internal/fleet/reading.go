@@ -8,47 +8,31 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 )
 
 // A reading follows a run's journal on its worker, and makes of it what travels through Temporal.
 type reading struct {
-	history host.History
-	id      string
+	runview.Follower
+	verdicts map[int64]*event.Verdict // by the number of the question's event
+	found    bool                     // there has been a run that was launched, readable or not
+}
 
-	tail     *host.Tail
-	last     Outcome
-	verdicts map[int64]Verb // by the question's event
-	err      error
-	found    bool // there has been a run that was launched, readable or not
+func (w *Worker) reading(id string) *reading {
+	return &reading{Follower: runview.Follower{History: w.history, ID: id}}
 }
 
 func (r *reading) outcome() (Outcome, error) {
-	if r.tail == nil || r.err != nil {
-		r.last, r.verdicts = Outcome{}, map[int64]Verb{}
-		if r.tail, r.err = r.history.Tail(r.id); r.err != nil {
-			return Outcome{}, r.err
-		}
-	}
-	r.last.Summary, r.err = r.tail.Update(func(e event.Event) {
-		r.last.Seq = e.Seq
-		switch body := e.Body.(type) {
-		case *event.Question:
-			r.last.Question = e.Seq
-		case *event.Verdict:
-			if r.verdicts[r.last.Question] = Reject; body.Approved {
-				r.verdicts[r.last.Question] = Approve
-			}
-		}
-	})
-	r.found = r.found || !errors.Is(r.err, host.ErrNoRun)
-	return r.last, r.err
+	run, summary, err := r.Update()
+	r.verdicts, r.found = run.Verdicts, r.found || !errors.Is(err, host.ErrNoRun)
+	return Outcome{Summary: summary, Seq: run.Seq, Question: run.OpenQuestion()}, err
 }
 
 // final is the outcome with its values, as far as they fit in a memo.
 func (r *reading) final() (Outcome, error) {
 	outcome, err := r.outcome()
 	if err == nil {
-		outcome.Summary, err = r.history.Summary(r.id)
+		outcome.Summary, err = r.History.Summary(r.ID)
 	}
 	s, room := &outcome.Summary, 512<<10
 	fit := func(v event.Value) event.Value {

@@ -54,7 +54,7 @@ func (w *Worker) hasLaunched(id string) bool {
 // launch returns no run if an earlier try has left nothing to do.
 func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 	id, order, options := t.Submission.ID, t.Order, w.options(t.Order.Launch)
-	run := &reading{history: w.history, id: id}
+	run := w.reading(id)
 	now, err := run.outcome()
 	answers, verdict := order.Verb == Approve || order.Verb == Reject, run.verdicts[t.Question]
 	switch status := now.Summary.Status; {
@@ -69,7 +69,7 @@ func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 	case order.Verb == Resume && (now.Seq == t.Seq || !t.retried):
 		w.Log(fmt.Sprintf("run %s: resuming", id))
 		return host.Resume(ctx, id, host.ByPerson(options, host.KeepCopy))
-	case !t.retried, answers && verdict != order.Verb:
+	case !t.retried, answers && (verdict == nil || verdict.Approved != (order.Verb == Approve)):
 		return nil, errors.New("the run has gone on from its question in another way, so the answer was not given")
 	case status == event.Crashed:
 		// Nobody has asked for this, so it grants and forgives nothing.

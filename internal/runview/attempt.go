@@ -1,0 +1,101 @@
+package runview
+
+import (
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// An Attempt is one try at a visit. It outlasts a wait, but not a failure or a crash.
+type Attempt struct {
+	Visit *Visit
+	// Outer is the attempt that this one is in. For a stage of the run's
+	// own workflow it only stands for the run, and has a Depth of -1.
+	Outer *Attempt
+	// Inner has the attempts in this one, in the order of their starts. With [PresentOnly] it has only the open ones.
+	Inner []*Attempt
+	Depth int
+
+	Seq, LastSeq int64 // the numbers of its first and last events; the last is 0 while it is open
+	Time         time.Time
+	Offset       time.Duration // the run's elapsed time when it began
+
+	Start       *event.StageStart
+	End         *event.StageEnd
+	Fail        *event.StageFail
+	Correction  *event.Edge // the edge that has sent the work back to it, or nil
+	Question    *event.Question
+	QuestionSeq int64
+	Verdict     *event.Verdict
+
+	Items      int // the size of its for_each
+	InnerEnded int // how many of the attempts in it are over
+
+	Calls []*Call
+	Doing *event.Activity // the latest word from its agent, while it is open
+	Spent                 // includes what the attempts in it have spent
+
+	run            *Run
+	endOffset      time.Duration
+	nextCorrection *event.Edge // for the next attempt that starts in this one
+}
+
+// Open says whether the attempt has yet to end, fail or be abandoned.
+func (a *Attempt) Open() bool { return a.LastSeq == 0 }
+
+// Elapsed returns how long the attempt has worked, up to the run's latest event. Waits do not count.
+func (a *Attempt) Elapsed() time.Duration {
+	if a.Open() {
+		return a.run.clock - a.Offset
+	}
+	return a.endOffset - a.Offset
+}
+
+// ElapsedAt is [Attempt.Elapsed] for an attempt that has gone on working since the run's latest event.
+func (a *Attempt) ElapsedAt(now time.Time) time.Duration { return a.Elapsed() + now.Sub(a.run.updated) }
+
+// LatestCall returns nil if the attempt has made no call.
+func (a *Attempt) LatestCall() *Call {
+	if len(a.Calls) == 0 {
+		return nil
+	}
+	return a.Calls[len(a.Calls)-1]
+}
+
+// BundleDir returns where a preview stage published, as the journal has it. It is empty for any other stage.
+func (a *Attempt) BundleDir() string {
+	if a.End == nil {
+		return ""
+	}
+	dir, _ := a.End.Result["bundle_dir"].Text()
+	return dir
+}
+
+// A State says how an attempt stands. While it is open, that is the run's status.
+type State string
+
+// The states of an attempt that is over.
+const (
+	Done        State = "done"
+	SentBack    State = "sent back"
+	Allowed     State = "failed, allowed"
+	Failed      State = "failed"
+	Interrupted State = "interrupted"
+)
+
+// State says how the attempt stands in a run of this status.
+func (a *Attempt) State(run event.Status) State {
+	switch end := a.End; {
+	case a.Open():
+		return State(run)
+	case end == nil && (a.Fail == nil || a.Fail.Interrupted):
+		return Interrupted
+	case end == nil || end.Treatment == event.Fatal:
+		return Failed
+	case end.Treatment == event.SentBack || end.Treatment == event.Exhausted:
+		return SentBack
+	case end.FailureAllowed:
+		return Allowed
+	}
+	return Done
+}

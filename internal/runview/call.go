@@ -1,0 +1,61 @@
+package runview
+
+import (
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/state"
+)
+
+// A Call is one request to an agent.
+type Call struct {
+	*event.CallStart
+	Attempt    *Attempt
+	Activities []*event.Activity // empty without [WholeHistory]
+	End        *event.CallEnd
+	Refusals   int
+	Spent
+}
+
+// Spent is what agents have used.
+type Spent struct {
+	CostUSD  float64 // the known cost
+	Unpriced int     // how many calls have a cost that is not wholly known
+	Tokens   event.Tokens
+}
+
+func (s *Spent) add(more Spent) {
+	*s = Spent{state.AddUSD(s.CostUSD, more.CostUSD), s.Unpriced + more.Unpriced, s.Tokens.Add(more.Tokens)}
+}
+
+func (c *Call) apply(body event.Body, retention Retention) {
+	switch body := body.(type) {
+	case *event.Activity:
+		c.Attempt.Doing = body
+		if retention == WholeHistory {
+			c.Activities = append(c.Activities, body)
+		}
+		if body.Kind == event.Refused {
+			c.Refusals++
+		}
+	case *event.Usage:
+		c.charge(Spent{Tokens: body.Tokens})
+		if body.CostUSD == nil {
+			c.markUnpriced()
+		} else {
+			c.charge(Spent{CostUSD: *body.CostUSD})
+		}
+	case *event.CallEnd:
+		if c.End = body; body.CostUSD == nil {
+			c.markUnpriced()
+		}
+	}
+}
+
+// markUnpriced counts the call once, however often a part of its cost is unknown.
+func (c *Call) markUnpriced() { c.charge(Spent{Unpriced: 1 - c.Unpriced}) }
+
+func (c *Call) charge(more Spent) {
+	c.add(more)
+	for a := c.Attempt; a != nil; a = a.Outer {
+		a.add(more)
+	}
+}

@@ -1,0 +1,231 @@
+// Package runview is the one read model of a run. It folds the journal's events into visits
+// to stages, attempts at those visits, and agent calls, and every view renders the result.
+//
+// Give events to [Run.Apply] as they come, or let a [Follower] read them from the journal.
+package runview
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/host/event"
+)
+
+// A Retention says how much of a run is remembered.
+type Retention int
+
+const (
+	// PresentOnly keeps the latest visit to each stage, so that memory does not grow as a run goes on.
+	PresentOnly Retention = iota
+	// WholeHistory also keeps every attempt, call, activity and preview.
+	WholeHistory
+)
+
+// A Run is what a run's events have said so far. They may begin at any launch.
+type Run struct {
+	Launch   *event.Launch // the latest
+	Launched time.Time     // when that was
+	Seq      int64         // the number of the latest event
+
+	Asking   *Attempt                 // the gate that waits for a person, or nil
+	Verdicts map[int64]*event.Verdict // by the number of the question's event
+	Exits    map[Exit]int             // how often the run's own workflow has gone each way
+
+	// These two are empty without [WholeHistory].
+	Calls    map[int]*Call         // by number
+	Previews map[string][]*Attempt // those that made a bundle, by their stage's path
+
+	retention   Retention
+	root        *Attempt            // stands for the run, and holds the attempts at its own stages
+	open        map[string]*Attempt // by path
+	resumptions []Resumption
+	clock       time.Duration // the run's elapsed time, which stands still while it is stopped or waits
+	updated     time.Time
+}
+
+// An Exit is a way out of a stage.
+type Exit struct {
+	Stage, Outcome string
+	Exhausted      bool
+}
+
+// A Resumption is a launch that took a run on after a failure or a crash.
+type Resumption struct {
+	*event.Resume
+	Seq  int64
+	Time time.Time
+}
+
+// New returns a run that has had no event.
+func New(retention Retention) *Run {
+	return &Run{
+		Verdicts: map[int64]*event.Verdict{}, Exits: map[Exit]int{},
+		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{},
+		retention: retention, root: &Attempt{Visit: &Visit{}, Depth: -1}, open: map[string]*Attempt{},
+	}
+}
+
+// Apply adds the next event. It returns the attempt that the event is about, or nil if there is none.
+func (r *Run) Apply(e event.Event) *Attempt {
+	if _, launch := e.Body.(*event.Launch); !launch && r.Asking == nil {
+		r.clock += max(0, e.Time.Sub(r.updated)) // clocks get set back
+	}
+	r.Seq, r.updated = e.Seq, e.Time
+
+	attempt := r.open[e.Stage]
+	switch body := e.Body.(type) {
+	case *event.Launch:
+		r.launch(e, body)
+	case *event.Closing, *event.RunEnd:
+		r.abandonInside(cmp.Or(attempt, r.root))
+	case *event.StageStart:
+		if attempt == nil { // otherwise it goes on after a wait
+			attempt = r.start(e, body)
+		}
+	default:
+		if attempt != nil {
+			r.applyTo(attempt, e)
+		}
+	}
+	return attempt
+}
+
+func (r *Run) launch(e event.Event, launch *event.Launch) {
+	r.Launch, r.Launched = launch, e.Time
+	resume := launch.Resume
+	if resume == nil {
+		return
+	}
+	r.root.CostUSD = resume.CostUSD
+	if resume.After != event.Waiting {
+		r.abandonInside(r.root)
+	}
+	if resume.Reason == event.ToResume {
+		r.resumptions = append(r.resumptions, Resumption{resume, e.Seq, e.Time})
+	}
+}
+
+func (r *Run) start(e event.Event, start *event.StageStart) *Attempt {
+	outer := cmp.Or(r.open[start.Parent], r.root)
+	a := &Attempt{
+		Visit: outer.Visit.visitTo(e.Stage, start.Visit), Outer: outer, Depth: outer.Depth + 1, Start: start,
+		Seq: e.Seq, Time: e.Time, Offset: r.clock, Correction: outer.nextCorrection, run: r,
+	}
+	a.Visit.Attempts = append(a.Visit.Attempts, a)
+	outer.Inner, outer.nextCorrection = append(outer.Inner, a), nil
+	r.open[e.Stage] = a
+	return a
+}
+
+func (r *Run) applyTo(a *Attempt, e event.Event) {
+	switch body := e.Body.(type) {
+	case *event.FanOut:
+		a.Items = body.Count
+	case *event.StageEnd:
+		r.end(a, body)
+	case *event.StageFail:
+		a.Fail, r.Asking = body, nil
+		r.close(a)
+	case *event.Question:
+		a.Question, a.QuestionSeq, r.Asking = body, e.Seq, a
+	case *event.Verdict:
+		a.Verdict, r.Verdicts[body.Question], r.Asking = body, body, nil
+	case *event.CallStart:
+		call := &Call{CallStart: body, Attempt: a}
+		a.Calls, a.Doing = append(a.Calls, call), nil
+		if r.retention == WholeHistory {
+			r.Calls[body.Call] = call
+		}
+	default:
+		if call := a.LatestCall(); call != nil { // a stage makes one call at a time
+			call.apply(body, r.retention)
+		}
+	}
+}
+
+func (r *Run) end(a *Attempt, end *event.StageEnd) {
+	a.End = end
+	r.close(a)
+	if end.Treatment == event.SentBack {
+		a.Outer.nextCorrection = end.Edge
+	}
+	pastBound := end.Treatment == event.Fatal && end.Edge != nil && (end.Edge.Max > 0 || end.Edge.Exhausted)
+	if a.Outer == r.root && !pastBound {
+		r.Exits[Exit{a.Visit.Path, end.Outcome, end.Treatment == event.Exhausted}]++
+	}
+	if r.retention == WholeHistory && a.BundleDir() != "" {
+		r.Previews[a.Visit.Path] = append(r.Previews[a.Visit.Path], a)
+	}
+}
+
+func (r *Run) close(a *Attempt) {
+	r.abandonInside(a)
+	a.LastSeq, a.endOffset, a.Doing = r.Seq, r.clock, nil
+	a.Outer.InnerEnded++
+	delete(r.open, a.Visit.Path)
+	if r.Asking == a {
+		r.Asking = nil
+	}
+	if r.retention == PresentOnly {
+		a.Outer.Inner = slices.DeleteFunc(a.Outer.Inner, func(other *Attempt) bool { return other == a })
+	}
+}
+
+// abandonInside closes the attempts that a crash or a stop has left without an end.
+func (r *Run) abandonInside(outer *Attempt) {
+	for _, a := range slices.Clone(outer.Inner) {
+		if !a.Open() {
+			continue
+		}
+		if call := a.LatestCall(); call != nil && call.End == nil {
+			call.markUnpriced() // what it had yet to report is lost
+		}
+		r.close(a)
+	}
+}
+
+// CostUSD returns the known cost of the whole run.
+func (r *Run) CostUSD() float64 { return r.root.CostUSD }
+
+// OpenQuestion returns the number of the event of the question that waits for a person, or 0.
+func (r *Run) OpenQuestion() int64 {
+	if r.Asking == nil {
+		return 0
+	}
+	return r.Asking.QuestionSeq
+}
+
+// Attempts returns the attempts at the run's own stages, as [Attempt.Inner] has those in a stage.
+func (r *Run) Attempts() []*Attempt { return r.root.Inner }
+
+// Visits returns the latest visit to each of the run's own stages.
+func (r *Run) Visits() []*Visit { return r.root.Visit.Inner }
+
+// An Entry of a timeline is either an attempt or a resumption.
+type Entry struct {
+	Attempt    *Attempt
+	Resumption *Resumption
+}
+
+// Timeline returns the attempts and resumptions in the order of their
+// starts, except that each attempt is followed by those inside it.
+func (r *Run) Timeline() (entries []Entry) {
+	due := r.resumptions
+	resumeBefore := func(seq int64) {
+		for ; len(due) > 0 && due[0].Seq < seq; due = due[1:] {
+			entries = append(entries, Entry{Resumption: &due[0]})
+		}
+	}
+	var add func([]*Attempt)
+	add = func(attempts []*Attempt) {
+		for _, a := range attempts {
+			resumeBefore(a.Seq)
+			entries = append(entries, Entry{Attempt: a})
+			add(a.Inner)
+		}
+	}
+	add(r.root.Inner)
+	resumeBefore(r.Seq + 1)
+	return entries
+}
