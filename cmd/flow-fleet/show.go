@@ -9,7 +9,6 @@ import (
 	"github.com/flow/flow/cmd/flow-fleet/internal/fleet"
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -57,14 +56,11 @@ func (a *app) report(run fleet.Record) view.Report {
 	if run.Refusal != "" && run.Refusal != run.Summary.Error {
 		report.Fleet.Note = strings.TrimSpace("The worker has refused to go on: " + run.Refusal + "\n" + run.Note)
 	}
-	switch id, status := run.Summary.ID, run.Summary.Status; {
-	case run.Closed:
-	case status == event.Waiting:
-		report.Next = []string{a.command("approve", id), a.command("reject", id, "--feedback", "what to change")}
-	case status == event.Failed || status == event.Crashed:
-		report.Next = []string{a.command(cli.ResumeArgs(run.Summary)...)}
-	default:
-		report.Next = []string{a.command("show", id), a.command("stop", id)}
+	if run.Closed {
+		return report
+	}
+	if report.Next = cli.WaysOn(run.Summary, a.command); len(report.Next) == 0 {
+		report.Next = []string{a.command("show", run.Summary.ID), a.command("stop", run.Summary.ID)}
 	}
 	return report
 }

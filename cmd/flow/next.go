@@ -54,9 +54,9 @@ func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
 
 // report adds to a summary the commands that go on from there.
 func (a *app) report(s event.Summary) view.Report {
-	report := view.Report{Summary: s, Next: a.nextCommands(s.ID, s.Status)}
-	if s.Status == event.Failed || s.Status == event.Crashed {
-		report.Next = []string{a.command(cli.ResumeArgs(s)...)}
+	report := view.Report{Summary: s, Next: cli.WaysOn(s, a.command)}
+	if s.Status == event.Running {
+		report.Next = a.whileRunning(s.ID)
 	}
 	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
 		follower := runview.Follower{History: history, ID: s.ID}
@@ -67,15 +67,9 @@ func (a *app) report(s event.Summary) view.Report {
 	return report
 }
 
-func (a *app) nextCommands(id string, status event.Status) []string {
-	switch status {
-	case event.Running:
-		return []string{a.command("events", id, "--follow"), a.command("stop", id)}
-	case event.Waiting:
-		return []string{a.command("approve", id), a.command("reject", id, "--feedback", "what to change")}
-	default:
-		return []string{}
-	}
+// whileRunning returns the commands for a run that another process has.
+func (a *app) whileRunning(id string) []string {
+	return []string{a.command("events", id, "--follow"), a.command("stop", id)}
 }
 
 func withCommands(err error, commands ...string) error {
@@ -116,7 +110,7 @@ func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err e
 		summary, readErr := history.Summary(id)
 		switch {
 		case status.Held:
-			return withCommands(err, a.nextCommands(id, event.Running)...)
+			return withCommands(err, a.whileRunning(id)...)
 		case readErr != nil || status.Status == event.Succeeded:
 			return withCommands(err, a.command("show", id))
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 )
 
 // byUrgency has those that need a person first.
@@ -42,14 +43,8 @@ func (c card) Reason() string {
 	return strings.ToValidUTF8(line[:min(len(line), longest)], "")
 }
 
-// FirstAllowed returns as many of the allowed failures as a page names.
-func (c card) FirstAllowed() []event.AllowedFailure {
-	const mostShown = 10
-	return c.AllowedFailures[:min(len(c.AllowedFailures), mostShown)]
-}
-
-// MoreAllowed counts the others.
-func (c card) MoreAllowed() int { return c.AllowedFailureCount - len(c.FirstAllowed()) }
+// Standing gives the status in words, and names the allowed failures.
+func (c card) Standing() runview.Standing { return runview.StandingOf(*c.Summary) }
 
 // A filter picks runs. An empty field picks all.
 type filter struct {

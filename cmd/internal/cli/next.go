@@ -17,12 +17,18 @@ func Self(name string) string {
 	return os.Args[0]
 }
 
-// ResumeArgs are the arguments that take a failed run on, with a larger budget if its own is spent.
-func ResumeArgs(s event.Summary) []string {
-	if s.Budget != nil && s.CostUSD >= s.Budget.MaxCostUSD {
-		return []string{"resume", s.ID, "--max-cost-usd", LargerBudget(s.CostUSD, s.Budget.MaxCostUSD)}
+// WaysOn returns the commands that take on a run which waits, has failed or has crashed, and none
+// for any other. A run that has spent its budget is offered a larger one.
+func WaysOn(s event.Summary, command func(args ...string) string) []string {
+	switch {
+	case s.Status == event.Waiting:
+		return []string{command("approve", s.ID), command("reject", s.ID, "--feedback", "what to change")}
+	case s.Status != event.Failed && s.Status != event.Crashed:
+		return []string{}
+	case s.Budget != nil && s.CostUSD >= s.Budget.MaxCostUSD:
+		return []string{command("resume", s.ID, "--max-cost-usd", LargerBudget(s.CostUSD, s.Budget.MaxCostUSD))}
 	}
-	return []string{"resume", s.ID}
+	return []string{command("resume", s.ID)}
 }
 
 // LargerBudget allows as much again, in whole cents.

@@ -103,12 +103,13 @@ func statusMark(status event.Status) span {
 	return span{"· ", yellow}
 }
 
-// standing words a run's status, so that a success that has passed over failures does not look like a whole one.
+// standing returns a run's status in words, with its mark.
 func standing(s event.Summary) (mark span, status string) {
-	if s.Status == event.Succeeded && s.AllowedFailureCount > 0 {
-		return span{"! ", yellow}, "succeeded with " + words.Plural(s.AllowedFailureCount, "allowed failure")
+	standing := runview.StandingOf(s)
+	if standing.Flawed {
+		return span{"! ", yellow}, standing.Text
 	}
-	return statusMark(s.Status), string(s.Status)
+	return statusMark(s.Status), standing.Text
 }
 
 func (r Report) lines(width int) []line {
@@ -134,7 +135,7 @@ func (r Report) lines(width int) []line {
 			add(fmt.Sprintf("%s: %s", edge, words.Plural(c.Count, "correction")), faint)
 		}
 	}
-	lines = slices.Concat(lines, allowedLines(s, width), refusalLines(s.Refusals, width))
+	lines = slices.Concat(lines, allowedLines(runview.StandingOf(s), width), refusalLines(s.Refusals, width))
 	if r.Fleet != nil {
 		add(r.Fleet.Note, yellow)
 		add(dotted("run "+s.ID, s.Stage, r.Fleet.Worker), faint)
@@ -156,29 +157,27 @@ func (r Report) lines(width int) []line {
 	return lines
 }
 
-func allowedLines(s event.Summary, width int) (lines []line) {
-	const mostShown, longest = 10, 200
-	shown := s.AllowedFailures[:min(len(s.AllowedFailures), mostShown)]
-	for _, failure := range shown {
+func allowedLines(standing runview.Standing, width int) (lines []line) {
+	for _, failure := range standing.Named {
 		stage := failure.Stage
 		if failure.Visit > 1 {
 			stage += fmt.Sprintf(" (visit %d)", failure.Visit)
 		}
 		text := strings.TrimSuffix(fmt.Sprintf("  %s was allowed to fail: %s", stage, failure.Error), ": ")
-		lines = append(lines, line{{text, yellow}}.cut(min(width, longest)))
+		lines = append(lines, line{{text, yellow}}.cut(min(width, longestLine)))
 	}
-	if rest := s.AllowedFailureCount - len(shown); rest > 0 {
-		lines = append(lines, line{{"  and " + words.Plural(rest, "more allowed failure"), yellow}})
+	if standing.More > 0 {
+		lines = append(lines, line{{"  and " + words.Plural(standing.More, "more allowed failure"), yellow}})
 	}
 	return lines
 }
 
 func refusalLines(refusals []event.Refusal, width int) []line {
-	const mostShown, longest = 5, 200
+	const mostShown = 5
 	var lines []line
 	for _, r := range refusals[:min(len(refusals), mostShown)] {
 		text := fmt.Sprintf("  %s was refused %s: %s", r.Stage, r.Tool, r.Detail)
-		lines = append(lines, line{{text, yellow}}.cut(min(width, longest)))
+		lines = append(lines, line{{text, yellow}}.cut(min(width, longestLine)))
 	}
 	if len(refusals) > mostShown {
 		lines = append(lines, line{{"  more refusals are in the call records", yellow}})

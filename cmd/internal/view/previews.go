@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/flow/flow/internal/preview"
 	"github.com/flow/flow/internal/words"
 )
+
+const previewLabelWidth = 9
 
 // A PreviewPage says where the page of a preview is.
 type PreviewPage struct {
@@ -32,9 +33,9 @@ func (o *Output) InspectedBundle(b *preview.Bundle) error {
 	if o.JSON {
 		return Document(o, b.Report())
 	}
-	var text inspection
+	text := sheet{labelWidth: previewLabelWidth}
 	text.bundle(b)
-	return o.stdout.print(text...)
+	return o.stdout.print(text.lines...)
 }
 
 // InspectedSession prints a session's head, its current bundle and its latest steps.
@@ -47,7 +48,7 @@ func (o *Output) InspectedSession(live *preview.Live) error {
 	if live.Abandoned {
 		mode = notPolling
 	}
-	var text inspection
+	text := sheet{labelWidth: previewLabelWidth}
 	text.heading("session "+cmp.Or(head.SessionName, filepath.Base(live.Dir)), head.Status,
 		dotted(head.Software, head.Recipe, mode))
 	text.field("project", cmp.Or(head.ProjectPath, head.ProjectName))
@@ -57,44 +58,21 @@ func (o *Output) InspectedSession(live *preview.Live) error {
 		text.section("Out of date: the project as it is now could not be rendered", red, failure)
 	}
 	if current, err := live.Current(); err == nil {
-		text = append(text, nil)
+		text.add(nil)
 		text.bundle(current)
 	} else {
 		text.section("No current bundle", red, err.Error())
 	}
 	text.timeline(live.Timeline(), head.TrajectoryStepCount)
-	return o.stdout.print(text...)
+	return o.stdout.print(text.lines...)
 }
 
-// An inspection is the text of flow previews inspect. Nothing in it is cut, because agents read it too.
-type inspection []line
-
-func (t *inspection) heading(title, status, details string) {
+func (t *sheet) heading(title, status, details string) {
 	tone := map[string]style{preview.OK: green, preview.Active: green, preview.Partial: yellow, "error": red}[status]
-	*t = append(*t, line{{title + "  ", bold}, {status, tone}, {"  " + details, faint}})
+	t.add(line{{title + "  ", bold}, {status, tone}, {"  " + details, faint}})
 }
 
-func (t *inspection) field(label, text string) {
-	if text != "" {
-		*t = append(*t, line{{fmt.Sprintf("  %-9s", label), faint}, {text, plain}})
-	}
-}
-
-func (t *inspection) section(title string, tone style, paragraphs ...string) {
-	if len(paragraphs) > 0 {
-		*t = append(*t, nil, line{{title, tone}})
-		*t = append(*t, wrap(strings.Join(paragraphs, "\n"), "  ", plain, math.MaxInt)...)
-	}
-}
-
-func (t *inspection) table(title string, rows []line) {
-	if len(rows) > 0 {
-		*t = append(*t, nil, line{{title, cyan}})
-		*t = append(*t, table(rows, math.MaxInt)...)
-	}
-}
-
-func (t *inspection) bundle(b *preview.Bundle) {
+func (t *sheet) bundle(b *preview.Bundle) {
 	m := b.Manifest
 	t.heading("bundle "+m.BundleID, m.Status, dotted(m.Software, m.Recipe, m.BundleKind))
 	t.field("shows", b.Summary.Headline)
@@ -123,7 +101,7 @@ func (t *inspection) bundle(b *preview.Bundle) {
 	t.section("Next", cyan, b.Summary.NextActions...)
 }
 
-func (t *inspection) timeline(timeline preview.Timeline, published int) {
+func (t *sheet) timeline(timeline preview.Timeline, published int) {
 	const shown, indent = 10, "    "
 	if timeline.Err != nil {
 		t.section("The trajectory cannot be read, so steps may be missing", red, timeline.Err.Error())
@@ -137,18 +115,18 @@ func (t *inspection) timeline(timeline preview.Timeline, published int) {
 	if len(latest) < total {
 		count = fmt.Sprintf("the last %d of %s", len(latest), count)
 	}
-	*t = append(*t, nil, line{{"Timeline", cyan}, {"  " + count, faint}})
+	t.add(nil, line{{"Timeline", cyan}, {"  " + count, faint}})
 	for _, step := range latest {
 		when := localTime(cmp.Or(step.CommandFinishedAt, step.CreatedAt))
-		*t = append(*t, line{
+		t.add(line{
 			{"  " + cmp.Or(dotted(step.StepID, step.StageLabel), "step"), bold},
 			{"  " + dotted(when, step.PublishReason, step.Status, step.BundleID), faint},
 		})
 		if step.Note != "" {
-			*t = append(*t, wrap(step.Note, indent, plain, math.MaxInt)...)
+			t.add(wrap(step.Note, indent, plain, math.MaxInt)...)
 		}
 		if step.Command != "" {
-			*t = append(*t, wrap("$ "+step.Command, indent, plain, math.MaxInt)...)
+			t.add(wrap("$ "+step.Command, indent, plain, math.MaxInt)...)
 		}
 	}
 }

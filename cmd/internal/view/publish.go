@@ -89,10 +89,10 @@ func bundleMark(status string) span {
 }
 
 func changeLines(changes []publish.Change, width int) (lines []line) {
-	const mostShown, longest = 20, 200
+	const mostShown = 20
 	for _, c := range changes[:min(len(changes), mostShown)] {
 		text := fmt.Sprintf("    %s: %s → %s", c.Path, c.Before, c.After)
-		lines = append(lines, line{{text, plain}}.cut(min(width, longest)))
+		lines = append(lines, line{{text, plain}}.cut(min(width, longestLine)))
 	}
 	if more := len(changes) - mostShown; more > 0 {
 		lines = append(lines, line{{fmt.Sprintf("    and %d more", more), faint}})

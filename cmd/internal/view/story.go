@@ -138,10 +138,10 @@ func correction(edge *event.Edge) string {
 }
 
 func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
-	const longest = 200
 	switch a.Kind {
 	case event.Refused:
-		return []line{line{{"  ! ", yellow}, {"refused " + a.Tool + ": " + a.Text, plain}}.cut(min(width, longest))}
+		refusal := line{{"  ! ", yellow}, {"refused " + a.Tool + ": " + a.Text, plain}}
+		return []line{refusal.cut(min(width, longestLine))}
 	case event.Warned:
 		return notice(a.Text, width)
 	case event.Compacted:
@@ -152,7 +152,7 @@ func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
 		in.doing = strings.TrimSpace(a.Text)
 	}
 	if s.verbose && in.doing != "" {
-		return []line{line{{detailIndent + in.doing, faint}}.cut(longest)}
+		return []line{line{{detailIndent + in.doing, faint}}.cut(longestLine)}
 	}
 	return nil
 }
@@ -239,7 +239,7 @@ func previewLines(result map[string]event.Value, width int) []line {
 
 // excerpt shows the first line of a text, which says what ran, and its last few, which say why it failed.
 func (s *story) excerpt(stored event.Value, width int) []line {
-	lastLines, longest := 5, min(width, 200)
+	lastLines, longest := 5, min(width, longestLine)
 	text, inline := stored.Text()
 	if !inline {
 		text = "see " + stored.File + " in the run's folder"

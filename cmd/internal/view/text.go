@@ -45,6 +45,9 @@ func (l line) render(coloured bool) string {
 
 func (l line) width() int { return uniseg.StringWidth(l.render(false)) }
 
+// longestLine bounds a line of text from outside, even where the output has no edge.
+const longestLine = 200
+
 // cut shortens a line to a width, and marks the cut.
 func (l line) cut(width int) line {
 	if width == math.MaxInt || l.width() <= width {
