@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang"
 )
 
 // TestExamplesInTheDocs loads every block of HCL. One that starts with a test is only parsed,
@@ -45,7 +45,7 @@ func TestExamplesInTheDocs(t *testing.T) {
 			if err := os.WriteFile(path, []byte(current), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := workflow.Load(path); err != nil {
+			if _, err := lang.Load(path); err != nil {
 				t.Errorf("the example at %s is refused:\n%v", place, err)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/testing/flowtest"
 )
 
@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 // load writes a workflow into a new directory, and returns options that run it there.
-func load(t testing.TB, text string) (*workflow.Workflow, host.StartOptions) {
+func load(t testing.TB, text string) (*eval.Workflow, host.StartOptions) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "w.hcl")
@@ -41,7 +41,7 @@ func load(t testing.TB, text string) (*workflow.Workflow, host.StartOptions) {
 	return w, host.StartOptions{Dir: dir, Options: host.Options{RunsDir: filepath.Join(dir, "runs")}}
 }
 
-func start(t testing.TB, w *workflow.Workflow, options host.StartOptions) *host.Run {
+func start(t testing.TB, w *eval.Workflow, options host.StartOptions) *host.Run {
 	t.Helper()
 	run, err := host.Start(t.Context(), w, options)
 	if err != nil {

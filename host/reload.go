@@ -8,8 +8,9 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
-	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // reload takes the workflow's files as they are now, if what the run has stored fits them.
@@ -34,7 +35,7 @@ func (r *reopened) reload() error {
 	return nil
 }
 
-func (r *reopened) checkStages(w *workflow.Workflow) error {
+func (r *reopened) checkStages(w *eval.Workflow) error {
 	stages := map[string]state.Stage{}
 	r.journal.View(func(s *state.State) {
 		for path, stage := range s.Stages {
@@ -58,7 +59,7 @@ func (r *reopened) checkStages(w *workflow.Workflow) error {
 	return errors.Join(errs...)
 }
 
-func (r *reopened) checkResult(now *workflow.Stage, stored state.Stage) error {
+func (r *reopened) checkResult(now *config.Stage, stored state.Stage) error {
 	if stored.Result != nil && stored.Kind != string(now.Kind) {
 		return fmt.Errorf("it is that of a %s stage", stored.Kind)
 	}
@@ -76,7 +77,7 @@ func (r *reopened) checkResult(now *workflow.Stage, stored state.Stage) error {
 	return r.checkOutput(now, stored)
 }
 
-func (r *reopened) checkOutput(now *workflow.Stage, stored state.Stage) error {
+func (r *reopened) checkOutput(now *config.Stage, stored state.Stage) error {
 	output, has := now.ResultType().Field("output")
 	if !has {
 		return nil
@@ -102,7 +103,7 @@ func (r *reopened) fits(stored event.Value, t value.Type, strictness value.Stric
 }
 
 // reloadData keeps the data that is still declared, and gives new data its default.
-func (r *reopened) reloadData(w *workflow.Workflow) error {
+func (r *reopened) reloadData(w *eval.Workflow) error {
 	stored := r.data
 	r.data = map[string]event.Value{}
 	var errs []error

@@ -13,8 +13,9 @@ import (
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/suggest"
-	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // A reopened run is locked and read, and on its way to another launch. Until
@@ -114,14 +115,14 @@ func (r *reopened) loadWorkflow(changes Changes) error {
 			return &ChangedError{Changes: list, CanKeep: true, CanReload: gone == nil}
 		}
 	}
-	w, err := workflow.Restore(snapshot)
+	w, err := lang.Restore(snapshot)
 	if err != nil {
 		return err
 	}
 	return r.bindStored(w)
 }
 
-func (r *reopened) bindStored(w *workflow.Workflow) error {
+func (r *reopened) bindStored(w *eval.Workflow) error {
 	input, err := r.storedInput(w)
 	if err != nil {
 		return err
@@ -130,21 +131,21 @@ func (r *reopened) bindStored(w *workflow.Workflow) error {
 }
 
 // storedInput returns the run's inputs that the workflow still has.
-func (r *reopened) storedInput(w *workflow.Workflow) (map[string]workflow.Given, error) {
-	input := map[string]workflow.Given{}
+func (r *reopened) storedInput(w *eval.Workflow) (map[string]eval.Given, error) {
+	input := map[string]eval.Given{}
 	for name, stored := range r.last.Input {
 		content, err := r.journal.Recall(stored, r.last.Redacted)
 		if err != nil {
 			return input, fmt.Errorf("the input %s: %w", name, err)
 		}
 		if w.Input(name) != nil {
-			input[name] = workflow.FromJSON(content)
+			input[name] = eval.FromJSON(content)
 		}
 	}
 	return input, nil
 }
 
-func (r *reopened) changeData(given map[string]workflow.Given) error {
+func (r *reopened) changeData(given map[string]eval.Given) error {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		declared := r.launcher.Binding.Workflow.Datum(name)

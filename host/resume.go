@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // ResumeOptions say how a run goes on. Labels are added to those that it has.
@@ -17,7 +17,7 @@ type ResumeOptions struct {
 	Options
 
 	// Data replaces the values of the named data.
-	Data map[string]workflow.Given
+	Data map[string]eval.Given
 	// Changes says what to do if the workflow's files differ from the run's copy.
 	Changes Changes
 

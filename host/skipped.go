@@ -6,14 +6,16 @@ import (
 	"slices"
 
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // A skipFinder finds the stages that a reloaded workflow has in places which the run has already passed.
 type skipFinder struct {
 	state    *state.State
-	subflows map[*workflow.Stage][]*workflow.Workflow
-	before   map[string]*workflow.Workflow // the run's copy, by path; empty if that is damaged
+	subflows map[*config.Stage][]*eval.Workflow
+	before   map[string]*eval.Workflow // the run's copy, by path; empty if that is damaged
 
 	gates, others []string // the paths of the skipped stages
 }
@@ -35,26 +37,26 @@ func (r *reopened) checkSkipped() error {
 	return errors.Join(errs...)
 }
 
-func (r *reopened) copiedWorkflows() map[string]*workflow.Workflow {
+func (r *reopened) copiedWorkflows() map[string]*eval.Workflow {
 	snapshot, err := r.journal.ReadSource(r.last.Source)
 	if err != nil {
 		return nil
 	}
-	root, err := workflow.Restore(snapshot)
+	root, err := lang.Restore(snapshot)
 	if err != nil {
 		return nil
 	}
 	// The input only serves to find the subflows that it names, so a part of it is better than none.
 	input, _ := r.storedInput(root)
 	binding, _ := root.Bind(input)
-	byPath := map[string]*workflow.Workflow{}
+	byPath := map[string]*eval.Workflow{}
 	for _, w := range binding.Workflows() {
 		byPath[w.Path] = w
 	}
 	return byPath
 }
 
-func (f *skipFinder) isNew(w *workflow.Workflow, stage *workflow.Stage) bool {
+func (f *skipFinder) isNew(w *eval.Workflow, stage *config.Stage) bool {
 	if len(f.before) == 0 {
 		return false
 	}
@@ -63,9 +65,9 @@ func (f *skipFinder) isNew(w *workflow.Workflow, stage *workflow.Stage) bool {
 }
 
 // inFrame looks through a workflow that is under way.
-func (f *skipFinder) inFrame(w *workflow.Workflow, subflow string) {
+func (f *skipFinder) inFrame(w *eval.Workflow, subflow string) {
 	name := f.state.FrameAt(subflow).Position
-	if name != workflow.End && w.Stage(name) == nil {
+	if name != config.End && w.Stage(name) == nil {
 		return // the run refuses that when it enters the subflow
 	}
 	position := w.PositionAt(name)
@@ -84,7 +86,7 @@ func (f *skipFinder) inFrame(w *workflow.Workflow, subflow string) {
 }
 
 // inPresentVisit looks through the subflows of the stage at which a workflow stands, or of one of its items.
-func (f *skipFinder) inPresentVisit(stage *workflow.Stage, path string) {
+func (f *skipFinder) inPresentVisit(stage *config.Stage, path string) {
 	if f.state.Stage(path).Done {
 		f.inEndedSubflow(stage, path, false)
 	} else if frame := f.state.Subflows[path]; frame != nil {
@@ -101,7 +103,7 @@ func (f *skipFinder) inPresentVisit(stage *workflow.Stage, path string) {
 }
 
 // inEndedSubflow looks through a subflow that will not run again. If it never has run, all its stages are skipped.
-func (f *skipFinder) inEndedSubflow(caller *workflow.Stage, subflow string, neverRan bool) {
+func (f *skipFinder) inEndedSubflow(caller *config.Stage, subflow string, neverRan bool) {
 	for _, w := range f.subflows[caller] {
 		for _, stage := range w.EveryStage() {
 			if path := state.Path(subflow, stage.Name); neverRan || f.isNew(w, stage) {
@@ -113,7 +115,7 @@ func (f *skipFinder) inEndedSubflow(caller *workflow.Stage, subflow string, neve
 	}
 }
 
-func (f *skipFinder) skip(stage *workflow.Stage, path string) {
+func (f *skipFinder) skip(stage *config.Stage, path string) {
 	const mostNamed = 100
 	list := &f.others
 	if stage.Gate != nil {

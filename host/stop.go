@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // StopOptions say how a run is stopped from outside its process.
@@ -31,7 +31,7 @@ func Stop(ctx context.Context, id string, options StopOptions) (event.Summary, e
 		return event.Summary{}, err
 	}
 	request := &journal.StopRequest{Reason: options.Reason}
-	run, err := r.stop(ctx, fmt.Errorf("%w at stage %q", request, cmp.Or(r.was.Stage, workflow.End)))
+	run, err := r.stop(ctx, fmt.Errorf("%w at stage %q", request, cmp.Or(r.was.Stage, config.End)))
 	if err != nil {
 		return event.Summary{}, err
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // drawRead draws an expression that reads any stage, and may misspell a field.
@@ -95,7 +95,7 @@ func TestAValidWorkflowReadsOnlyWhatIsThere(t *testing.T) {
 		lines, path := drawReaders(rt), filepath.Join(t.TempDir(), "w.hcl")
 		must(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644))
 		_, err := host.Load(path)
-		if refusal, ok := errors.AsType[*workflow.Error](err); ok {
+		if refusal, ok := errors.AsType[*config.Error](err); ok {
 			for _, d := range refusal.Diagnostics {
 				if !slices.Contains([]string{"Unknown field", "Stage may not have run"}, d.Summary) {
 					rt.Fatalf("%v", err)

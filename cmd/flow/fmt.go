@@ -10,7 +10,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/internal/files"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 func (a *app) fmtCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) fmtCommand() *cobra.Command {
 		var changed []string
 		var problems []error
 		for _, path := range paths {
-			content, differs, err := workflow.Format(path)
+			content, differs, err := config.Format(path)
 			if differs && !*check {
 				if err = replaceFile(path, content); err != nil {
 					err = fmt.Errorf("cannot rewrite %s: %w", path, err)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
-	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/workflowtest"
 )
 
@@ -65,27 +64,27 @@ func (a *app) testCommand() *cobra.Command {
 }
 
 // loadTests refuses to find none, since that would pass.
-func loadTests(paths []string, pattern string) (tests []*workflow.Test, err error) {
+func loadTests(paths []string, pattern string) (tests []*workflowtest.Test, err error) {
 	wanted, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("--run takes a regular expression: %w", err)
 	}
-	files, err := findFiles(paths, "*"+workflow.TestSuffix+" file", isTestFile)
+	files, err := findFiles(paths, "*"+workflowtest.TestSuffix+" file", isTestFile)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range files {
 		if !isTestFile(file) { // whoever names a workflow means its tests
-			file = strings.TrimSuffix(file, ".hcl") + workflow.TestSuffix
+			file = strings.TrimSuffix(file, ".hcl") + workflowtest.TestSuffix
 		}
-		more, loadErr := workflow.LoadTests(file)
+		more, loadErr := workflowtest.LoadTests(file)
 		tests, err = append(tests, more...), errors.Join(err, loadErr)
 	}
-	tests = slices.DeleteFunc(tests, func(t *workflow.Test) bool { return !wanted.MatchString(t.Name) })
+	tests = slices.DeleteFunc(tests, func(t *workflowtest.Test) bool { return !wanted.MatchString(t.Name) })
 	if err == nil && len(tests) == 0 {
 		err = fmt.Errorf("no test's name matches %q", pattern)
 	}
 	return tests, err
 }
 
-func isTestFile(path string) bool { return strings.HasSuffix(path, workflow.TestSuffix) }
+func isTestFile(path string) bool { return strings.HasSuffix(path, workflowtest.TestSuffix) }

@@ -4,24 +4,25 @@ package workflow
 import (
 	"encoding/json"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // A Workflow is a checked file. It does not change, and may be run many times at once.
-type Workflow = workflow.Workflow
+type Workflow = eval.Workflow
 
 // An Error holds all the mistakes in a workflow or in its input, each with its file, line and excerpt.
-type Error = workflow.Error
+type Error = config.Error
 
 // A Given is the value of an input or of data, before it is checked against its type.
-type Given = workflow.Given
+type Given = eval.Given
 
 // FromText is a value as it is typed on a command line: a string as it stands,
 // and any other type as JSON or an HCL literal.
-func FromText(text string) Given { return workflow.FromText(text) }
+func FromText(text string) Given { return eval.FromText(text) }
 
 // FromFile is [FromText] for the content of a file.
-func FromFile(path string) Given { return workflow.FromFile(path) }
+func FromFile(path string) Given { return eval.FromFile(path) }
 
 // FromJSON is a value in JSON.
-func FromJSON(data json.RawMessage) Given { return workflow.FromJSON(data) }
+func FromJSON(data json.RawMessage) Given { return eval.FromJSON(data) }

@@ -17,7 +17,7 @@ import (
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/gitenv"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/work"
@@ -37,7 +37,7 @@ type Options struct {
 type Launcher struct {
 	// Budget is the command's, if it is set before [Launcher.Bind], and otherwise the workflow's. It may stay nil.
 	Budget  *event.Budget
-	Binding *workflow.Binding
+	Binding *eval.Binding
 	Journal *journal.Journal
 
 	options   Options
@@ -118,7 +118,7 @@ func (l *Launcher) endProcesses() error {
 }
 
 // Bind gives the workflow its input, and checks all that the input settles.
-func (l *Launcher) Bind(w *workflow.Workflow, input map[string]workflow.Given) (err error) {
+func (l *Launcher) Bind(w *eval.Workflow, input map[string]eval.Given) (err error) {
 	if err := l.tools.Pool.Warm(); err != nil { // a keeper boots while the workflow is bound
 		return err
 	}
@@ -144,7 +144,7 @@ func (l *Launcher) CheckResume(ctx context.Context, data map[string]event.Value,
 }
 
 // EndScope returns what expressions see of the run once it has ended.
-func (l *Launcher) EndScope() *workflow.Scope { return l.runner().EndScope() }
+func (l *Launcher) EndScope() *eval.Scope { return l.runner().EndScope() }
 
 // Pool runs programs as part of the run.
 func (l *Launcher) Pool() *proc.Pool { return l.tools.Pool }

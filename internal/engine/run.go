@@ -8,7 +8,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/journal"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // A Run is a workflow that is under way in this process.
@@ -57,7 +57,7 @@ func (l *Launcher) start(ctx context.Context, proceed func(context.Context) erro
 		runErr := proceed(ctx)
 		r.summary, r.err = l.Journal.Summary()
 		if runErr != nil {
-			r.err = fmt.Errorf("at stage %q: %w", cmp.Or(r.summary.Stage, workflow.End), runErr)
+			r.err = fmt.Errorf("at stage %q: %w", cmp.Or(r.summary.Stage, config.End), runErr)
 			r.summary.Status, r.summary.Error, r.summary.Question = event.Failed, r.err.Error(), nil
 		}
 	}()

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // DOT returns the graph in the language of Graphviz.
@@ -40,9 +40,9 @@ func (n *node) dotNode() string {
 	switch n.kind {
 	case "":
 		return dotString(n.name) + " [shape=oval]"
-	case workflow.GateStage:
+	case config.GateStage:
 		shape = ", shape=hexagon"
-	case workflow.SubflowStage:
+	case config.SubflowStage:
 		shape = ", peripheries=2"
 	}
 	return fmt.Sprintf("%s [label=%s%s]", dotString(n.name), dotString(n.name+"\n"+n.detail), shape)

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // A Graph is what there is to draw of a workflow. All its text is printable, and on one line.
@@ -20,8 +21,8 @@ type Graph struct {
 // A node is a stage, or else end or fail.
 type node struct {
 	name     string
-	kind     workflow.Kind // empty for end and fail
-	detail   string        // the kind, and how the stage runs
+	kind     config.Kind // empty for end and fail
+	detail   string      // the kind, and how the stage runs
 	branches []*node
 	edges    []edge // in the order in which they are tried
 	state    string // in a run
@@ -64,7 +65,7 @@ func (k edgeKind) colour() string {
 
 // New returns the graph of a workflow. A subflow is one node. Fail is drawn only where an
 // edge names it, although any stage can fail, as can a bound that has no exhausted.
-func New(w *workflow.Workflow) *Graph {
+func New(w *eval.Workflow) *Graph {
 	g := &Graph{name: printable(w.Name)}
 	fails := false
 	for _, stage := range w.Stages {
@@ -72,12 +73,12 @@ func New(w *workflow.Workflow) *Graph {
 			n := stageNode(w, stage)
 			n.edges = edgesOf(w, stage)
 			g.nodes = append(g.nodes, n)
-			fails = fails || slices.Contains(stage.Successors(), workflow.Fail)
+			fails = fails || slices.Contains(stage.Successors(), config.Fail)
 		}
 	}
-	endings := []*node{{name: workflow.End}}
+	endings := []*node{{name: config.End}}
 	if fails {
-		endings = append(endings, &node{name: workflow.Fail})
+		endings = append(endings, &node{name: config.Fail})
 	}
 	g.nodes = append(g.nodes, endings...)
 	if w.Finally != nil {
@@ -91,10 +92,10 @@ func New(w *workflow.Workflow) *Graph {
 	return g
 }
 
-func stageNode(w *workflow.Workflow, stage *workflow.Stage) *node {
+func stageNode(w *eval.Workflow, stage *config.Stage) *node {
 	n := &node{name: stage.Name, kind: stage.Kind, detail: string(stage.Kind)}
 	if stage.Subflow != nil {
-		n.detail += " " + printable(w.SourceText(stage.Subflow.Source()))
+		n.detail += " " + printable(w.SourceText(stage.Subflow.Source))
 	}
 	if stage.Gate != nil && stage.Gate.Ask != nil {
 		n.detail += ", asks a person"
@@ -111,15 +112,15 @@ func stageNode(w *workflow.Workflow, stage *workflow.Stage) *node {
 	return n
 }
 
-func edgesOf(w *workflow.Workflow, stage *workflow.Stage) []edge {
+func edgesOf(w *eval.Workflow, stage *config.Stage) []edge {
 	var edges []edge
 	ways := stage.On
 	if stage.Gate != nil {
-		ways = append([]*workflow.Edge{stage.Gate.Rejection}, ways...)
+		ways = append([]*config.Edge{stage.Gate.Rejection}, ways...)
 	}
 	for _, way := range ways {
 		e := edge{kind: outcomeEdge, to: way.To, label: way.Outcome, name: EdgeName(stage.Name, way.Outcome, false)}
-		if way.To == workflow.Fail {
+		if way.To == config.Fail {
 			e.kind = failureEdge
 		} else if way.Max != nil {
 			e.kind, e.label = correctionEdge, way.Outcome+", max "+printable(w.SourceText(way.Max))
@@ -129,8 +130,8 @@ func edgesOf(w *workflow.Workflow, stage *workflow.Stage) []edge {
 			edges = append(edges, edge{kind: exhaustedEdge, to: way.Exhausted, label: way.Outcome + ", exhausted", name: name})
 		}
 	}
-	if !slices.ContainsFunc(stage.On, func(on *workflow.Edge) bool { return on.When == nil }) {
-		edges = append(edges, edge{kind: nextEdge, to: stage.Next, name: EdgeName(stage.Name, workflow.OK, false)})
+	if !slices.ContainsFunc(stage.On, func(on *config.Edge) bool { return on.When == nil }) {
+		edges = append(edges, edge{kind: nextEdge, to: stage.Next, name: EdgeName(stage.Name, config.OK, false)})
 	}
 	return edges
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/internal/graph"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang"
 )
 
 // Names of stages are identifiers, but the workflow's name and expressions can hold anything.
@@ -35,7 +35,7 @@ func load(t *testing.T, text string) *graph.Graph {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w, err := workflow.Load(path)
+	w, err := lang.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // A layout is the plan that text and SVG share. Nodes stand in one column. Under each is a row
@@ -100,4 +100,4 @@ func pack(lanes []*lane) int {
 }
 
 // caption names the target too, to save the reader from following a long lane.
-func (e edge) caption() string { return cmp.Or(e.label, workflow.OK) + " → " + e.to }
+func (e edge) caption() string { return cmp.Or(e.label, config.OK) + " → " + e.to }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // Mermaid returns the graph as a Mermaid flowchart.
@@ -48,9 +48,9 @@ func (n *node) mermaidShape() string {
 	switch n.kind {
 	case "":
 		return `(["` + n.name + `"])`
-	case workflow.GateStage:
+	case config.GateStage:
 		return "{{" + label + "}}"
-	case workflow.SubflowStage:
+	case config.SubflowStage:
 		return "[[" + label + "]]"
 	}
 	return "[" + label + "]"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // Sizes in pixels. The font is monospaced, so the width of text is known without measuring it.
@@ -108,11 +108,11 @@ func (c *canvas) box(n *node, x, y, width int) {
 		c.printf(`<g data-stage="%s" data-kind="%s"%s>`, name, n.kind, state)
 	}
 	switch {
-	case n.name == workflow.Fail:
+	case n.name == config.Fail:
 		stroke = failureEdge.colour()
-	case n.kind == workflow.GateStage:
+	case n.kind == config.GateStage:
 		stroke = correctionEdge.colour()
-	case n.kind == workflow.AgentStage:
+	case n.kind == config.AgentStage:
 		stroke = outcomeEdge.colour()
 	}
 	c.printf(`<rect class="box" x="%d" y="%d" width="%d" height="%d" rx="%d" fill="#f6f8fa" stroke="%s"/>`,

@@ -5,16 +5,17 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/internal/engine/journal"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // Workflow reads from the run's folder the copy of the workflow that its latest launch has used.
-func (r *Run) Workflow(folder string) (*workflow.Workflow, error) {
+func (r *Run) Workflow(folder string) (*eval.Workflow, error) {
 	snapshot, err := journal.Folder(folder).ReadSource(r.Launch.Source)
 	if err != nil {
 		return nil, err
 	}
-	return workflow.Restore(snapshot)
+	return lang.Restore(snapshot)
 }
 
 // Log returns the path of the attempt's log within the run's folder, or "" if it has none.

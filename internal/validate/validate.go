@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang"
+	"github.com/flow/flow/internal/lang/check"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
@@ -15,7 +17,7 @@ import (
 // A Result is what is wrong with one workflow's file.
 type Result struct {
 	Path string
-	// Err is nil for a valid file. Mistakes in the file are a [*workflow.Error].
+	// Err is nil for a valid file. Mistakes in the file are a [*config.Error].
 	Err error
 }
 
@@ -25,7 +27,7 @@ func Files(ctx context.Context, paths []string, executable string) ([]Result, er
 	pool := proc.NewPool(executable, fmt.Sprint("validate ", os.Getpid()))
 	defer pool.Close()
 	answers := map[plugin.Query]description{}
-	plugins := describer(func(name, kind string, wanted map[string]workflow.Plugin) (sdk.Description, error) {
+	plugins := describer(func(name, kind string, wanted map[string]config.Plugin) (sdk.Description, error) {
 		query := plugin.Query{Name: name, Version: wanted[name].Version, Executable: executable}
 		if answers[query].kind != kind {
 			answers[query] = describe(ctx, pool, query, kind)
@@ -35,9 +37,9 @@ func Files(ctx context.Context, paths []string, executable string) ([]Result, er
 
 	results := make([]Result, len(paths))
 	for i, path := range paths {
-		w, err := workflow.Load(path)
+		w, err := lang.Load(path)
 		if err == nil {
-			err = w.Validate(plugins)
+			err = check.Plugins(w, plugins)
 		}
 		results[i] = Result{Path: path, Err: err}
 	}
@@ -62,12 +64,12 @@ func describe(ctx context.Context, pool *proc.Pool, query plugin.Query, kind str
 	return description{found.Description.Description, kind, found.Require(query.Version)}
 }
 
-type describer func(name, kind string, wanted map[string]workflow.Plugin) (sdk.Description, error)
+type describer func(name, kind string, wanted map[string]config.Plugin) (sdk.Description, error)
 
-func (d describer) Runtime(name string, wanted map[string]workflow.Plugin) (sdk.Description, error) {
+func (d describer) Runtime(name string, wanted map[string]config.Plugin) (sdk.Description, error) {
 	return d(name, plugin.Runtime, wanted)
 }
 
-func (d describer) Producer(name string, wanted map[string]workflow.Plugin) (sdk.Description, error) {
+func (d describer) Producer(name string, wanted map[string]config.Plugin) (sdk.Description, error) {
 	return d(plugin.ProducerPrefix+name, plugin.Producer, wanted)
 }

@@ -5,13 +5,14 @@ import (
 	"sync"
 
 	"github.com/flow/flow/internal/graph"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // Coverage adds up which stages and edges tests have taken. The zero value is ready, and safe for concurrent use.
 type Coverage struct {
 	mu        sync.Mutex
-	workflows []*workflow.Workflow
+	workflows []*eval.Workflow
 	taken     map[[2]string]bool // by the workflow's path, and the name of a stage or an edge
 }
 
@@ -22,17 +23,17 @@ type Untaken struct {
 	Edges  []string `json:"edges"`
 }
 
-func (c *Coverage) add(workflows []*workflow.Workflow) {
+func (c *Coverage) add(workflows []*eval.Workflow) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range workflows {
-		if !slices.ContainsFunc(c.workflows, func(known *workflow.Workflow) bool { return known.Path == w.Path }) {
+		if !slices.ContainsFunc(c.workflows, func(known *eval.Workflow) bool { return known.Path == w.Path }) {
 			c.workflows = append(c.workflows, w)
 		}
 	}
 }
 
-func (c *Coverage) take(in *workflow.Workflow, name string) {
+func (c *Coverage) take(in *eval.Workflow, name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.taken == nil {
@@ -49,7 +50,7 @@ func (c *Coverage) Untaken() []Untaken {
 	for _, w := range c.workflows {
 		u := Untaken{Path: w.Path, Stages: []string{}, Edges: []string{}}
 		for _, outer := range w.Stages {
-			for _, stage := range append([]*workflow.Stage{outer}, outer.Branches...) {
+			for _, stage := range append([]*config.Stage{outer}, outer.Branches...) {
 				u.Stages = append(u.Stages, stage.Name)
 			}
 			for _, edge := range outer.Edges() {

@@ -17,7 +17,8 @@ import (
 	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/files"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/tail"
 )
@@ -39,13 +40,13 @@ type TestResult struct {
 }
 
 // Run runs a test on the real engine, in a Git repository that it then removes.
-func (t *Tester) Run(ctx context.Context, test *workflow.Test) TestResult {
+func (t *Tester) Run(ctx context.Context, test *Test) TestResult {
 	started := time.Now()
 	result := TestResult{File: test.File, Name: test.Name, Route: []string{}}
 	err := t.run(ctx, test, func(e event.Event) {
 		switch body := e.Body.(type) {
 		case *event.StageEnd:
-			result.Route = append(result.Route, strings.TrimSuffix(e.Stage+" "+body.Outcome, " "+workflow.OK))
+			result.Route = append(result.Route, strings.TrimSuffix(e.Stage+" "+body.Outcome, " "+config.OK))
 		case *event.StageFail:
 			result.Route = append(result.Route, e.Stage+" failed")
 		}
@@ -57,7 +58,7 @@ func (t *Tester) Run(ctx context.Context, test *workflow.Test) TestResult {
 	return result
 }
 
-func (t *Tester) run(ctx context.Context, test *workflow.Test, onEvent func(event.Event)) (err error) {
+func (t *Tester) run(ctx context.Context, test *Test, onEvent func(event.Event)) (err error) {
 	root, err := os.MkdirTemp("", "flow-test-")
 	if err != nil {
 		return err
@@ -87,7 +88,7 @@ func (t *Tester) run(ctx context.Context, test *workflow.Test, onEvent func(even
 	return judge(test, l.EndScope(), summary)
 }
 
-func judge(test *workflow.Test, end *workflow.Scope, summary event.Summary) error {
+func judge(test *Test, end *eval.Scope, summary event.Summary) error {
 	var failure error
 	if summary.Status != event.Succeeded {
 		if failure = fmt.Errorf("the run failed: %s", summary.Error); !test.ReadsStatus() {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // LaunchFlags are those of every command that sets a run going.
@@ -54,10 +54,10 @@ func AddInputFlags(cmd *cobra.Command) *InputFlags {
 }
 
 // Read returns the inputs by name.
-func (f *InputFlags) Read() (map[string]workflow.Given, error) {
-	input := map[string]workflow.Given{}
+func (f *InputFlags) Read() (map[string]eval.Given, error) {
+	input := map[string]eval.Given{}
 	for _, path := range f.files {
-		given, err := workflow.ReadInputFile(path)
+		given, err := eval.ReadInputFile(path)
 		if err != nil {
 			return nil, err
 		}
@@ -69,14 +69,14 @@ func (f *InputFlags) Read() (map[string]workflow.Given, error) {
 }
 
 // ParseValues reads NAME=VALUE pairs whose values may be @FILE.
-func ParseValues(flag string, pairs []string) (map[string]workflow.Given, error) {
+func ParseValues(flag string, pairs []string) (map[string]eval.Given, error) {
 	texts, err := ParsePairs(flag, pairs)
-	values := map[string]workflow.Given{}
+	values := map[string]eval.Given{}
 	for name, text := range texts {
 		if rest, at := strings.CutPrefix(text, "@"); at && !strings.HasPrefix(rest, "@") {
-			values[name] = workflow.FromFile(rest)
+			values[name] = eval.FromFile(rest)
 		} else {
-			values[name] = workflow.FromText(rest)
+			values[name] = eval.FromText(rest)
 		}
 	}
 	return values, err

@@ -3,7 +3,7 @@ package view
 import (
 	"strings"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // Formatted lists the files that flow fmt changed, or would change, and says why it passed over others.
@@ -39,7 +39,7 @@ func (o *Output) Initialised(files, next []string) error {
 }
 
 // Inputs describes a workflow's inputs, and ends with the usage of the command that takes them.
-func (o *Output) Inputs(w *workflow.Workflow, usage string) error {
+func (o *Output) Inputs(w *eval.Workflow, usage string) error {
 	type input struct {
 		Name        string `json:"name"`
 		Type        string `json:"type"`

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/words"
 )
@@ -72,7 +72,7 @@ func (s *stream) print(lines ...line) error {
 func (o *Output) Problem(err error) {
 	lines := strings.Split(words.Clean(err.Error()), "\n")
 	shown := []line{{{"flow: ", red}, {lines[0], plain}}}
-	if _, positioned := errors.AsType[*workflow.Error](err); positioned {
+	if _, positioned := errors.AsType[*config.Error](err); positioned {
 		shown = nil // editors find a position only at the start of a line
 		for _, text := range lines {
 			shown = append(shown, diagnosticLine(text))

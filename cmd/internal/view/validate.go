@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/validate"
 	"github.com/flow/flow/internal/words"
 )
@@ -65,7 +65,7 @@ func (o *Output) Validations(validations []validate.Result) error {
 }
 
 func diagnosticsOf(v validate.Result) (all []diagnostic) {
-	refusal, ok := errors.AsType[*workflow.Error](v.Err)
+	refusal, ok := errors.AsType[*config.Error](v.Err)
 	if !ok {
 		return []diagnostic{{File: v.Path, Summary: "Unreadable workflow", Detail: v.Err.Error()}}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
-	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
 )
@@ -34,7 +34,7 @@ type Caller struct {
 // A Task is what an agent stage asks for, with its expressions evaluated.
 type Task struct {
 	Path     string // of the stage
-	Agent    *workflow.Settings
+	Agent    *eval.Settings
 	Settings sdk.Settings
 	Env      []string // for the plugin's process
 	Fresh    bool
@@ -43,7 +43,7 @@ type Task struct {
 	Concurrency  int    // how many calls can be under way with this one, itself included
 
 	Prompt   string
-	Context  []workflow.Section
+	Context  []eval.Section
 	Feedback string // empty if there is none, or the prompt has placed it
 	Images   []event.Image
 	Output   *value.Type

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // A BudgetError ends the run: no allow_failure can swallow it.
@@ -79,7 +79,7 @@ func (l *listener) spent() (err error) {
 }
 
 // costAt returns nil if there is no price.
-func costAt(price *workflow.Price, tokens event.Tokens) *float64 {
+func costAt(price *eval.Price, tokens event.Tokens) *float64 {
 	if price == nil {
 		return nil
 	}
@@ -88,4 +88,4 @@ func costAt(price *workflow.Price, tokens event.Tokens) *float64 {
 	return new(state.AddUSD(0, perMillion/1e6))
 }
 
-func isFree(price *workflow.Price) bool { return price != nil && *price == workflow.Price{} }
+func isFree(price *eval.Price) bool { return price != nil && *price == eval.Price{} }

@@ -12,7 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/proc"
@@ -28,7 +29,7 @@ type Checker struct {
 
 // Check checks the runtimes that a workflow uses, side by side. The result also
 // holds those that failed, since their credentials must stay out of the error.
-func (c Checker) Check(ctx context.Context, plan *workflow.Plan, budgeted bool) (Runtimes, error) {
+func (c Checker) Check(ctx context.Context, plan *eval.Plan, budgeted bool) (Runtimes, error) {
 	runtimes := Runtimes{}
 	for _, agent := range plan.Agents {
 		if runtimes[agent.Runtime] == nil {
@@ -46,7 +47,7 @@ func (c Checker) Check(ctx context.Context, plan *workflow.Plan, budgeted bool) 
 	return runtimes, errors.Join(errs...)
 }
 
-func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted workflow.Plugin, budgeted bool) error {
+func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted config.Plugin, budgeted bool) error {
 	ctx, cancel := plugin.WithCheckTimeout(ctx, name)
 	defer cancel()
 	query := plugin.Query{Name: name, Version: wanted.Version, Executable: c.Executable}
@@ -109,7 +110,7 @@ func (c Checker) checkAgents(ctx context.Context, running *launch.Plugin, r *Run
 
 // checkKey is the same for settings that one check covers. Many items may each have a variable
 // that only names their work, so between those only the variables that the runtime reads count.
-func (r *Runtime) checkKey(agent *workflow.Settings) string {
+func (r *Runtime) checkKey(agent *eval.Settings) string {
 	settings, stage := agent.Settings, ""
 	if agent.OnlyEnvVaries {
 		settings.Instructions, settings.Env, stage = "", maps.Clone(settings.Env), agent.Stage.Name

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/redact"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/sdk"
 )
@@ -18,13 +18,13 @@ import (
 type Runtime struct {
 	plugin.Described
 
-	agents   []*workflow.Settings // that use it
-	health   []sdk.Health         // of each of the agents, once they are checked
+	agents   []*eval.Settings // that use it
+	health   []sdk.Health     // of each of the agents, once they are checked
 	warnings []string
 }
 
 // healthOf returns what the check of an agent's settings found.
-func (r *Runtime) healthOf(agent *workflow.Settings) sdk.Health {
+func (r *Runtime) healthOf(agent *eval.Settings) sdk.Health {
 	if i := agent.Among(r.agents); i >= 0 && i < len(r.health) {
 		return r.health[i]
 	}
@@ -52,7 +52,7 @@ func (runtimes Runtimes) Records() []event.Plugin {
 }
 
 // Fit does for a subflow's agents, now that it has all its input, what the checks before the run did.
-func (runtimes Runtimes) Fit(agents []*workflow.Settings) error {
+func (runtimes Runtimes) Fit(agents []*eval.Settings) error {
 	for _, agent := range agents {
 		r := runtimes[agent.Runtime]
 		if r == nil {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // StoreSource copies a workflow and its files into the run's folder.
-func (j *Journal) StoreSource(snapshot *workflow.Snapshot) (event.Source, error) {
+func (j *Journal) StoreSource(snapshot *eval.Snapshot) (event.Source, error) {
 	source := event.Source{Path: snapshot.Path, Dir: "workflow", Listings: snapshot.Listings}
 	j.View(func(s *state.State) {
 		if s.Launch != nil { // the old copy counts until the launch that names the new one is on disk
@@ -40,8 +41,8 @@ func (j *Journal) StoreSource(snapshot *workflow.Snapshot) (event.Source, error)
 }
 
 // ReadSource returns the run's copy of its workflow.
-func (f Folder) ReadSource(source event.Source) (*workflow.Snapshot, error) {
-	snapshot := &workflow.Snapshot{Path: source.Path, Files: map[string]workflow.File{}, Listings: map[string][]string{}}
+func (f Folder) ReadSource(source event.Source) (*eval.Snapshot, error) {
+	snapshot := &eval.Snapshot{Path: source.Path, Files: map[string]config.File{}, Listings: map[string][]string{}}
 	maps.Copy(snapshot.Listings, source.Listings)
 	for _, file := range source.Files {
 		path := f.Join(source.Dir, file.Copy)
@@ -52,7 +53,7 @@ func (f Folder) ReadSource(source event.Source) (*workflow.Snapshot, error) {
 		if digest(content) != file.SHA256 {
 			return nil, fmt.Errorf("%s has been changed", path)
 		}
-		snapshot.Files[file.Path] = workflow.File{Data: content, Executable: file.Executable}
+		snapshot.Files[file.Path] = config.File{Data: content, Executable: file.Executable}
 	}
 	return snapshot, nil
 }

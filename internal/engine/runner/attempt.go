@@ -9,7 +9,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/stage"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/proc"
 )
@@ -21,7 +21,7 @@ type attempt struct {
 	branch *branch // nil unless the stage is one
 }
 
-func (r runner) newAttempt(block *workflow.Stage, path string, b *branch) attempt {
+func (r runner) newAttempt(block *config.Stage, path string, b *branch) attempt {
 	moment := r.moment(block)
 	site := stage.Site{
 		Tools: r.tools, Block: block, Path: path, Subflow: r.subflow, Items: r.items, Concurrency: r.concurrency,
@@ -51,9 +51,9 @@ func (a attempt) work(ctx context.Context) (stage.Result, error) {
 	switch {
 	case a.hasItems():
 		return stage.Result{}, a.runItems(ctx)
-	case a.site.Block.Kind == workflow.ParallelStage:
+	case a.site.Block.Kind == config.ParallelStage:
 		return stage.Result{}, a.runParallel(ctx)
-	case a.site.Block.Kind == workflow.SubflowStage:
+	case a.site.Block.Kind == config.SubflowStage:
 		return a.runSubflow(ctx)
 	}
 	return stage.Run(ctx, a.site)

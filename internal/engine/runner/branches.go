@@ -8,22 +8,23 @@ import (
 	"sync"
 
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // A branch is a stage in a parallel block, or one item of a for_each.
 type branch struct {
 	path   string
 	parent string // the path of the stage that it is in
-	stage  *workflow.Stage
-	item   *workflow.Item // nil in a parallel block
-	index  int            // of the item
+	stage  *config.Stage
+	item   *eval.Item // nil in a parallel block
+	index  int        // of the item
 
 	concurrency int // as in [stage.Site]
 }
 
 // mayCall is true of a stage that can spend the budget.
-func mayCall(s *workflow.Stage) bool { return s.Agent != nil || s.Subflow != nil }
+func mayCall(s *config.Stage) bool { return s.Agent != nil || s.Subflow != nil }
 
 func (a attempt) runParallel(ctx context.Context) error {
 	var branches []branch

@@ -6,7 +6,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // route decides where the run goes from a stage that has ended.
@@ -31,13 +31,13 @@ func (e *ending) route() error {
 }
 
 // feedback evaluates an edge's words and pictures. It returns nil if there are none.
-func (e *ending) feedback(edge *workflow.Edge, text string) (_ *event.Feedback, err error) {
+func (e *ending) feedback(edge *config.Edge, text string) (_ *event.Feedback, err error) {
 	if edge.Feedback != nil {
 		if text, err = e.site.Scope.Text(edge.Feedback); err != nil {
 			return nil, err
 		}
 	}
-	if e.result.Rejected && edge.To != workflow.Fail && strings.TrimSpace(text) == "" {
+	if e.result.Rejected && edge.To != config.Fail && strings.TrimSpace(text) == "" {
 		text = fmt.Sprintf("The gate %q rejected the work, and gave no reason.", e.site.Path)
 	}
 	feedback := &event.Feedback{}
@@ -49,7 +49,7 @@ func (e *ending) feedback(edge *workflow.Edge, text string) (_ *event.Feedback, 
 }
 
 // take follows an edge, as far as its bound allows.
-func (e *ending) take(edge *workflow.Edge) error {
+func (e *ending) take(edge *config.Edge) error {
 	taken := &event.Edge{Name: state.Path(e.site.Subflow, edge.Name)}
 	e.record.Outcome, e.record.Edge, e.record.Next = edge.Outcome, taken, edge.To
 	if bound, bounded := e.runner.binding.Bounds[edge.Name]; bounded {
@@ -66,9 +66,9 @@ func (e *ending) take(edge *workflow.Edge) error {
 	case e.record.Next == "":
 		return e.failWorkflow(fmt.Sprintf("stage %q has no correction left (%s: %d of %d)",
 			e.site.Path, taken.Name, taken.Count, taken.Max))
-	case e.record.Next == workflow.Fail && e.result.Rejected:
+	case e.record.Next == config.Fail && e.result.Rejected:
 		return e.failWorkflow(fmt.Sprintf("gate %q rejected the work", e.site.Path))
-	case e.record.Next == workflow.Fail:
+	case e.record.Next == config.Fail:
 		return e.failWorkflow(fmt.Sprintf("stage %q ended as %q", e.site.Path, edge.Outcome))
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/stage"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // An ending is the record of a stage's end while it is being made. Each step sees what those before it have added.
@@ -30,7 +30,7 @@ func (a attempt) conclude(result stage.Result, failure error) (*event.StageEnd, 
 	}
 	fields["ok"] = stage.Field(true)
 	e := &ending{runner: a.runner, site: a.site, result: result, record: &event.StageEnd{
-		Kind: string(block.Kind), Outcome: workflow.OK, Treatment: event.WentOn, Result: fields,
+		Kind: string(block.Kind), Outcome: config.OK, Treatment: event.WentOn, Result: fields,
 		Ended: result.LeftoverProcesses,
 	}}
 	e.judged = block.Gate != nil && block.Gate.Ask != nil // so that its feedback can quote the person

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/fault"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // A halt is a failure that ends the run, whatever allow_failure says.
@@ -23,7 +23,7 @@ func (r runner) halts(err error) bool {
 	default:
 		_, halted := errors.AsType[halt](err)
 		_, overBudget := errors.AsType[*agent.BudgetError](err)
-		return halted || overBudget || fault.Is(err) || errors.Is(err, workflow.ErrUnreadable)
+		return halted || overBudget || fault.Is(err) || errors.Is(err, config.ErrUnreadable)
 	}
 }
 

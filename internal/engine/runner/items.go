@@ -4,18 +4,18 @@ import (
 	"fmt"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // items returns those that are on record. If there are none, or a person has
 // changed the run since, it evaluates and records them.
-func (a attempt) items() (items []workflow.Item, err error) {
+func (a attempt) items() (items []eval.Item, err error) {
 	if work := a.runner.stage(a.site.Path).Work; work.FanOut != nil {
 		collection, err := a.runner.journal.Recall(work.FanOut.Collection, work.FanOut.Redacted)
 		if err != nil {
 			return nil, fmt.Errorf("its for_each: %w", err)
 		}
-		if items, _, err = workflow.ItemsOf(collection); err != nil || !work.Changed {
+		if items, _, err = eval.ItemsOf(collection); err != nil || !work.Changed {
 			return items, err
 		}
 	}
@@ -23,12 +23,12 @@ func (a attempt) items() (items []workflow.Item, err error) {
 }
 
 // fanOut keeps the work on those earlier items that have the same key and value as before.
-func (a attempt) fanOut(earlier []workflow.Item) ([]workflow.Item, error) {
+func (a attempt) fanOut(earlier []eval.Item) ([]eval.Item, error) {
 	collection, err := a.site.Scope.Collection(a.site.Block.ForEach)
 	if err != nil {
 		return nil, err
 	}
-	items, isMap, err := workflow.ItemsOf(collection)
+	items, isMap, err := eval.ItemsOf(collection)
 	if err != nil {
 		return nil, a.site.Scope.Invalid(a.site.Block.ForEach, err)
 	}

@@ -5,7 +5,8 @@ import (
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // This file has all that the runner looks up in the journal's state. Other
@@ -99,8 +100,8 @@ func (r runner) callsSince(name string) stage.CallSpan {
 }
 
 // moment returns what expressions see now, in a stage or, for nil, outside any.
-func (r runner) moment(in *workflow.Stage) workflow.Moment {
-	moment := workflow.Moment{Progress: progress{runner: r}, FilesDir: r.journal.FilesDir(), Stage: in}
+func (r runner) moment(in *config.Stage) eval.Moment {
+	moment := eval.Moment{Progress: progress{runner: r}, FilesDir: r.journal.FilesDir(), Stage: in}
 	r.journal.View(func(s *state.State) {
 		frame := s.FrameAt(r.subflow)
 		moment.RunID, moment.Dir = s.Launch.ID, frame.Dir

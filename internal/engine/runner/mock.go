@@ -6,15 +6,16 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/stage"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // A Test is the workflow test that a run is part of. Its methods are called concurrently.
 type Test interface {
 	// Mock returns the fields of a stage's result, or nil if the stage is really to run. An error ends the run.
-	Mock(path string, stage *workflow.Stage) (map[string]json.RawMessage, error)
+	Mock(path string, stage *config.Stage) (map[string]json.RawMessage, error)
 	// Cover hears of each attempt that is over. Its end is nil if it failed.
-	Cover(in *workflow.Workflow, stage *workflow.Stage, end *event.StageEnd)
+	Cover(in *eval.Workflow, stage *config.Stage, end *event.StageEnd)
 }
 
 // withMock takes a test's mock in place of the job, if the test has one for the stage.

@@ -9,12 +9,13 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
-	"github.com/flow/flow/internal/lang/workflow"
 )
 
 // EndScope returns what expressions see of a run that has ended.
-func (run Run) EndScope() *workflow.Scope {
+func (run Run) EndScope() *eval.Scope {
 	return run.Binding.At(run.newRunner(context.Background()).moment(nil))
 }
 
@@ -25,7 +26,7 @@ type progress struct {
 
 	// end is the record that is about to be written for the stage ending, whose own expressions see it already.
 	end    *event.StageEnd
-	ending *workflow.Stage
+	ending *config.Stage
 }
 
 func (p progress) Data(name string) (cty.Value, error) {
@@ -40,7 +41,7 @@ func (p progress) Data(name string) (cty.Value, error) {
 // latest returns a stage's latest result, and its items if it has a for_each.
 func (p progress) latest(name string) (map[string]event.Value, *state.Items) {
 	path := state.Path(p.runner.subflow, name)
-	isNamed := func(s *workflow.Stage) bool { return s.Name == name }
+	isNamed := func(s *config.Stage) bool { return s.Name == name }
 	switch {
 	case p.ending != nil && isNamed(p.ending):
 		return p.end.Result, p.runner.itemsSoFar(path)
@@ -54,15 +55,15 @@ func (p progress) latest(name string) (map[string]event.Value, *state.Items) {
 func (p progress) Result(stage, field string) (cty.Value, error) {
 	result, _ := p.latest(stage)
 	if result == nil {
-		return cty.NilVal, workflow.ErrNotRun
+		return cty.NilVal, eval.ErrNotRun
 	}
 	return p.read(result[field])
 }
 
-func (p progress) Items(stage string) (keys []string, results []workflow.Fields, err error) {
+func (p progress) Items(stage string) (keys []string, results []eval.Fields, err error) {
 	_, items := p.latest(stage)
 	if items == nil {
-		return nil, nil, workflow.ErrNotRun
+		return nil, nil, eval.ErrNotRun
 	}
 	for _, result := range items.Results {
 		results = append(results, func(field string) (cty.Value, error) { return p.read(result[field]) })

@@ -9,7 +9,8 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -24,7 +25,7 @@ func (run Run) CheckResume(ctx context.Context, data map[string]event.Value, rel
 	return r.checkResume(ctx, moment)
 }
 
-func (r runner) checkResume(ctx context.Context, moment workflow.Moment) error {
+func (r runner) checkResume(ctx context.Context, moment eval.Moment) error {
 	position, _ := r.position()
 	site := stage.Site{Tools: r.tools, Scope: r.binding.At(moment), Path: state.Path(r.subflow, position)}
 	for _, check := range r.binding.Workflow.ResumeChecks {
@@ -41,7 +42,7 @@ func (r runner) checkResume(ctx context.Context, moment workflow.Moment) error {
 }
 
 func (r runner) decide(
-	ctx context.Context, site stage.Site, check workflow.ResumeCheck,
+	ctx context.Context, site stage.Site, check config.ResumeCheck,
 ) (passed bool, output string, err error) {
 	if check.Run == nil {
 		passed, err = site.Scope.Bool(check.Condition)

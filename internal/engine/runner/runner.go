@@ -15,13 +15,14 @@ import (
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/preview/publish"
 )
 
 // A Run is all that a launched run needs to go on.
 type Run struct {
-	Binding *workflow.Binding // of the run's own workflow
+	Binding *eval.Binding // of the run's own workflow
 	Journal *journal.Journal
 	Tools   *stage.Tools
 	Ask     Asker // nil if no person is at hand
@@ -35,7 +36,7 @@ type runner struct {
 	ask     Asker
 	test    Test
 
-	binding     *workflow.Binding
+	binding     *eval.Binding
 	subflow     string // its path; empty for the run's own workflow
 	services    *stage.Services
 	items       string // as in [stage.Site]
@@ -129,9 +130,9 @@ func (r runner) loop(ctx context.Context) (err error) {
 		}
 		path := state.Path(r.subflow, position)
 		switch stop := r.stopBefore(ctx, path); {
-		case position == workflow.End && (stop == nil || r.subflow != ""):
+		case position == config.End && (stop == nil || r.subflow != ""):
 			return nil
-		case position == workflow.End:
+		case position == config.End:
 			return fmt.Errorf("%w after the last stage", stop)
 		case stop != nil:
 			return stoppedBefore(path, stop)
@@ -158,7 +159,7 @@ func (r runner) succeed() (end event.RunEnd, err error) {
 }
 
 // store evaluates an expression into a value for the journal.
-func (r runner) store(scope *workflow.Scope, e *workflow.Expr) (event.Value, error) {
+func (r runner) store(scope *eval.Scope, e *config.Expr) (event.Value, error) {
 	encoded, err := scope.JSON(e)
 	if err != nil {
 		return event.Value{}, err

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/flow/flow/internal/engine/stage"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // neededServices are those of a stage and of its branches.
-func neededServices(w *workflow.Workflow, s *workflow.Stage) (services []*workflow.Service) {
-	for _, user := range append([]*workflow.Stage{s}, s.Branches...) {
+func neededServices(w *eval.Workflow, s *config.Stage) (services []*config.Service) {
+	for _, user := range append([]*config.Stage{s}, s.Branches...) {
 		for _, name := range user.With {
 			if service := w.Service(name); !slices.Contains(services, service) {
 				services = append(services, service)

@@ -8,7 +8,8 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // runSubflow runs another workflow in a frame of its own, from its start or from where it stopped.
@@ -44,7 +45,7 @@ func (a attempt) runSubflow(ctx context.Context) (result stage.Result, err error
 }
 
 // startSubflow evaluates and records the input, for a new frame or for one that is open.
-func (a attempt) startSubflow(open *state.Frame) (*workflow.Binding, error) {
+func (a attempt) startSubflow(open *state.Frame) (*eval.Binding, error) {
 	input, err := a.site.Scope.SubflowInput()
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func (a attempt) startSubflow(open *state.Frame) (*workflow.Binding, error) {
 		return nil, fmt.Errorf("it has begun the workflow %q, and its source is now %q; put that back, and reload",
 			open.Start.Workflow, w.Name)
 	}
-	if open != nil && open.Position != workflow.End && w.Stage(open.Position) == nil {
+	if open != nil && open.Position != config.End && w.Stage(open.Position) == nil {
 		return nil, fmt.Errorf("it goes on at the stage %q, which is gone; put that back, and reload", open.Position)
 	}
 	start := &event.SubflowStart{Workflow: w.Name, First: w.First().Name, Bounds: binding.Bounds}
@@ -72,7 +73,7 @@ func (a attempt) startSubflow(open *state.Frame) (*workflow.Binding, error) {
 	return binding, a.runner.journal.Record(a.site.Path, start)
 }
 
-func (a attempt) rejoinSubflow(start *event.SubflowStart) (*workflow.Binding, error) {
+func (a attempt) rejoinSubflow(start *event.SubflowStart) (*eval.Binding, error) {
 	encoded, err := a.runner.journal.Recall(start.Input, start.Redacted)
 	if err != nil {
 		return nil, fmt.Errorf("its input: %w", err)

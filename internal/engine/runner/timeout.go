@@ -9,7 +9,7 @@ import (
 
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/stage"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
 )
@@ -46,7 +46,7 @@ func (a attempt) timeout() (time.Duration, error) {
 	block := a.site.Block
 	timeout, err := a.site.Scope.Duration(block.Timeout)
 	asks := block.Gate != nil && block.Gate.Ask != nil
-	if asks || block.Kind == workflow.ParallelStage || block.Kind == workflow.SubflowStage {
+	if asks || block.Kind == config.ParallelStage || block.Kind == config.SubflowStage {
 		return timeout, err
 	}
 	return cmp.Or(timeout, defaultTimeout), err
@@ -64,5 +64,5 @@ func (a attempt) cutShort(ctx context.Context, failure error) bool {
 	}
 	// A subflow's finally stage runs past the deadline, and leaves only the text of what went before.
 	_, named := errors.AsType[*stageError](failure)
-	return a.site.Block.Kind == workflow.SubflowStage && !named
+	return a.site.Block.Kind == config.SubflowStage && !named
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/value"
-	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/shell"
 )
@@ -37,7 +37,7 @@ type command struct {
 	shown   string // as messages give it
 }
 
-func planCommand(site Site, written *workflow.Command) (c command, err error) {
+func planCommand(site Site, written *config.Command) (c command, err error) {
 	scope := site.Scope
 	args, argsErr := scope.Texts(written.Run)
 	script, scriptErr := scope.Text(written.Script)
@@ -93,7 +93,7 @@ func (c command) run(ctx context.Context, site Site) (Result, finished, error) {
 }
 
 // scriptArgs reads a #! line as the kernel would, so that the run's folder need not allow programs.
-func scriptArgs(site Site, written *workflow.Expr, script string) ([]string, error) {
+func scriptArgs(site Site, written *config.Expr, script string) ([]string, error) {
 	const longestArgument = 100 << 10
 	if unindented := strings.TrimLeft(script, " \t\r\n"); strings.HasPrefix(unindented, "#!") {
 		script = unindented

@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // Mock returns the result that a test gives a stage. It still evaluates the stage, so that a mistake there shows.
@@ -55,7 +55,7 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 }
 
 // mockDefaults returns the fields that a mock may leave out, and that would then be null.
-func mockDefaults(block *workflow.Stage) Fields {
+func mockDefaults(block *config.Stage) Fields {
 	switch {
 	case block.Agent != nil:
 		return Fields{"cost_usd": Field(0), "tokens": Field(event.Tokens{})}

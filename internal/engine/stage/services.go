@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/internal/engine/state"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -25,7 +25,7 @@ const (
 // Services are those of one workflow under way. The zero value has none running.
 // Only Port may be called concurrently.
 type Services struct {
-	running map[*workflow.Service]*service
+	running map[*config.Service]*service
 
 	mu    sync.Mutex
 	ports map[string]int
@@ -58,7 +58,7 @@ func (s *Services) Port(name string) (int, error) {
 // Keep stops the services that are not wanted, and starts the others in order, each
 // once the one before is ready. The context that it returns ends if one of them does.
 func (s *Services) Keep(
-	ctx context.Context, outside Site, wanted []*workflow.Service,
+	ctx context.Context, outside Site, wanted []*config.Service,
 ) (context.Context, context.CancelFunc, error) {
 	if err := s.stopExcept(wanted); err != nil {
 		return nil, nil, err
@@ -101,7 +101,7 @@ func (s *Services) Stop() error {
 	return err
 }
 
-func (s *Services) stopExcept(wanted []*workflow.Service) (err error) {
+func (s *Services) stopExcept(wanted []*config.Service) (err error) {
 	stopped, stopping := make(chan error), 0
 	for written, running := range s.running {
 		if !slices.Contains(wanted, written) {
@@ -116,7 +116,7 @@ func (s *Services) stopExcept(wanted []*workflow.Service) (err error) {
 	return err
 }
 
-func (s *Services) start(ctx context.Context, site Site, written *workflow.Service) error {
+func (s *Services) start(ctx context.Context, site Site, written *config.Service) error {
 	if s.running[written] != nil {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (s *Services) start(ctx context.Context, site Site, written *workflow.Servi
 		}
 	}
 	if s.running == nil {
-		s.running = map[*workflow.Service]*service{}
+		s.running = map[*config.Service]*service{}
 	}
 	s.running[written] = started
 	return nil

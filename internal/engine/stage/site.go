@@ -15,8 +15,9 @@ import (
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
-	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/proc"
 )
@@ -47,8 +48,8 @@ type Files interface {
 // A Site is where in a run a stage is attempted, and all that its job may know of the run.
 type Site struct {
 	Tools *Tools
-	Block *workflow.Stage
-	Scope *workflow.Scope
+	Block *config.Stage
+	Scope *eval.Scope
 
 	Path    string
 	Subflow string // the path of the subflow that the stage is written in, if any
@@ -90,7 +91,7 @@ func (s Site) inDir(path string) string {
 
 // Images evaluates an attach, and copies its pictures into the run's folder, so
 // that an agent sees what was meant even if a later stage overwrites the file.
-func (s Site) Images(attach *workflow.Expr) ([]event.Image, error) {
+func (s Site) Images(attach *config.Expr) ([]event.Image, error) {
 	paths, err := s.Scope.Texts(attach)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plainjson"
 )
 
@@ -23,12 +23,12 @@ type Job func(ctx context.Context) (Result, error)
 
 // kinds evaluate a block into its job, and start nothing. A parallel block and
 // a subflow are not among them, since their work is to run other stages.
-var kinds = map[workflow.Kind]func(Site) (Job, error){
-	workflow.AgentStage:    planAgent,
-	workflow.CodeStage:     planCode,
-	workflow.GateStage:     planGate,
-	workflow.PreviewStage:  planPreview,
-	workflow.WorktreeStage: planWorktree,
+var kinds = map[config.Kind]func(Site) (Job, error){
+	config.AgentStage:    planAgent,
+	config.CodeStage:     planCode,
+	config.GateStage:     planGate,
+	config.PreviewStage:  planPreview,
+	config.WorktreeStage: planWorktree,
 }
 
 // Run evaluates a stage and does its work.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/suggest"
 	"github.com/flow/flow/internal/lang/value"
-	"github.com/flow/flow/internal/lang/workflow"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/sdk"
@@ -167,7 +167,7 @@ func (p *producer) settings(r Request, deferred ...string) (sdk.Settings, error)
 		names = append(names, option.Name)
 		t, err := value.ParseType(option.Type)
 		if err == nil && given {
-			typed[option.Name], err = workflow.FromText(text).JSON(t)
+			typed[option.Name], err = eval.FromText(text).JSON(t)
 		} else if err == nil && option.Required && !slices.Contains(deferred, option.Name) {
 			err = errors.New("it is required")
 		}

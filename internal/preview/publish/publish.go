@@ -18,7 +18,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/proc"
 )
@@ -29,7 +29,7 @@ type Config struct {
 	Bundled    []string // the names of the plugins in it
 	Owner      string   // marks the producers' processes; by default this process does
 	// Wanted has a workflow's constraints, by the plugin's name.
-	Wanted map[string]workflow.Plugin
+	Wanted map[string]config.Plugin
 	// Redact, if set, takes secrets out of text before it is stored.
 	Redact func(string) string
 }

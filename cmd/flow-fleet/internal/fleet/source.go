@@ -14,11 +14,11 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/internal/gitenv"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // Prepare pins a source's ref to a commit, and checks the workflow and its input there.
-func Prepare(ctx context.Context, source Source, input map[string]workflow.Given) (s Submission, err error) {
+func Prepare(ctx context.Context, source Source, input map[string]eval.Given) (s Submission, err error) {
 	if s.Source, err = source.checked(); err != nil {
 		return s, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/workflow"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // work does what is left of a task, which the journal says, and returns why not if it is refused.
@@ -105,7 +105,7 @@ func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later La
 	if err != nil {
 		return nil, err
 	}
-	options := host.StartOptions{Options: w.options(s.Launch), ID: s.ID, Dir: dir, Input: map[string]workflow.Given{}}
+	options := host.StartOptions{Options: w.options(s.Launch), ID: s.ID, Dir: dir, Input: map[string]eval.Given{}}
 	options.MaxCostUSD, options.Labels = cmp.Or(later.MaxCostUSD, s.MaxCostUSD), map[string]string{}
 	maps.Copy(options.Labels, s.Labels)
 	maps.Copy(options.Labels, later.Labels)
@@ -115,7 +115,7 @@ func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later La
 		}
 	}
 	for name, value := range s.Input {
-		options.Input[name] = workflow.FromJSON(value)
+		options.Input[name] = eval.FromJSON(value)
 	}
 	return host.Start(ctx, loaded, options)
 }

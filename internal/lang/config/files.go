@@ -1,0 +1,49 @@
+package config
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// A FileSystem is where a workflow's files are read from, by the operating system's paths.
+// An editor passes one that lays its unsaved files over [Disk].
+type FileSystem interface {
+	fs.StatFS
+	// Folder returns the files below a folder.
+	Folder(path string) fs.FS
+}
+
+// Disk is the machine's own file system.
+var Disk FileSystem = disk{}
+
+type disk struct{}
+
+func (disk) Open(path string) (fs.File, error)     { return os.Open(path) }
+func (disk) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+func (disk) Folder(path string) fs.FS              { return os.DirFS(path) }
+
+// A File is what is kept of one file.
+type File struct {
+	Data       []byte
+	Executable bool
+}
+
+// ReadFile refuses a file of more than limit bytes without reading the rest.
+func ReadFile(files FileSystem, path string, limit int64) (File, error) {
+	f, err := files.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return File{}, err
+	}
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		err = &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("it is over the limit of %d MiB", limit>>20)}
+	}
+	return File{Data: data, Executable: info.Mode()&0o100 != 0}, err
+}

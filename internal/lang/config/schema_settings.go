@@ -1,0 +1,56 @@
+package config
+
+import (
+	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/sdk"
+)
+
+// fixedSettings are the agent settings that are fixed at launch, so that the runtime can be checked against them.
+var fixedSettings = []Attribute{
+	{"runtime", AtLaunch, aString, Optional, "The plugin of this name runs the agent. A stage or its profile needs it."},
+	{"access", AtLaunch, oneOf(sdk.Read, sdk.Write, sdk.Full), Optional,
+		"This says what the agent may change. A stage or its profile needs it."},
+	{"model", AtLaunch, aString, Optional, "The agent uses this model instead of the one that its CLI is set up with."},
+	{"effort", AtLaunch, aString, Optional, "This says how hard the model thinks, in the runtime's own words."},
+	{"skills", AtLaunch, aList, Optional, "The agent gets the skills in these folders, which each hold a SKILL.md."},
+	{"mcp_scope", AtLaunch, oneOf(sdk.ProfileScope, sdk.MachineScope), Optional,
+		"This says whether the agent also gets the machine's own MCP servers."},
+}
+
+// settingAttributes adds the settings that may follow the run if they are written on a stage.
+func settingAttributes(when Phase) []Attribute {
+	return append([]Attribute{
+		{"instructions", when, aString, Optional, "This text is added to the CLI's system prompt."},
+		{"env", when, variables, Optional, "These variables are set for the CLI and its commands."},
+	}, fixedSettings...)
+}
+
+var settingBlocks = []*Schema{{
+	Type: "mcp", Naming: Identified, Description: "The agent can use this MCP server.",
+	Attributes: []Attribute{
+		{"run", AtLaunch, anArgv, NotNull, "This is the server's program and its arguments."},
+		{"env", AtLaunch, variables, Optional, "These variables are set for the server's program."},
+		{"url", AtLaunch, aString, NotNull, "The server answers at this address."},
+		{"headers", AtLaunch, Rule{Type: value.TextMapType, Secret: true}, Optional, "Each request has these headers."},
+	},
+	Limits: []Limit{
+		{[]string{"headers"}, func(b *Body) bool { return b.has("url") }, "goes with url, not with run"},
+		{[]string{"env"}, func(b *Body) bool { return !b.has("url") }, "goes with run, not with url"},
+	},
+}, {
+	Type: "price", Naming: Single, Description: "These prices are used where the runtime reports no cost.",
+	Attributes: []Attribute{
+		{"input", AtLaunch, aPrice, Required, "A million tokens of input cost this many US dollars."},
+		{"cached_input", AtLaunch, aPrice, Optional, "A million cached tokens cost this much, or else as much as input."},
+		{"output", AtLaunch, aPrice, Required, "A million tokens of output cost this many US dollars."},
+	},
+}, {
+	Type: "options", Naming: Single, Description: "This block sets the options that the runtime declares.",
+	AnyName: &Attribute{"", AtLaunch, Rule{Type: value.AnyType, Program: true}, Optional, "A null option is left out."},
+}}
+
+var profileBlock = &Schema{
+	Type: "profile", Naming: Identified, Description: "A profile holds agent settings that stages share.",
+	Attributes: settingAttributes(AtLaunch),
+	Blocks:     settingBlocks,
+}

@@ -1,0 +1,119 @@
+package workflowtest
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
+	"github.com/flow/flow/internal/lang/suggest"
+	"github.com/flow/flow/internal/lang/value"
+)
+
+// A mock is one visit's result, as a test writes it.
+type mock struct {
+	at      hcl.Range
+	fields  map[string]json.RawMessage
+	written hclsyntax.Attributes
+}
+
+// withoutItems turns tasks[1].tests into tasks.tests.
+func withoutItems(path string) string {
+	return regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`).ReplaceAllString(path, "")
+}
+
+// MockLabel returns the label of the mocks that answer for a path, or "". One without items answers for them all.
+func (t *Test) MockLabel(path string) string {
+	for _, label := range []string{path, withoutItems(path)} {
+		if t.mocks[label] != nil {
+			return label
+		}
+	}
+	return ""
+}
+
+// Mock returns the fields of a stage's result for one of its visits, counted from zero.
+func (t *Test) Mock(label string, visit int, stage *config.Stage) (map[string]json.RawMessage, error) {
+	mocks := t.mocks[label]
+	fields, diags := mocks[min(visit, len(mocks)-1)].fit(stage)
+	return fields, t.source.ErrorOf(diags)
+}
+
+// CheckMocks holds each mock to the stage that it names, whether or not the run comes to that.
+func (t *Test) CheckMocks(b *eval.Binding) error {
+	var p config.Problems
+	for label, mocks := range t.mocks {
+		stages, hint := stagesAt(b, withoutItems(label))
+		if len(stages) == 0 {
+			p.Add(mocks[0].at, "Unknown stage", "There is no stage at %q.%s", label, hint)
+		}
+		for _, m := range mocks {
+			var diags hcl.Diagnostics
+			for _, stage := range stages {
+				if _, diags = m.fit(stage); !diags.HasErrors() {
+					break
+				}
+			}
+			p.Extend(diags)
+		}
+	}
+	return t.source.ErrorOf(p.Diagnostics)
+}
+
+// stagesAt returns those that a path may come to name, since inputs can choose a subflow's source.
+func stagesAt(b *eval.Binding, path string) (stages []*config.Stage, hint string) {
+	all := b.Workflows()
+	in := all[:1]
+	for name := range strings.SplitSeq(path, ".") {
+		var known []string
+		stages = nil
+		for _, w := range in {
+			if known = append(known, w.Names("stage")...); w.Stage(name) != nil {
+				stages = append(stages, w.Stage(name))
+			}
+		}
+		hint, in = suggest.Hint(name, known), nil
+		if slices.ContainsFunc(stages, func(s *config.Stage) bool { return s.Subflow != nil }) {
+			in = all[1:]
+		}
+	}
+	return stages, hint
+}
+
+func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnostics) {
+	var p config.Problems
+	if stage.Kind == config.ParallelStage {
+		p.Add(m.at, "Not a stage to mock", "%q only holds other stages. Mock those.", stage.Name)
+	}
+	t, fitted := stage.ResultType(), map[string]json.RawMessage{}
+	for _, name := range slices.Sorted(maps.Keys(m.fields)) {
+		at := m.written[name].Range()
+		field, known := t.Field(name)
+		if name == "ok" {
+			p.Add(at, "Misplaced attribute", "A mock is ok unless it has error, or an exit_code that is not 0.")
+			continue
+		} else if !known {
+			p.Add(at, "Unknown field", "The result of %q has no field %q.%s", stage.Name, name,
+				suggest.Hint(name, t.FieldNames()))
+			continue
+		}
+		v, err := field.Type.FromJSON(m.fields[name], value.AsOutput)
+		if err == nil {
+			fitted[name], err = value.ToJSON(v)
+		}
+		if err != nil {
+			p.Add(at, "Invalid mock", "The %s of %q: %s. A valid form is %s.", name, stage.Name, err,
+				field.Type.Example())
+		}
+	}
+	if agent := stage.Agent; agent != nil && agent.Output != nil && m.fields["output"] == nil && m.fields["error"] == nil {
+		p.Add(m.at, "Missing attribute", "This mock needs error, or an output such as %s.", agent.Output.Example())
+	}
+	return fitted, p.Diagnostics
+}
