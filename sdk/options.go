@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // DecodeOptions reads [Settings.Options] into a struct, whose other fields keep their defaults.
@@ -16,6 +18,14 @@ func DecodeOptions[T any](options json.RawMessage, into *T) error {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
 		return fmt.Errorf("invalid options: %w", err)
+	}
+	return nil
+}
+
+// CheckEffort refuses an effort that is not among those that the tool knows.
+func (s Settings) CheckEffort(known ...string) error {
+	if s.Effort != "" && !slices.Contains(known, s.Effort) {
+		return fmt.Errorf("the effort %q is not one of %s", s.Effort, strings.Join(known, ", "))
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -85,12 +86,39 @@ func (s Settings) CheckTool(ctx context.Context, tool Tool) Health {
 	return Health{Status: Ready, ToolVersion: string(version)}
 }
 
+// CheckToolAnd runs [Settings.CheckTool] side by side with a plugin's own probe of the tool, since
+// each takes a start of it. The probe's verdict counts only if the tool is there and gives its version.
+func (s Settings) CheckToolAnd(ctx context.Context, tool Tool, probe func() Health) (Health, error) {
+	version := make(chan Health)
+	go func() { version <- s.CheckTool(ctx, tool) }()
+	health := probe()
+	installed := <-version
+	switch {
+	case ctx.Err() != nil:
+		return Health{}, context.Cause(ctx)
+	case installed.Status != Ready:
+		installed.Variables = health.Variables
+		return installed, nil
+	}
+	health.ToolVersion = installed.ToolVersion
+	return health, nil
+}
+
 // Lines yields the lines of a tool's output, each valid until the next. A line
 // may be long enough to hold the largest answer. An error ends the sequence.
 func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		scanner := bufio.NewScanner(r)
 		scanner.Buffer(nil, 4*MaxAnswerBytes)
+		searched := 0 // Without this, each piece of a long line would start the search for its end anew.
+		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+				searched = len(data)
+				return 0, nil, nil
+			}
+			searched = 0
+			return bufio.ScanLines(data, atEOF)
+		})
 		for scanner.Scan() {
 			if !yield(scanner.Bytes(), nil) {
 				return
@@ -109,16 +137,21 @@ type StderrWriter struct {
 	end  tail.Buffer
 }
 
-// NewStderrWriter returns a writer that emits [Stderr] events.
+// NewStderrWriter returns a writer that emits [Stderr] events, unless emit is nil.
 func NewStderrWriter(emit func(Event)) *StderrWriter {
 	return &StderrWriter{emit: emit, end: tail.Buffer{Size: 4 << 10}}
 }
 
 // Write never fails.
 func (w *StderrWriter) Write(p []byte) (int, error) {
-	w.emit(Stderr{Data: bytes.Clone(p)})
+	if w.emit != nil {
+		w.emit(Stderr{Data: bytes.Clone(p)})
+	}
 	return w.end.Write(p)
 }
 
 // String returns the end of what was written.
 func (w *StderrWriter) String() string { return w.end.String() }
+
+// ShellQuote returns text as one word for a POSIX shell, as in a start-up file that writes to [GroupsFileVariable].
+func ShellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -2,13 +2,18 @@ package claude
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"github.com/flow/flow/sdk"
 )
 
+// reportLimit is the time for an interrupted CLI to say what it spent.
+const reportLimit = time.Second
+
 // Call implements [sdk.Runtime].
 func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	c := &call{emit: emit, stderr: sdk.NewStderrWriter(emit), details: map[string]string{}, refused: map[string]bool{}}
+	c := &call{emit: emit, details: map[string]string{}, refused: map[string]bool{}}
 	defer c.settle()
 	if err := c.start(ctx, request); err != nil {
 		return sdk.Answer{}, err
@@ -17,18 +22,14 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 		defer useSandboxIn(request.Dir)()
 		defer useSandboxIn(request.FilesDir)()
 	}
-	defer context.AfterFunc(ctx, c.cli.interrupt)()
+	defer c.cli.Close()
+	defer context.AfterFunc(ctx, c.interrupt)()
 
-	for line, err := range sdk.Lines(c.cli.output) {
-		if err == nil {
-			err = c.handle(line)
-		}
-		if err != nil {
+	for line := range c.cli.Lines() {
+		if err := c.handle(line); err != nil {
 			c.fail(err)
 		}
 	}
-	exit := c.cli.wait()
-
 	switch {
 	case ctx.Err() != nil:
 		return sdk.Answer{}, context.Cause(ctx)
@@ -37,7 +38,7 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	case c.failure != nil:
 		return sdk.Answer{}, c.failure
 	default:
-		return sdk.Answer{}, brokeOff("claude ended without an answer", exit, c.stderr)
+		return sdk.Answer{}, c.cli.BrokeOff("claude ended without an answer")
 	}
 }
 
@@ -46,30 +47,30 @@ type call struct {
 	profile      profile
 	conversation conversation
 	sandboxed    bool
-	cli          *process
+	cli          *sdk.Process
 	emit         func(sdk.Event)
-	stderr       *sdk.StderrWriter
+	interrupting sync.Once
 
 	applied appliedSettings
-	model   string            // the one in use; empty before the first turn
-	details map[string]string // of tool calls, by id
-	refused map[string]bool   // likewise
+	model   string            // The model in use is unknown before the first turn.
+	details map[string]string // Each tool call's command or path is kept by the call's id.
+	refused map[string]bool   // These tool calls have been reported as refused.
 	tasks   []task
 	turn    turn
 	faults  faults
 
 	worktreeAsked bool
-	delegatedFrom []string // the directories in which the agent was when it started subagents
+	delegatedFrom []string // The agent was in these directories when it started subagents.
 
-	charged    bool // some usage was emitted
-	unreported bool // the model may have been paid since
+	charged    bool // Some usage has been emitted.
+	unreported bool // The model may have been paid since the last usage.
 
-	answer   *sdk.Answer // of the latest turn, which need not be the last
-	report   string      // the text of an earlier turn's answer, which a notification's turn adds to
-	reminded bool        // the agent has been sent lastTurn
-	interim  bool        // a turn ended while subagents were at work
-	finished bool        // answer is the final one
-	failure  error       // the first
+	answer   *sdk.Answer // This is the latest turn's answer, and another turn may follow.
+	report   string      // A turn that a notification starts adds to this earlier answer.
+	reminded bool        // The agent has been sent lastTurn.
+	interim  bool        // A turn ended while subagents were at work.
+	finished bool        // The answer is the final one.
+	failure  error       // Only the first failure is kept.
 }
 
 func (c *call) start(ctx context.Context, request sdk.Request) (err error) {
@@ -91,19 +92,33 @@ func (c *call) start(ctx context.Context, request sdk.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	inputs := []input{askForHooks, askSettings, prompt}
-	if c.conversation.ID != "" {
-		inputs = []input{askForHooks, askSettings, askOpeningUsage, prompt}
+	if c.cli, err = request.Start(context.WithoutCancel(ctx), c.profile.program(in.args, in.env), c.emit); err != nil {
+		return err
 	}
-	c.cli, err = start(c.profile, in, c.stderr, inputs...)
-	return err
+	c.cli.Send(askForHooks)
+	c.cli.Send(askSettings)
+	if c.conversation.ID != "" {
+		c.cli.Send(askOpeningUsage)
+	}
+	c.cli.Send(prompt)
+	return nil
+}
+
+// interrupt ends the work at once and asks for the totals, whose arrival stops
+// the CLI. A bare SIGINT reports none if it comes between turns.
+func (c *call) interrupt() {
+	c.interrupting.Do(func() {
+		time.AfterFunc(reportLimit, func() { c.cli.Stop(nil) })
+		c.cli.Send(askInterrupt)
+		c.cli.Send(askClosingUsage)
+	})
 }
 
 // fail ends the call, whose remaining events still say what it spent.
 func (c *call) fail(err error) {
 	if c.failure == nil && !c.finished {
 		c.failure = err
-		c.cli.interrupt()
+		c.interrupt()
 	}
 }
 
@@ -111,9 +126,9 @@ func (c *call) fail(err error) {
 func (c *call) finish() {
 	c.finished = true
 	if len(c.tasks) > 0 {
-		c.cli.stop()
+		c.cli.Stop(nil)
 	} else {
-		c.cli.finish()
+		c.cli.CloseInput()
 	}
 }
 

@@ -14,35 +14,34 @@ import (
 
 // Check implements [sdk.Plugin].
 func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
+	health, err := settings.CheckToolAnd(ctx, tool, func() sdk.Health { return examine(ctx, settings) })
+	if tooOld(health.ToolVersion) {
+		health.Status, health.Remedy = sdk.Unusable, "upgrade it: "+tool.Install
+		health.Problem = fmt.Sprintf("claude %s is older than %s", health.ToolVersion, minimumVersion)
+	}
+	return health, err
+}
+
+// examine judges an installed CLI by its sign-in, and by what it makes of the settings.
+func examine(ctx context.Context, settings sdk.Settings) sdk.Health {
 	p, invalid := newProfile(settings)
 	var (
-		checks              sync.WaitGroup
-		health              sdk.Health
-		signedIn, sandboxed bool
-		found               findings
-		authErr, probeErr   error
+		checks    sync.WaitGroup
+		sandboxed bool
+		found     findings
+		probeErr  error
 	)
-	checks.Go(func() { health = p.CheckTool(ctx, tool) })
-	checks.Go(func() { signedIn, authErr = p.signedIn(ctx) })
 	if invalid == nil {
 		checks.Go(func() { found, probeErr = p.probe(ctx) })
 		checks.Go(func() { sandboxed = p.sandboxed(ctx) })
 	}
+	signedIn, authErr := p.signedIn(ctx)
 	checks.Wait()
-	if ctx.Err() != nil {
-		return sdk.Health{}, context.Cause(ctx)
-	}
 
-	unusable := func(problem error, remedy string) (sdk.Health, error) {
-		health.Status, health.Problem, health.Remedy = sdk.Unusable, problem.Error(), remedy
-		return health, nil
+	unusable := func(problem error, remedy string) sdk.Health {
+		return sdk.Health{Status: sdk.Unusable, Problem: problem.Error(), Remedy: remedy}
 	}
 	switch {
-	case health.Status != sdk.Ready:
-		return health, nil
-	case tooOld(health.ToolVersion):
-		return unusable(fmt.Errorf("claude %s is older than %s", health.ToolVersion, minimumVersion),
-			"upgrade it: "+tool.Install)
 	case authErr != nil:
 		return unusable(authErr, "run `claude doctor`")
 	case !signedIn:
@@ -56,13 +55,12 @@ func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, er
 		return unusable(err, settingsRemedy)
 	}
 
-	health.Model = found.applied.Model
-	health.Priced = priced(health.Model, found.models)
-	health.Sandboxed = sandboxed
+	model := found.applied.Model
+	health := sdk.Health{Status: sdk.Ready, Model: model, Priced: priced(model, found.models), Sandboxed: sandboxed}
 	if p.Access == sdk.Full && !mayBypass() {
-		health.Warnings = append(health.Warnings, rootWarning)
+		health.Warnings = []string{rootWarning}
 	}
-	return health, nil
+	return health
 }
 
 const settingsRemedy = "change the agent's settings in the workflow"
@@ -75,19 +73,19 @@ func tooOld(version string) bool {
 // signedIn reports whether the CLI has a credential. Only a call can tell whether it is valid.
 func (p profile) signedIn(ctx context.Context) (bool, error) {
 	var args []string
-	if p.SettingSources != nil { // settings can hold the credential
+	if p.SettingSources != nil { // The settings can hold the credential.
 		args = append(args, list("--setting-sources", p.SettingSources))
 	}
-	stderr := sdk.NewStderrWriter(func(sdk.Event) {})
-	cmd := p.command(ctx, append(args, "auth", "status")...)
+	stderr := sdk.NewStderrWriter(nil)
+	cmd := p.program(append(args, "auth", "status"), nil).Command(ctx, p.Settings)
 	cmd.Stderr = stderr
-	output, exit := cmd.Output() // it exits 1 when signed out
+	output, exit := cmd.Output() // It exits 1 when it is signed out.
 
 	var status struct {
 		LoggedIn bool `json:"loggedIn"`
 	}
 	if json.Unmarshal(output, &status) != nil {
-		return false, brokeOff("`claude auth status` gave no status", exit, stderr)
+		return false, sdk.BrokeOff("`claude auth status` gave no status", exit, stderr)
 	}
 	return status.LoggedIn, nil
 }

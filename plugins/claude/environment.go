@@ -1,11 +1,6 @@
 package claude
 
 import (
-	"context"
-	"os/exec"
-	"slices"
-	"strings"
-
 	"github.com/flow/flow/sdk"
 )
 
@@ -55,31 +50,18 @@ const (
 	envFileVariable = "CLAUDE_ENV_FILE"
 )
 
-// outerVariables begin the entries through which a Claude Code that started flow
+// outerVariables are those through which a Claude Code that started flow
 // would take the agent for a part of its own conversation.
-var outerVariables = []string{
-	"CLAUDECODE=",
-	"CLAUDE_CODE_CHILD_",
-	"CLAUDE_CODE_ENTRYPOINT=",
-	"CLAUDE_CODE_EXECPATH=",
-	"CLAUDE_CODE_MESSAGING_",
-	"CLAUDE_CODE_SESSION_ATTENDED=",
-	"CLAUDE_CODE_SESSION_ID=",
-	"CLAUDE_CODE_SSE_PORT=",
-	"CLAUDE_CODE_STARTER_",
-	"CLAUDE_EFFORT=",
-	"CLAUDE_PID=",
-}
-
-// command prepares the CLI, without the variables that would override the profile.
-func (p profile) command(ctx context.Context, args ...string) *exec.Cmd {
-	dropped := slices.Clone(outerVariables)
-	if p.Effort != "" {
-		dropped = append(dropped, effortVariable+"=") // it outranks the flag
-	}
-	cmd := p.Command(ctx, tool.Name, args...)
-	cmd.Env = slices.DeleteFunc(cmd.Env, func(entry string) bool {
-		return slices.ContainsFunc(dropped, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
-	})
-	return cmd
+var outerVariables = sdk.NamePatterns{
+	"CLAUDECODE",
+	"CLAUDE_CODE_CHILD_*",
+	"CLAUDE_CODE_ENTRYPOINT",
+	"CLAUDE_CODE_EXECPATH",
+	"CLAUDE_CODE_MESSAGING_*",
+	"CLAUDE_CODE_SESSION_ATTENDED",
+	"CLAUDE_CODE_SESSION_ID",
+	"CLAUDE_CODE_SSE_PORT",
+	"CLAUDE_CODE_STARTER_*",
+	"CLAUDE_EFFORT",
+	"CLAUDE_PID",
 }

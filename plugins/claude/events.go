@@ -12,35 +12,35 @@ import (
 func (c *call) handle(line []byte) error {
 	switch h := readHeader(line); h.kind() {
 	case "control_response":
-		return decodeFor(c.onResponse, line)
+		return sdk.Dispatch(c.onResponse, line)
 	case "control_request":
-		return decodeFor(c.onHook, line)
+		return sdk.Dispatch(c.onHook, line)
 	case "init":
-		return decodeFor(c.onInit, line)
+		return sdk.Dispatch(c.onInit, line)
 	case "assistant":
-		return decodeFor(c.onAssistant, line)
+		return sdk.Dispatch(c.onAssistant, line)
 	case "user":
-		return decodeFor(c.turn.onUser, line)
+		return sdk.Dispatch(c.turn.onUser, line)
 	case "stream_event":
-		return decodeFor(c.turn.onStream, line)
+		return sdk.Dispatch(c.turn.onStream, line)
 	case "permission_denied":
-		return decodeFor(c.onDenial, line)
+		return sdk.Dispatch(c.onDenial, line)
 	case "api_retry":
-		return decodeFor(c.onRetry, line)
+		return sdk.Dispatch(c.onRetry, line)
 	case "rate_limit_event":
-		return decodeFor(c.faults.onRateLimit, line)
+		return sdk.Dispatch(c.faults.onRateLimit, line)
 	case "informational":
-		return decodeFor(c.onNotice, line)
+		return sdk.Dispatch(c.onNotice, line)
 	case "background_tasks_changed":
-		return decodeFor(c.onTasks, line)
+		return sdk.Dispatch(c.onTasks, line)
 	case "compact_boundary":
 		if h.Parent == "" {
 			c.emit(sdk.Compaction{})
 		}
 	case "result":
-		return decodeFor(c.onResult, line)
+		return sdk.Dispatch(c.onResult, line)
 	case "session_state_changed":
-		return decodeFor(c.onState, line)
+		return sdk.Dispatch(c.onState, line)
 	}
 	return nil
 }
@@ -65,7 +65,7 @@ func (c *call) onResponse(e responseEvent) {
 		if answered {
 			c.charge(body.Session.Totals)
 		}
-		c.cli.stop()
+		c.cli.Stop(nil)
 	}
 }
 
@@ -193,7 +193,7 @@ func (c *call) onState(e stateEvent) {
 	case e.State != "idle" || c.failure != nil || c.finished || c.subagentsRunning():
 	case c.answer != nil && len(c.tasks) > 0 && !c.reminded:
 		c.answer, c.report, c.interim, c.reminded = nil, "", false, true
-		go c.cli.send(lastTurn)
+		c.cli.Send(lastTurn)
 	case c.answer != nil && c.answer.Blank():
 		c.fail(errors.New("claude ended its turn without an answer"))
 	case c.answer != nil:

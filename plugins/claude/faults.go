@@ -94,14 +94,3 @@ func (e retryEvent) cause() string {
 	}
 	return fmt.Sprintf("the API answered %d (%s)", e.Status, e.Error)
 }
-
-// brokeOff explains a CLI that ended before it had said what it was asked.
-func brokeOff(message string, exit error, stderr *sdk.StderrWriter) error {
-	if exit != nil {
-		message += fmt.Sprintf(" (%v)", exit)
-	}
-	if printed := strings.TrimSpace(stderr.String()); printed != "" {
-		message += ": " + printed
-	}
-	return &sdk.Failure{Kind: sdk.Other, Message: message}
-}

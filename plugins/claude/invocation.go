@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/sdk"
 )
@@ -19,8 +20,20 @@ type invocation struct {
 	args []string
 	env  []string
 
-	dir string // where the files go
-	err error  // from writing them
+	dir string // The files are written here.
+	err error  // This gathers the errors in writing them.
+}
+
+// program describes the CLI, without the variables that would override the profile.
+func (p profile) program(args, env []string) sdk.Program {
+	unset := slices.Clone(outerVariables)
+	if p.Effort != "" {
+		unset = append(unset, effortVariable) // The variable outranks the flag.
+	}
+	// On SIGINT the CLI ends its commands and saves the conversation.
+	return sdk.Program{
+		Name: tool.Name, Args: args, Unset: unset, Env: env, ExitLimit: 5 * time.Second, StopSignal: os.Interrupt,
+	}
 }
 
 // baseArgs are those that a check shares with a call. Each value is joined to
@@ -98,14 +111,12 @@ func (in *invocation) registerGroups(p profile) {
 	if groups == "" {
 		return
 	}
-	script := "echo $$ >>" + shellQuote(groups) + "\n"
+	script := "echo $$ >>" + sdk.ShellQuote(groups) + "\n"
 	if own := p.Getenv(envFileVariable); own != "" {
-		script += fmt.Sprintf("if [ -r %[1]s ]; then . %[1]s; fi\n", shellQuote(own))
+		script += fmt.Sprintf("if [ -r %[1]s ]; then . %[1]s; fi\n", sdk.ShellQuote(own))
 	}
 	in.setenv(envFileVariable, in.file("env.sh", []byte(script)))
 }
-
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func (in *invocation) flag(name, value string) { in.args = append(in.args, name+"="+value) }
 

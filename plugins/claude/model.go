@@ -6,15 +6,8 @@ import (
 	"strings"
 )
 
+// The plugin checks these, because the CLI only warns about an effort that it does not know.
 var efforts = []string{"low", "medium", "high", "xhigh", "max"}
-
-// checkEffort is needed because the CLI only warns about an effort that it does not know.
-func (p profile) checkEffort() error {
-	if p.Effort != "" && !slices.Contains(efforts, p.Effort) {
-		return fmt.Errorf("the effort %q is not one of %s", p.Effort, strings.Join(efforts, ", "))
-	}
-	return nil
-}
 
 // checkApplied refuses a model or an effort that the CLI has put in place of the one asked for.
 func (p profile) checkApplied(applied appliedSettings) error {

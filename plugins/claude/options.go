@@ -56,7 +56,7 @@ func newProfile(settings sdk.Settings) (profile, error) {
 	if err := sdk.DecodeOptions(settings.Options, &p.options); err != nil {
 		return p, err
 	}
-	return p, errors.Join(p.checkEffort(), cmp.Or(p.checkNamedTools(), p.checkAccess()),
+	return p, errors.Join(p.CheckEffort(efforts...), cmp.Or(p.checkNamedTools(), p.checkAccess()),
 		p.checkSubagents(), p.checkHeaders(), checkSkills(p.Skills))
 }
 

@@ -3,7 +3,6 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 )
 
 // A header says which of the types in this file a line from the CLI holds. They
@@ -27,16 +26,6 @@ func readHeader(line []byte) header {
 	var h header
 	_ = json.Unmarshal(line, &h)
 	return h
-}
-
-// decodeFor hands a line to the function that handles its kind of event.
-func decodeFor[E any](handle func(E), line []byte) error {
-	var event E
-	if err := json.Unmarshal(line, &event); err != nil {
-		return fmt.Errorf("reading an event from claude: %w", err)
-	}
-	handle(event)
-	return nil
 }
 
 // An initEvent opens each turn.

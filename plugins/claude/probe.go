@@ -20,51 +20,44 @@ const probeSettings = `{"disableAllHooks": true, "modelPicker": {"options": []},
 type findings struct {
 	applied appliedSettings
 	models  []offeredModel
-	tools   []string // only if the profile names any
+	tools   []string // The CLI lists its tools only if the profile names any.
 }
 
 // probe starts the CLI with no prompt, hooks or MCP servers, and asks what it would do.
 func (p profile) probe(ctx context.Context) (findings, error) {
-	in := invocation{args: append(p.baseArgs(),
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	cli, err := p.Start(ctx, p.program(append(p.baseArgs(),
 		"--permission-mode=dontAsk", "--settings="+probeSettings, "--strict-mcp-config", "--no-session-persistence",
-	)}
-	inputs := []input{askModels, askSettings}
-	if len(p.Tools) > 0 {
-		// Only a turn lists the tools, and this command is one that needs no model.
-		inputs = append(inputs, say(userBlock{Type: "text", Text: "/clear"}))
-	}
-	stderr := sdk.NewStderrWriter(func(sdk.Event) {})
-	cli, err := start(p, in, stderr, inputs...)
+	), nil), nil)
 	if err != nil {
 		return findings{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeLimit)
-	defer cancel()
-	defer context.AfterFunc(ctx, cli.stop)()
+	defer cli.Close()
+	defer cli.Stop(nil)
+	cli.Send(askModels)
+	cli.Send(askSettings)
+	if len(p.Tools) > 0 {
+		// Only a turn lists the tools, and this command is one that needs no model.
+		cli.Send(say(userBlock{Type: "text", Text: "/clear"}))
+	}
 
 	var found findings
-	for line, err := range sdk.Lines(cli.output) {
-		if err == nil {
-			err = found.handle(line)
-		}
-		if err != nil {
-			_ = cli.wait()
+	for line := range cli.Lines() {
+		err := found.handle(line)
+		if err != nil || found.models != nil && found.applied.Model != "" && (len(p.Tools) == 0 || found.tools != nil) {
 			return found, err
 		}
-		if found.models != nil && found.applied.Model != "" && (len(p.Tools) == 0 || found.tools != nil) {
-			_ = cli.wait()
-			return found, nil
-		}
 	}
-	return found, brokeOff("claude did not report its settings", cli.wait(), stderr)
+	return found, cli.BrokeOff("claude did not report its settings")
 }
 
 func (f *findings) handle(line []byte) error {
 	switch readHeader(line).kind() {
 	case "init":
-		return decodeFor(func(e initEvent) { f.tools = e.Tools }, line)
+		return sdk.Dispatch(func(e initEvent) { f.tools = e.Tools }, line)
 	case "control_response":
-		return decodeFor(f.onResponse, line)
+		return sdk.Dispatch(f.onResponse, line)
 	default:
 		return nil
 	}

@@ -60,5 +60,5 @@ func (c *call) onHook(e hookEvent) {
 			return
 		}
 	}
-	go c.cli.send(input{Type: "control_response", Response: &hookResponse{Subtype: "success", RequestID: e.RequestID}})
+	c.cli.Send(input{Type: "control_response", Response: &hookResponse{Subtype: "success", RequestID: e.RequestID}})
 }

@@ -40,7 +40,7 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	if c.server, err = connect(ctx, request.Settings, refusalsIn(emit), c.hear); err != nil {
 		return sdk.Answer{}, err
 	}
-	defer c.server.close()
+	defer c.server.Close()
 	if err := c.prepare(ctx, request); err != nil {
 		return sdk.Answer{}, err
 	}
@@ -67,20 +67,20 @@ type call struct {
 	abort        context.CancelCauseFunc
 
 	configuration sdk.Configuration
-	running       map[string]string // the id of each turn under way, by thread; subagents have their own
-	answer        string            // the latest message, unless the agent has gone on since
-	reports       []string          // what it has reported before that message
-	spoke         bool              // since the last reply was charged
+	running       map[string]string // This maps each busy thread, a subagent's included, to its turn.
+	answer        string            // The latest message is the answer until the agent goes on.
+	reports       []string          // The agent has reported these before that message.
+	spoke         bool              // A message has come since the last reply was charged.
 	completed     bool
 
-	retries  int         // since the model last replied
-	patience *time.Timer // runs while a rate limit lasts
+	retries  int         // This counts the retries since the model last replied.
+	patience *time.Timer // It runs while a rate limit lasts.
 
-	totals    map[string]tokens // by thread
-	asked     bool              // the prompt may have reached the model
-	rejected  bool              // the latest request ended in an error
-	uncounted bool              // some reply broke off
-	charged   bool              // some usage was emitted
+	totals    map[string]tokens // Each thread has its own running total.
+	asked     bool              // The prompt may have reached the model.
+	rejected  bool              // The latest request ended in an error.
+	uncounted bool              // Some reply broke off.
+	charged   bool              // Some usage has been emitted.
 }
 
 // newTurn returns the parameters of a turn, but for its thread.
@@ -146,15 +146,15 @@ func (c *call) run(ctx context.Context, turn object) error {
 		return context.Cause(ctx)
 	}
 	turn["threadId"], c.asked = c.conversation.Thread, true
-	err := c.server.ask(ctx, "turn/start", turn, nil)
-	if refused, ok := errors.AsType[*rpcError](err); ok {
+	err := c.server.Call(ctx, "turn/start", turn, nil)
+	if refused, ok := errors.AsType[*sdk.RPCError](err); ok {
 		c.asked = false
 		if strings.Contains(refused.Message, "maximum length") {
 			return &sdk.Failure{Kind: sdk.Context, Message: refused.Message}
 		}
 	}
 	for err == nil && (!c.completed || len(c.running) > 0) {
-		_, err = c.server.next(ctx)
+		_, err = c.server.Next(ctx)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -171,10 +171,10 @@ func (c *call) interrupt() {
 	ctx, cancel := context.WithTimeout(context.Background(), reportLimit)
 	defer cancel()
 	for thread, turn := range c.running {
-		c.server.send("turn/interrupt", object{"threadId": thread, "turnId": turn})
+		c.server.Request("turn/interrupt", object{"threadId": thread, "turnId": turn})
 	}
 	for len(c.running) > 0 {
-		if _, err := c.server.next(ctx); err != nil {
+		if _, err := c.server.Next(ctx); err != nil {
 			return
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/flow/flow/sdk"
 )
@@ -29,34 +28,25 @@ func badSetting(format string, args ...any) error {
 
 // Check implements [sdk.Plugin].
 func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
-	var installed, health sdk.Health
-	var versionCheck sync.WaitGroup
-	versionCheck.Go(func() { installed = settings.CheckTool(ctx, tool) })
-	err := probe(ctx, settings, &health)
-	versionCheck.Wait()
-	switch {
-	case ctx.Err() != nil:
-		return sdk.Health{}, context.Cause(ctx)
-	case installed.Status != sdk.Ready:
-		return installed, nil
-	}
-
-	health.Status, health.ToolVersion = sdk.Ready, installed.ToolVersion
-	if o, ok := errors.AsType[*obstacle](err); ok {
-		health.Status, health.Problem, health.Remedy = sdk.Unusable, o.problem.Error(), o.remedy
-	} else if err != nil {
-		health.Status, health.Problem, health.Remedy = sdk.Unusable, err.Error(), "run `codex doctor`"
-	}
-	return health, nil
+	return settings.CheckToolAnd(ctx, tool, func() sdk.Health {
+		health := sdk.Health{Status: sdk.Ready}
+		err := probe(ctx, settings, &health)
+		if o, ok := errors.AsType[*obstacle](err); ok {
+			health.Status, health.Problem, health.Remedy = sdk.Unusable, o.problem.Error(), o.remedy
+		} else if err != nil {
+			health.Status, health.Problem, health.Remedy = sdk.Unusable, err.Error(), "run `codex doctor`"
+		}
+		return health
+	})
 }
 
 // probe fills in health from a CLI that opens no thread, and so starts no hook or MCP server.
 func probe(ctx context.Context, settings sdk.Settings, health *sdk.Health) error {
-	s, err := connect(ctx, settings, func(sdk.Event) {}, func(message) {})
+	s, err := connect(ctx, settings, nil, func(sdk.RPCMessage) any { return nil })
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer s.Close()
 	m, err := s.readMachine(ctx, settings.Dir)
 	if err != nil {
 		return err
@@ -116,7 +106,7 @@ func (s *server) checkModel(ctx context.Context, name, effort string) (string, e
 			SupportedReasoningEfforts []struct{ ReasoningEffort string }
 		}
 	}
-	if err := s.ask(ctx, "model/list", object{"includeHidden": true}, &catalog); err != nil {
+	if err := s.Call(ctx, "model/list", object{"includeHidden": true}, &catalog); err != nil {
 		return name, err
 	}
 	for _, model := range catalog.Data {
@@ -142,7 +132,7 @@ func (s *server) checkSandbox(ctx context.Context) error {
 		ExitCode int
 		Stderr   string
 	}
-	err := s.ask(ctx, "command/exec", object{
+	err := s.Call(ctx, "command/exec", object{
 		"command": []string{"/bin/sh", "-c", ":"}, "sandboxPolicy": object{"type": "readOnly"},
 	}, &ran)
 	if err == nil && ran.ExitCode == 0 {

@@ -44,7 +44,7 @@ func (s *server) reinstruct(ctx context.Context, threadID, instructions string) 
 	if instructions != "" {
 		text += " These replace them:\n\n" + instructions
 	}
-	return s.ask(ctx, "thread/inject_items", object{"threadId": threadID, "items": []object{{
+	return s.Call(ctx, "thread/inject_items", object{"threadId": threadID, "items": []object{{
 		"type": "message", "role": "developer", "content": []object{{"type": "input_text", "text": text}},
 	}}}, nil)
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/flow/flow/sdk"
 )
@@ -29,7 +27,7 @@ var declaredVariables = []sdk.Variable{
 }
 
 // outerVariables describe a Codex that started flow, and would be false of the one that flow starts.
-var outerVariables = []string{
+var outerVariables = sdk.NamePatterns{
 	"CODEX_INTERNAL_ORIGINATOR_OVERRIDE",
 	"CODEX_PERMISSION_PROFILE",
 	"CODEX_SANDBOX",
@@ -39,18 +37,12 @@ var outerVariables = []string{
 	"CODEX_VERSION",
 }
 
-// isOuter takes a variable's name, or NAME=VALUE.
-func isOuter(entry string) bool {
-	name, _, _ := strings.Cut(entry, "=")
-	return slices.Contains(outerVariables, name)
-}
-
 // commandVariables returns what commands get even if Codex is configured to pass on few variables.
 func (p profile) commandVariables(tempDir string) (map[string]string, error) {
 	// In the sandbox, a bash at the first level believes that it serves a remote login, and reads .bashrc.
 	variables := map[string]string{"SHLVL": "1"}
 	for name, value := range p.Env {
-		if name != "PATH" && !isOuter(name) { // Codex adds its own tools to PATH
+		if name != "PATH" && !outerVariables.Match(name) { // Codex adds its own tools to PATH
 			variables[name] = value
 		}
 	}
@@ -65,7 +57,7 @@ func (p profile) commandVariables(tempDir string) (map[string]string, error) {
 // registration is a start-up file for bash and zsh. The shell of each command leads a
 // process group, which it tells flow about before it turns to the user's own file.
 func (p profile) registration() string {
-	quoted := func(name string) string { return "'" + strings.ReplaceAll(p.Getenv(name), "'", `'\''`) + "'" }
+	quoted := func(name string) string { return sdk.ShellQuote(p.Getenv(name)) }
 	return fmt.Sprintf(`{ echo $$ >>%s; } 2>/dev/null
 BASH_ENV=%s ZDOTDIR=%s
 [ -n "$ZDOTDIR" ] || unset ZDOTDIR

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,44 +10,36 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// hear takes what the CLI says unasked.
-func (c *call) hear(m message) {
+// hear takes what the CLI says unasked. It refuses every request, since those are for a person.
+func (c *call) hear(m sdk.RPCMessage) any {
 	var err error
 	switch m.Method {
 	case "turn/started":
-		err = decode(m, func(e turnEvent) { c.running[e.ThreadID] = e.Turn.ID })
+		err = sdk.Dispatch(func(e turnEvent) { c.running[e.ThreadID] = e.Turn.ID }, m.Params)
 	case "turn/completed":
-		err = decode(m, c.onTurnCompleted)
+		err = sdk.Dispatch(c.onTurnCompleted, m.Params)
 	case "item/started":
-		err = decode(m, c.onItemStarted)
+		err = sdk.Dispatch(c.onItemStarted, m.Params)
 	case "item/completed":
-		err = decode(m, c.onItemCompleted)
+		err = sdk.Dispatch(c.onItemCompleted, m.Params)
 	case "thread/tokenUsage/updated":
-		err = decode(m, c.onUsage)
+		err = sdk.Dispatch(c.onUsage, m.Params)
 	case "error":
-		err = decode(m, c.onError)
+		err = sdk.Dispatch(c.onError, m.Params)
 	case "model/rerouted":
-		err = decode(m, c.onReroute)
+		err = sdk.Dispatch(c.onReroute, m.Params)
 	case "mcpServer/startupStatus/updated":
-		err = decode(m, c.onMCPStatus)
+		err = sdk.Dispatch(c.onMCPStatus, m.Params)
 	case "warning", "configWarning":
-		err = decode(m, func(e warningEvent) { c.emit(sdk.Warning{Message: cmp.Or(e.Message, e.Summary)}) })
+		err = sdk.Dispatch(func(e warningEvent) { c.emit(sdk.Warning{Message: cmp.Or(e.Message, e.Summary)}) }, m.Params)
 	default:
 		if m.ID != nil {
 			c.emit(sdk.Refusal{Tool: m.Method, Detail: "it needs a person's answer"})
 		}
 	}
 	if err != nil {
-		c.abort(fmt.Errorf("codex's event %s: %w", m.Method, err))
+		c.abort(fmt.Errorf("%s: %w", m.Method, err))
 	}
-}
-
-func decode[E any](m message, handle func(E)) error {
-	var event E
-	if err := json.Unmarshal(m.Params, &event); err != nil {
-		return err
-	}
-	handle(event)
 	return nil
 }
 

@@ -32,7 +32,7 @@ type endpoint struct {
 
 func (s *server) readMachine(ctx context.Context, dir string) (machine, error) {
 	var read struct{ Config machine }
-	err := s.ask(ctx, "config/read", object{"cwd": dir}, &read)
+	err := s.Call(ctx, "config/read", object{"cwd": dir}, &read)
 	read.Config.Provider = cmp.Or(read.Config.Provider, "openai")
 	return read.Config, err
 }
@@ -66,11 +66,11 @@ func (s *server) signIn(ctx context.Context, settings sdk.Settings, m machine) e
 		Account            *struct{}
 		RequiresOpenaiAuth bool
 	}
-	if err := s.ask(ctx, "account/read", object{}, &status); err != nil || !status.RequiresOpenaiAuth {
+	if err := s.Call(ctx, "account/read", object{}, &status); err != nil || !status.RequiresOpenaiAuth {
 		return err
 	}
 	if key := settings.Getenv(keyVariable); key != "" { // only `codex exec` reads it by itself
-		return s.ask(ctx, "account/login/start", object{"type": "apiKey", "apiKey": key}, nil)
+		return s.Call(ctx, "account/login/start", object{"type": "apiKey", "apiKey": key}, nil)
 	}
 	if status.Account == nil {
 		return signedOut("codex is not signed in", "run `codex login`, or set "+keyVariable)

@@ -11,11 +11,11 @@ func (s *server) loadSkills(ctx context.Context, folders []string) ([]string, er
 	if len(folders) == 0 {
 		return nil, nil
 	}
-	if err := s.ask(ctx, "skills/extraRoots/set", object{"extraRoots": folders}, nil); err != nil {
+	if err := s.Call(ctx, "skills/extraRoots/set", object{"extraRoots": folders}, nil); err != nil {
 		return nil, err
 	}
 	var list struct{ Data []skillList }
-	if err := s.ask(ctx, "skills/list", object{}, &list); err != nil {
+	if err := s.Call(ctx, "skills/list", object{}, &list); err != nil {
 		return nil, err
 	}
 	var found skillList

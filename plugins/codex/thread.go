@@ -110,12 +110,12 @@ func (s *server) openThread(ctx context.Context, settings threadSettings, id, di
 	var t thread
 	if id == "" {
 		// It starts in the process's directory. Named here, that would be marked as trusted in config.toml.
-		err := s.ask(ctx, "thread/start", settings.params, &t)
+		err := s.Call(ctx, "thread/start", settings.params, &t)
 		return t, err
 	}
 	settings.params["threadId"], settings.params["cwd"], settings.params["excludeTurns"] = id, dir, true
-	err := s.ask(ctx, "thread/resume", settings.params, &t)
-	if e, ok := errors.AsType[*rpcError](err); ok && lostThread().MatchString(e.Message) {
+	err := s.Call(ctx, "thread/resume", settings.params, &t)
+	if e, ok := errors.AsType[*sdk.RPCError](err); ok && lostThread().MatchString(e.Message) {
 		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: e.Message}
 	}
 	if err == nil && t.Thread.ID != id {

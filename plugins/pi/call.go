@@ -28,19 +28,20 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 // A call follows one process of the CLI.
 type call struct {
 	profile   profile
-	extension string // the path of flow's own
-	cli       *process
+	extension string // This is the path of flow's own extension.
+	cli       *sdk.Process
 	emit      func(sdk.Event)
 
 	report    report
-	notice    string // the latest that an extension gave
-	responded bool   // Pi has dealt with the latest command
+	notice    string // This is the latest notice that an extension gave.
+	responded bool   // Pi has dealt with the latest command.
 	prompted  bool
 	settled   bool
+	failure   error // It is the first thing that went wrong, and ends the call.
 
-	images     int               // in the prompt, until Pi has shown what it made of them
-	details    map[string]string // of tool calls, by id
-	answeredBy string            // the model of the latest reply
+	images     int               // This counts the prompt's images, until Pi has shown that it read them.
+	details    map[string]string // Each tool call's command or path is kept by the call's id.
+	answeredBy string            // This model gave the latest reply.
 	meter      meter
 	turn       turn
 }
@@ -53,7 +54,7 @@ func (c *call) run(ctx context.Context, request sdk.Request) (sdk.Answer, error)
 	if err := c.open(ctx, request); err != nil {
 		return sdk.Answer{}, err
 	}
-	defer c.cli.close()
+	defer c.cli.Close()
 	if err := c.verify(request); err != nil {
 		return sdk.Answer{}, err
 	}
@@ -62,7 +63,7 @@ func (c *call) run(ctx context.Context, request sdk.Request) (sdk.Answer, error)
 	c.emit(c.report.configuration(c.profile))
 
 	c.prompted, c.images, c.meter.priced = true, len(prompt.Images), c.report.Listed
-	c.cli.send(prompt)
+	c.cli.Send(prompt)
 	if err := c.follow(&c.settled); err != nil {
 		c.abandon(err)
 		return sdk.Answer{}, err
@@ -72,11 +73,13 @@ func (c *call) run(ctx context.Context, request sdk.Request) (sdk.Answer, error)
 
 // abandon stops Pi and hears it out, since it may have begun another request by now.
 func (c *call) abandon(cause error) {
-	c.cli.stop(cause)
-	for line, err := c.cli.next(); err == nil; line, err = c.cli.next() {
-		_ = c.handle(line) // the first failure stands
+	c.cli.Stop(cause)
+	for line := range c.cli.Lines() {
+		_ = c.handle(line) // The first failure stands.
 	}
 }
+
+func (c *call) fail(err error) { c.failure = cmp.Or(c.failure, err) }
 
 // open starts Pi in the request's conversation.
 func (c *call) open(ctx context.Context, request sdk.Request) error {
@@ -101,7 +104,7 @@ func (c *call) start(ctx context.Context, scratch string, args, env []string) (e
 		return fmt.Errorf("storing flow's extension for pi: %w", err)
 	}
 	args = slices.Concat(c.profile.args(), []string{"--extension", c.extension}, args)
-	c.cli, err = startProcess(ctx, c.profile.Settings, args, env, c.emit)
+	c.cli, err = c.profile.Start(ctx, sdk.Program{Name: tool.Name, Args: args, Unset: outerVariables, Env: env}, c.emit)
 	return err
 }
 
@@ -125,23 +128,19 @@ func (c *call) verify(request sdk.Request) error {
 // ask runs a slash command, which does not reach the model.
 func (c *call) ask(command string) error {
 	defer time.AfterFunc(startLimit, func() {
-		c.cli.stop(errors.New("its extensions and MCP servers were not ready in " + startLimit.String()))
+		c.cli.Stop(errors.New("its extensions and MCP servers were not ready in " + startLimit.String()))
 	}).Stop()
 	c.responded = false
-	c.cli.send(input{Type: "prompt", Message: command})
+	c.cli.Send(input{Type: "prompt", Message: command})
 	return c.follow(&c.responded)
 }
 
-// follow handles events until one of them sets done.
+// follow handles events until one of them sets done or fails the call.
 func (c *call) follow(done *bool) error {
-	for !*done {
-		line, err := c.cli.next()
-		if err != nil {
-			return err
-		}
-		if err := c.handle(line); err != nil {
-			return err
+	for line := range c.cli.Lines() {
+		if c.fail(c.handle(line)); *done || c.failure != nil {
+			return c.failure
 		}
 	}
-	return nil
+	return c.cli.BrokeOff("pi ended early")
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/flow/flow/sdk"
 )
@@ -51,13 +50,7 @@ func (r report) variables(settings sdk.Settings) []sdk.Variable {
 	return variables
 }
 
-// fromOuterAgent reports whether NAME=VALUE describes a Pi that started flow.
-// Extensions and MCP servers would take it for a fact about this one.
-func fromOuterAgent(entry string) bool {
-	switch name, _, _ := strings.Cut(entry, "="); name {
-	case "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", jobVariable, serversVariable:
-		return true
-	default:
-		return false
-	}
+// outerVariables describe a Pi that started flow. Extensions and MCP servers would take them for facts about this one.
+var outerVariables = sdk.NamePatterns{
+	"PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", jobVariable, serversVariable,
 }

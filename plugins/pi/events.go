@@ -10,35 +10,35 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// handle takes one line of the CLI's output. An error ends the call.
+// handle takes one line of the CLI's output. It returns an error if it cannot read the line.
 func (c *call) handle(line []byte) error {
 	var header struct{ Type string }
 	_ = json.Unmarshal(line, &header) // a program that wraps Pi may print lines of its own
 	switch header.Type {
 	case "response":
-		return decodeFor(c.onResponse, line)
+		return sdk.Dispatch(c.onResponse, line)
 	case "extension_ui_request":
-		return decodeFor(c.onUI, line)
+		return sdk.Dispatch(c.onUI, line)
 	case "extension_error":
-		return decodeFor(c.onExtensionError, line)
+		return sdk.Dispatch(c.onExtensionError, line)
 	case "turn_start":
 		c.meter.asking = true
 	case "message_update":
-		return decodeFor(c.turn.onUpdate, line)
+		return sdk.Dispatch(c.turn.onUpdate, line)
 	case "message_end":
-		return decodeFor(c.onMessage, line)
+		return sdk.Dispatch(c.onMessage, line)
 	case "tool_execution_start":
-		return decodeFor(c.onToolStart, line)
+		return sdk.Dispatch(c.onToolStart, line)
 	case "tool_execution_end":
-		return decodeFor(c.onToolEnd, line)
+		return sdk.Dispatch(c.onToolEnd, line)
 	case "auto_retry_start":
-		return decodeFor(c.onRetry, line)
+		return sdk.Dispatch(c.onRetry, line)
 	case "compaction_start":
 		c.meter.compacting = true
 	case "compaction_end":
-		return decodeFor(c.onCompaction, line)
+		return sdk.Dispatch(c.onCompaction, line)
 	case "entry_appended":
-		return decodeFor(c.onEntry, line)
+		return sdk.Dispatch(c.onEntry, line)
 	case "agent_settled":
 		c.settled = c.prompted
 	}
@@ -49,26 +49,24 @@ func (c *call) warn(format string, args ...any) {
 	c.emit(sdk.Warning{Message: fmt.Sprintf(format, args...)})
 }
 
-func (c *call) onResponse(e responseEvent) error {
+func (c *call) onResponse(e responseEvent) {
 	c.responded = true
 	switch {
 	case !e.Success:
-		return fault{}.failure(e.Error)
+		c.fail(fault{}.failure(e.Error))
 	case c.prompted && e.Data.Disposition == "handled":
-		return errors.New("one of pi's extensions kept the prompt from the model")
-	default:
-		return nil
+		c.fail(errors.New("one of pi's extensions kept the prompt from the model"))
 	}
 }
 
-func (c *call) onUI(e uiEvent) error {
+func (c *call) onUI(e uiEvent) {
 	switch e.Method {
 	case "setStatus":
 		switch e.StatusKey {
 		case reportKey:
-			return json.Unmarshal([]byte(e.StatusText), &c.report)
+			c.fail(json.Unmarshal([]byte(e.StatusText), &c.report))
 		case faultKey:
-			return json.Unmarshal([]byte(e.StatusText), &c.turn.nextFault)
+			c.fail(json.Unmarshal([]byte(e.StatusText), &c.turn.nextFault))
 		}
 	case "notify":
 		c.notice = e.Message
@@ -77,41 +75,38 @@ func (c *call) onUI(e uiEvent) error {
 		}
 	case "select", "confirm", "input", "editor":
 		c.warn("nobody is there to answer an extension's question: %s", e.Title)
-		c.cli.send(input{Type: "extension_ui_response", ID: e.ID, Cancelled: true})
+		c.cli.Send(input{Type: "extension_ui_response", ID: e.ID, Cancelled: true})
 	}
-	return nil
 }
 
 // onExtensionError lets only the machine's own extensions fail without consequence.
-func (c *call) onExtensionError(e extensionErrorEvent) error {
+func (c *call) onExtensionError(e extensionErrorEvent) {
 	err := fmt.Errorf("pi's extension %s failed: %s", e.ExtensionPath, e.Error)
 	within := func(path string) bool { return strings.HasPrefix(e.ExtensionPath, path) }
 	if within(c.extension) || within("command:") || slices.ContainsFunc(c.profile.Extensions, within) {
-		return err
+		c.fail(err)
+	} else {
+		c.warn("%v", err)
 	}
-	c.warn("%v", err)
-	return nil
 }
 
-func (c *call) onMessage(e messageEvent) error {
+func (c *call) onMessage(e messageEvent) {
 	switch m := e.Message; m.Role {
 	case "user":
 		if m.Content.count("image") < c.images {
-			return errors.New("pi could not read an image, and left it out")
+			c.fail(errors.New("pi could not read an image, and left it out"))
 		}
 		c.images = 0
 	case "toolResult":
 		c.meter.charge(m.Usage) // a tool can ask a model too
 	case "assistant":
-		err := c.turn.onReply(m)
+		c.fail(c.turn.onReply(m))
 		c.meter.chargeReply(m, c.turn.fault)
 		c.noteModel(m)
 		if text := m.Content.text(); text != "" && m.StopReason != "error" {
 			c.emit(sdk.Text{Text: text})
 		}
-		return err
 	}
-	return nil
 }
 
 // noteModel warns, once in a row, of a model that a router or an extension has put in place of the chosen one.
@@ -127,32 +122,30 @@ func (c *call) noteModel(reply message) {
 	c.answeredBy = model
 }
 
-func (c *call) onToolStart(e toolEvent) error {
+func (c *call) onToolStart(e toolEvent) {
 	if e.ToolName != answerTool {
 		c.details[e.ToolCallID] = e.detail()
 		c.emit(sdk.ToolUse{Tool: e.ToolName, Detail: e.detail()})
 	}
-	return nil
 }
 
-func (c *call) onToolEnd(e toolEvent) error {
+func (c *call) onToolEnd(e toolEvent) {
 	withheld := c.profile.Tools != nil && slices.Contains(writingTools, e.ToolName) &&
 		!slices.Contains(c.profile.Tools, e.ToolName)
 	if e.IsError && (withheld || strings.HasPrefix(e.Result.Content.text(), refusalPrefix)) {
 		c.emit(sdk.Refusal{Tool: e.ToolName, Detail: c.details[e.ToolCallID]})
 	}
-	return nil
 }
 
-func (c *call) onRetry(e retryEvent) error {
+func (c *call) onRetry(e retryEvent) {
 	if failure := c.turn.fault.failure(e.ErrorMessage); outlastsRetries(failure) {
-		return failure
+		c.fail(failure)
+	} else {
+		c.warn("%s; retry %d of %d", e.ErrorMessage, e.Attempt, e.MaxAttempts)
 	}
-	c.warn("%s; retry %d of %d", e.ErrorMessage, e.Attempt, e.MaxAttempts)
-	return nil
 }
 
-func (c *call) onCompaction(e compactionEvent) error {
+func (c *call) onCompaction(e compactionEvent) {
 	c.meter.endCompaction(e.ErrorMessage != "")
 	if e.Result != nil {
 		c.meter.charge(e.Result.Usage)
@@ -160,13 +153,11 @@ func (c *call) onCompaction(e compactionEvent) error {
 	} else if e.ErrorMessage != "" {
 		c.warn("%s", e.ErrorMessage)
 	}
-	return nil
 }
 
 // onEntry charges what Pi spends outside the conversation, as on keeping a cache warm.
-func (c *call) onEntry(e entryEvent) error {
+func (c *call) onEntry(e entryEvent) {
 	if e.Entry.Type == "usage" {
 		c.meter.charge(e.Entry.Usage)
 	}
-	return nil
 }

@@ -55,14 +55,7 @@ func newProfile(settings sdk.Settings) (profile, error) {
 	for i, path := range p.Extensions {
 		p.Extensions[i] = p.Path(path)
 	}
-	return p, errors.Join(p.checkEffort(), p.checkTools(), p.checkExtensions(), p.checkScope())
-}
-
-func (p profile) checkEffort() error {
-	if p.Effort != "" && !slices.Contains(efforts, p.Effort) {
-		return fmt.Errorf("the effort %q is not one of %s", p.Effort, strings.Join(efforts, ", "))
-	}
-	return nil
+	return p, errors.Join(p.CheckEffort(efforts...), p.checkTools(), p.checkExtensions(), p.checkScope())
 }
 
 func (p profile) checkTools() error {

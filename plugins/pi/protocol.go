@@ -82,15 +82,6 @@ type (
 	}
 )
 
-// decodeFor hands a line to a handler, as the type that it takes.
-func decodeFor[E any](handler func(E) error, line []byte) error {
-	var event E
-	if err := json.Unmarshal(line, &event); err != nil {
-		return fmt.Errorf("pi printed an event that flow cannot read: %w", err)
-	}
-	return handler(event)
-}
-
 type message struct {
 	Role            string
 	Content         content

@@ -27,7 +27,7 @@ type turn struct {
 	nextFault fault
 }
 
-func (t *turn) onUpdate(e updateEvent) error {
+func (t *turn) onUpdate(e updateEvent) {
 	if t.arguments == nil {
 		t.arguments = map[int][]byte{}
 	}
@@ -37,7 +37,6 @@ func (t *turn) onUpdate(e updateEvent) error {
 	case "text_end":
 		t.texts = append(t.texts, update.Content)
 	}
-	return nil
 }
 
 func (t *turn) onReply(m message) error {
