@@ -23,15 +23,15 @@ const FilePrefix = "flow-plugin-"
 // A Query asks for a plugin.
 type Query struct {
 	Name       string
-	Version    string // a constraint, which chooses among the installed versions
-	Executable string // flow itself, which serves the bundled plugins
+	Version    string // This constraint chooses among the installed versions.
+	Executable string // This is flow itself, which serves the bundled plugins.
 }
 
 // A Plugin is where a plugin was found.
 type Plugin struct {
 	Name    string
-	Path    string   // empty for one that the flow executable may have in it
-	Receipt *Receipt // nil unless flow has installed it
+	Path    string   // It is empty if the plugin is to be looked for in the flow executable.
+	Receipt *Receipt // It is nil unless flow has installed the plugin.
 
 	executable string
 	passedOver []string

@@ -107,11 +107,11 @@ func (r *Receipt) commit(binary string) error {
 	if err := files.WriteVia(partial, r.path(), append(content, '\n'), 0o600, files.SyncContent); err != nil {
 		return err
 	}
-	return tidy(r.Name)
+	return removeUnusedBinaries(r.Name)
 }
 
-// tidy removes the binaries that no receipt names, and a plugin's folder once it is empty.
-func tidy(name string) error {
+// removeUnusedBinaries removes the binaries that no receipt names, and a plugin's folder once it is empty.
+func removeUnusedBinaries(name string) error {
 	receipts, err := receiptsOf(name)
 	if err != nil {
 		return nil //nolint:nilerr // what a damaged receipt names is not known, so all stays
@@ -144,7 +144,7 @@ func Remove(ctx context.Context, name, only string) (removed []string, err error
 				removed = append(removed, number)
 			}
 		}
-		return tidy(name)
+		return removeUnusedBinaries(name)
 	})
 	if err == nil && removed == nil {
 		err = fmt.Errorf("flow has not installed %s\nflow plugin list", strings.TrimSuffix(name+"@"+only, "@"))

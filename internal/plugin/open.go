@@ -38,7 +38,7 @@ type Described struct {
 // WithCheckTimeout bounds the time in which a plugin must start and finish its checks.
 func WithCheckTimeout(ctx context.Context, name string) (context.Context, context.CancelFunc) {
 	const timeout = time.Minute
-	return proc.WithPatience(ctx, timeout,
+	return proc.WithAwakeTimeout(ctx, timeout,
 		fmt.Errorf("plugin %s did not finish its check in %v; see whether its tool works by itself", name, timeout))
 }
 

@@ -23,7 +23,7 @@ const maxBytes = 1 << 30
 type Source struct {
 	// Location is a binary or an archive, by its path or URL, or else a Go package at a version.
 	Location string
-	SHA256   string // of the file as it is fetched; a URL needs one
+	SHA256   string // This is the checksum of the file as it is fetched. A URL needs one.
 
 	url       *url.URL
 	goPackage bool
@@ -108,7 +108,7 @@ func (s Source) open(ctx context.Context) (io.ReadCloser, error) {
 	request.Header.Set("Accept-Encoding", "identity")
 	response, err := http.DefaultClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failure.Err // without the whole URL
+		return nil, failure.Err // The outer error would show the whole URL.
 	} else if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 
 // flow can be suspended while its programs go on, so its own clock cannot tell whether work ended
 // before a deadline. Whoever is with the work, a keeper or a plugin, is given [TimeLeft], enforces
-// it, and says whether the work ended in time. [CutShort] goes by that word.
+// it, and says whether the work ended in time. [CauseUnlessInTime] goes by that word.
 
 // TimeLeft returns the time until the deadline of ctx. It is zero only if there is none.
 func TimeLeft(ctx context.Context) time.Duration {
@@ -19,11 +19,11 @@ func TimeLeft(ctx context.Context) time.Duration {
 	return max(1, time.Until(deadline))
 }
 
-// CutShort returns the cause of ctx if that voids the work which has just been heard of.
-// A deadline does not void work that ended in time, however late flow hears of it.
-func CutShort(ctx context.Context, inTime bool) error {
+// CauseUnlessInTime returns the cause of ctx, by which work that has just ended counts as stopped.
+// It returns nil if that cause is a deadline and the work ended in time, however late flow hears of it.
+func CauseUnlessInTime(ctx context.Context, inTime bool) error {
 	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		<-ctx.Done() // its timer may have yet to run, if flow has only just woken
+		<-ctx.Done() // Its timer may not have run yet, if flow has only just woken.
 	}
 	if inTime && Expired(ctx) {
 		return nil
@@ -34,17 +34,17 @@ func CutShort(ctx context.Context, inTime bool) error {
 // Expired says whether it was a deadline that ended ctx.
 func Expired(ctx context.Context) bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) }
 
-// WithPatience ends a context with cause after flow has been awake for about this long. It
+// WithAwakeTimeout ends a context with cause after flow has been awake for about this long. It
 // is for a wait that nobody else can time, in which a reply may arrive while flow is suspended.
-func WithPatience(ctx context.Context, patience time.Duration, cause error) (context.Context, context.CancelFunc) {
-	const steps = 20 // a suspension uses up one, however long it is
+func WithAwakeTimeout(ctx context.Context, timeout time.Duration, cause error) (context.Context, context.CancelFunc) {
+	const steps = 20 // A suspension uses up one step, however long it is.
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for range steps {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(patience / steps):
+			case <-time.After(timeout / steps):
 			}
 		}
 		cancel(cause)

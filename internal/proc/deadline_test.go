@@ -10,7 +10,7 @@ import (
 
 func TestPatienceIsNotUsedUpWhileSuspended(t *testing.T) {
 	spent := errors.New("spent")
-	ctx, cancel := WithPatience(t.Context(), 2*time.Second, spent)
+	ctx, cancel := WithAwakeTimeout(t.Context(), 2*time.Second, spent)
 	defer cancel()
 	suspend := exec.CommandContext(t.Context(), "sh", "-c", "kill -STOP $PPID; sleep 2.5; kill -CONT $PPID")
 	if err := suspend.Run(); err != nil {

@@ -27,11 +27,11 @@ const StopGrace = keeper.StopGrace
 
 // A Command is a program to run.
 type Command struct {
-	Args []string // Args[0] is looked up on the PATH in Env
-	Env  []string // the whole environment; a later entry wins
+	Args []string // Args[0] is looked up on the PATH in Env.
+	Env  []string // This is the whole environment, in which a later entry wins.
 	Dir  string
 
-	Stdin          io.Reader // nil reads nothing
+	Stdin          io.Reader // If it is nil, the program reads nothing.
 	Stdout, Stderr io.Writer
 
 	// TempDir, if set, is removed once the program has ended, even if flow is dead by then.
@@ -86,14 +86,14 @@ type Process struct {
 	streams *streams
 
 	mu     sync.Mutex
-	keeper *handle // nil once the program has ended
+	keeper *handle // It is nil once the program has ended.
 }
 
 // Run starts a program and waits for it. If ctx ends first, the program is stopped and
 // the error has the context's cause, however the program then exits. It is the keeper
 // that holds the program to the context's deadline, even while flow is suspended.
 func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
-	if err := CutShort(ctx, false); err != nil {
+	if err := CauseUnlessInTime(ctx, false); err != nil {
 		return Exit{}, err
 	}
 	process, err := p.start(command, TimeLeft(ctx))
@@ -108,7 +108,7 @@ func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 		}
 	})()
 	r, err := process.wait()
-	if cause := CutShort(ctx, r.InTime); cause != nil {
+	if cause := CauseUnlessInTime(ctx, r.InTime); cause != nil {
 		return r.Exit, errors.Join(cause, SurvivorsIn(err))
 	}
 	return r.Exit, err
@@ -157,7 +157,8 @@ func (p *Pool) start(command Command, timeout time.Duration) (*Process, error) {
 		return nil, fault.Mark(err)
 	}
 	process.streams.copy(command, process.Kill)
-	if spare, err := openStreams(false); err == nil { // now, while there is nothing to do but wait
+	// The next program's pipes are opened now, while there is nothing to do but wait.
+	if spare, err := openStreams(false); err == nil {
 		p.replaceSpare(spare)
 	}
 	return process, nil
@@ -189,16 +190,16 @@ func (p *Process) wait() (keeper.Report, error) {
 	p.mu.Lock()
 	p.keeper = nil
 	p.mu.Unlock()
-	if err != nil { // before the keeper is reaped, which frees its id
-		r.Exit.Ended, r.Survivors = keeper.EndOrphans(k.cmd.Process.Pid, p.mark)
+	if err != nil { // This must come before the keeper is reaped, which frees its id.
+		r.Exit.Leftovers, r.Survivors = keeper.EndOrphans(k.cmd.Process.Pid, p.mark)
 	}
-	p.pool.release(p, k, err == nil && len(r.Survivors) == 0 && !r.Dismissed)
+	p.pool.release(p, k, err == nil && len(r.Survivors) == 0 && !r.KeeperEnding)
 
 	switch {
 	case err != nil:
 		os.RemoveAll(p.command.TempDir)
 		err = fmt.Errorf("the keeper of %s was killed, or %s is not this flow", p.command.Args[0], p.pool.executable)
-	case r.Dismissed:
+	case r.KeeperEnding:
 		err = fmt.Errorf("the keeper of %s was told to end", p.command.Args[0])
 	case r.StartErrno != 0:
 		err = &StartError{p.command.Args[0], r.StartErrno}

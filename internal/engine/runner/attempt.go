@@ -115,7 +115,7 @@ func (a attempt) interrupt(result stage.Result, cause, err error) error {
 	if !a.runner.halts(cause) {
 		failure = fmt.Errorf("stage %q was cut short by a stage around it: %w", a.site.Path, cause)
 	}
-	if deaf, ok := errors.AsType[*launch.DeafError](err); ok {
+	if deaf, ok := errors.AsType[*launch.IgnoredStopError](err); ok {
 		failure = fmt.Errorf("%w\n%w", failure, deaf)
 	}
 	return a.fail(result, cause, true, &stageError{errors.Join(failure, proc.SurvivorsIn(err))})

@@ -88,7 +88,7 @@ func (c command) run(ctx context.Context, site Site) (Result, finished, error) {
 	errs := [4]error{0: output.Close(), 3: runErr}
 	fields["stdout"], fields["stderr"], errs[1] = output.Values()
 	fields["log"], errs[2] = site.Tools.Files.StoreText(output.LogPath())
-	result := Result{Fields: fields, Log: output.LogPath(), LeftoverProcesses: exit.Ended}
+	result := Result{Fields: fields, Log: output.LogPath(), LeftoverProcesses: exit.Leftovers}
 	return result, finished{shown: c.shown, code: exit.Code, output: output.End()}, cmp.Or(errs[:]...)
 }
 

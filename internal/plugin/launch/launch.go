@@ -115,7 +115,7 @@ func (p *Plugin) Exited() bool { return p.client.Exited() }
 
 // SocketRoot is TMPDIR, unless that would make the socket's path too long to bind.
 func SocketRoot() string {
-	const longest = 40 // leaves room for three random names in the 104 bytes of sun_path
+	const longest = 40 // This leaves room for three random names in the 104 bytes of sun_path.
 	if dir := os.TempDir(); len(dir) <= longest && filepath.IsAbs(dir) {
 		return dir
 	}
@@ -135,8 +135,8 @@ func (p *Plugin) Close() int {
 	stuck := time.AfterFunc(proc.StopGrace, p.process.kill)
 	defer stuck.Stop()
 	p.client.Kill()
-	_ = os.RemoveAll(p.tempDir) // for a plugin that never started; otherwise its keeper has done this
-	return p.process.exit.Ended
+	_ = os.RemoveAll(p.tempDir) // The keeper has done this already, unless the plugin never started.
+	return p.process.exit.Leftovers
 }
 
 // Survivors returns an error that names the processes which Close could not end, if there are any.
@@ -162,7 +162,7 @@ func (p *Plugin) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case s.Code() == codes.Unavailable:
-		p.Close() // a panic's trace arrives after the connection has broken
+		p.Close() // A panic's trace arrives after the connection has broken.
 		return fmt.Errorf("%w%s", p.fault(fmt.Sprint("died with exit code ", p.process.exit.Code)), detail(p.Log()))
 	default:
 		return fmt.Errorf("plugin %s: %.2000s", p.name, s.Message())
@@ -190,7 +190,7 @@ func detail(log string) string {
 	var text strings.Builder
 	for _, line := range lines[start:min(len(lines), start+most)] {
 		if len(line) > longest {
-			line = line[:strings.LastIndexByte(line[:longest], ' ')+1] + "…" // so that no secret is cut in two
+			line = line[:strings.LastIndexByte(line[:longest], ' ')+1] + "…" // A secret must not be cut in two.
 		}
 		text.WriteString("\n" + line)
 	}

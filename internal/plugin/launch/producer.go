@@ -50,7 +50,7 @@ func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error)
 		TimeoutNs: int64(proc.TimeLeft(ctx)),
 	})
 	switch {
-	case proc.CutShort(ctx, r.GetInTime()) != nil:
+	case proc.CauseUnlessInTime(ctx, r.GetInTime()) != nil:
 		p.Close()
 		return sdk.Rendering{}, errors.Join(context.Cause(ctx), p.Survivors())
 	case status.Code(err) == codes.Unknown:

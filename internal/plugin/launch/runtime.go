@@ -25,7 +25,7 @@ func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Ev
 			return sdk.Answer{}, err
 		case message.Event != nil:
 			emit(message.Event)
-		case proc.CutShort(ctx, message.inTime) != nil:
+		case proc.CauseUnlessInTime(ctx, message.inTime) != nil:
 			return sdk.Answer{}, context.Cause(ctx)
 		case message.Failure != nil:
 			return sdk.Answer{}, message.Failure
@@ -36,16 +36,16 @@ func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Ev
 	return sdk.Answer{}, cmp.Or(context.Cause(ctx), p.fault("ended its call with neither an answer nor a failure"))
 }
 
-// A DeafError is a plugin that ignored a request to stop.
-type DeafError struct{ error }
+// An IgnoredStopError is a plugin that ignored a request to stop.
+type IgnoredStopError struct{ error }
 
-// A Message is one of these.
+// A Message is one item of a call's stream. At most one of its exported fields is set.
 type Message struct {
 	Event   sdk.Event
 	Answer  *sdk.Answer
 	Failure *sdk.Failure
 
-	inTime bool // of an answer or a failure
+	inTime bool // The answer or the failure came before the call's timeout.
 }
 
 // Messages is Call with nothing made of what the runtime sends, up to the end of its stream.
@@ -75,7 +75,7 @@ func (p *Plugin) Messages(ctx context.Context, request sdk.Request) iter.Seq2[Me
 			}
 		}
 		if deaf.Load() {
-			yield(Message{}, errors.Join(context.Cause(ctx), &DeafError{p.fault("did not stop, and was killed")}))
+			yield(Message{}, errors.Join(context.Cause(ctx), &IgnoredStopError{p.fault("did not stop, and was killed")}))
 		} else if !errors.Is(err, io.EOF) {
 			yield(Message{}, p.explain(ctx, err))
 		}

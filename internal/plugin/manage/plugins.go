@@ -16,8 +16,8 @@ import (
 
 // A Manager looks after one user's plugins.
 type Manager struct {
-	Executable string   // the flow program
-	Bundled    []string // the names of the plugins in it
+	Executable string   // This is the path of the flow program.
+	Bundled    []string // These are the names of the plugins inside it.
 }
 
 // Origin says how flow has come by a plugin.

@@ -21,13 +21,13 @@ type Survivor struct {
 }
 
 // end sends SIGTERM to the processes that find returns, and SIGKILL once grace has passed
-// or hurry, if not nil, says so. It goes on until find returns none, or only survivors.
-func end(find func() []entry, grace time.Duration, hurry func() bool) (ended int, survivors []Survivor) {
+// or killNow, if not nil, says so. It goes on until find returns none, or only survivors.
+func end(find func() []process, grace time.Duration, killNow func() bool) (ended int, survivors []Survivor) {
 	seen := map[int]bool{}
 	killAt := time.Now().Add(grace)
 	for {
 		found := find()
-		if hurry != nil && hurry() {
+		if killNow != nil && killNow() {
 			killAt = time.Now()
 		}
 		patience := refusalWait
@@ -64,8 +64,8 @@ func send(pid int, signal syscall.Signal) (permitted bool) {
 	return !errors.Is(err, syscall.EPERM)
 }
 
-// An entry is a living process in the system's table.
-type entry struct {
+// A process is a living one in the system's table.
+type process struct {
 	identity
 	parent, group int
 	name          string
@@ -78,9 +78,9 @@ type identity struct {
 }
 
 // descendants returns the processes for which isRoot holds, and all below them.
-func descendants(table []entry, isRoot func(entry) bool) []entry {
-	children := map[int][]entry{}
-	var found []entry
+func descendants(table []process, isRoot func(process) bool) []process {
+	children := map[int][]process{}
+	var found []process
 	for _, p := range table {
 		if isRoot(p) {
 			found = append(found, p)

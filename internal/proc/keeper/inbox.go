@@ -3,7 +3,7 @@ package keeper
 // An inbox reads orders in the keeper's own goroutine, and in another only while that has more to wait for.
 type inbox struct {
 	link    *Link
-	pending chan Order // of the read that is under way; closed if the parent is gone
+	pending chan Order // The read that is under way delivers here, or closes it if the parent is gone.
 }
 
 // next waits for an order, and says whether the parent lives.

@@ -29,22 +29,22 @@ type Job struct {
 	// Retry, unless zero, is the pause after which a program that has failed is run again, until it is stopped.
 	Retry time.Duration
 
-	stdio []int // travels beside the message
+	stdio []int // These descriptors travel beside the message.
 }
 
 // Exit says how a program ended.
 type Exit struct {
-	Code  int // 128 + n after signal n, as in a shell
-	Ended int // how many processes it left behind, all of which were ended
+	Code      int // After signal n it is 128 + n, as in a shell.
+	Leftovers int // The program left this many processes running, which the keeper then ended.
 }
 
 // A Report is the keeper's one reply to a job.
 type Report struct {
-	StartErrno syscall.Errno
-	Exit       Exit
-	Survivors  []Survivor
-	InTime     bool // the program ended before its timeout, and before any order to stop
-	Dismissed  bool // a signal to the keeper ended the job
+	StartErrno   syscall.Errno
+	Exit         Exit
+	Survivors    []Survivor
+	InTime       bool // The program ended before its timeout, and before any order to stop.
+	KeeperEnding bool // A signal to the keeper ended the job, and the keeper takes no other.
 }
 
 // A Link carries orders and reports over a socket. It uses gob because
@@ -55,8 +55,8 @@ type Link struct {
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 
-	outgoing []byte // descriptors to send with the next write
-	incoming []int  // descriptors received and not yet claimed
+	outgoing []byte // The next write sends these descriptors.
+	incoming []int  // These descriptors have arrived, and no job has claimed them yet.
 }
 
 // NewLink returns the parent's link, and the file from which the keeper opens its own.
@@ -163,7 +163,7 @@ func (l *Link) Read(p []byte) (n int, err error) {
 	}
 	l.incoming, err = syscall.ParseUnixRights(&messages[0])
 	for _, fd := range l.incoming {
-		syscall.CloseOnExec(fd) // in time, since a keeper starts nothing between jobs
+		syscall.CloseOnExec(fd) // This is soon enough, since a keeper starts nothing between jobs.
 	}
 	return n, err
 }

@@ -16,7 +16,7 @@ const MarkVariable = "FLOW_KEEPER_MARK"
 // time to finish, since a living keeper knows its processes for certain.
 func EndMarked(mark string) (ended int, survivors []Survivor) {
 	owner := tagOf(mark, 0)
-	return end(follow(os.Getpid(), func(p entry) bool {
+	return end(newFinder(os.Getpid(), func(p process) bool {
 		return slices.ContainsFunc(tagsOn(p.pid), owner.sameOwner) || hasVariable(p.pid, mark+"=")
 	}), 3*leftoverGrace, nil)
 }
@@ -28,22 +28,22 @@ func EndOrphans(keeper int, variable string) (ended int, survivors []Survivor) {
 
 // orphansOf returns a finder of what a killed keeper has left. A program that it had only
 // forked has no variable yet, but is in its session.
-func orphansOf(keeper int, variable string) func() []entry {
+func orphansOf(keeper int, variable string) func() []process {
 	mark, _, _ := strings.Cut(variable, "=")
 	own := tagOf(mark, keeper)
-	return follow(keeper, func(p entry) bool {
+	return newFinder(keeper, func(p process) bool {
 		session, _ := unix.Getsid(p.pid)
 		return session == keeper || slices.Contains(tagsOn(p.pid), own) || hasVariable(p.pid, variable+"\x00")
 	})
 }
 
-// follow returns a finder of the processes for which isRoot holds and all below them, except one that is spared.
+// newFinder returns a finder of the processes for which isRoot holds and all below them, except one that is spared.
 // It keeps hold of a process whose parent has since ended.
-func follow(spared int, isRoot func(entry) bool) func() []entry {
+func newFinder(spared int, isRoot func(process) bool) func() []process {
 	known := map[identity]bool{}
-	return func() []entry {
-		table := slices.DeleteFunc(processTable(), func(p entry) bool { return p.pid == spared })
-		found := descendants(table, func(p entry) bool { return known[p.identity] || isRoot(p) })
+	return func() []process {
+		table := slices.DeleteFunc(processTable(), func(p process) bool { return p.pid == spared })
+		found := descendants(table, func(p process) bool { return known[p.identity] || isRoot(p) })
 		for _, p := range found {
 			known[p.identity] = true
 		}

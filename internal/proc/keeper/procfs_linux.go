@@ -9,9 +9,9 @@ import (
 )
 
 // processTable passes over processes that vanish while it reads.
-func processTable() []entry {
+func processTable() []process {
 	folders, _ := os.ReadDir("/proc")
-	var table []entry
+	var table []process
 	for _, folder := range folders {
 		pid, err := strconv.Atoi(folder.Name())
 		if err != nil {
@@ -22,7 +22,7 @@ func processTable() []entry {
 		if len(status) == 0 || status.text(stateField) == "Z" && status.number(threadsField) == 1 {
 			continue
 		}
-		table = append(table, entry{
+		table = append(table, process{
 			identity: identity{pid: pid, started: status.number(startedField)},
 			parent:   int(status.number(parentField)),
 			group:    int(status.number(groupField)),

@@ -30,12 +30,12 @@ func exitsSoon(int) bool { return false }
 // marker show it. Commands that make their own group register it in a file.
 type family struct {
 	mark string
-	file *os.File // nil if it could not be made; polling still finds most groups
+	file *os.File // It is nil if it could not be made. Polling then still finds most groups.
 	done chan struct{}
 
 	mu     sync.Mutex
 	groups map[int]bool
-	read   int // how many bytes of file are in groups
+	read   int // This many bytes of the file have been read into groups.
 }
 
 func newFamily(j *Job) *family {
@@ -50,7 +50,7 @@ func newFamily(j *Job) *family {
 			case <-f.done:
 				return
 			case <-time.After(time.Second):
-				f.refresh(func(entry) bool { return false })
+				f.refresh(func(process) bool { return false })
 			}
 		}
 	}()
@@ -75,17 +75,17 @@ func (f *family) close() {
 	}
 }
 
-func (f *family) members() []entry {
-	return f.refresh(func(p entry) bool { return hasVariable(p.pid, f.mark) })
+func (f *family) members() []process {
+	return f.refresh(func(p process) bool { return hasVariable(p.pid, f.mark) })
 }
 
 // refresh forgets the groups that are empty, since their ids may be given to strangers.
-func (f *family) refresh(alsoRoot func(entry) bool) []entry {
+func (f *family) refresh(alsoRoot func(process) bool) []process {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.readRegistered()
 	self := os.Getpid()
-	members := descendants(processTable(), func(p entry) bool {
+	members := descendants(processTable(), func(p process) bool {
 		return p.pid != self && (p.parent == self || f.groups[p.group] || alsoRoot(p))
 	})
 	clear(f.groups)
@@ -111,13 +111,13 @@ func (f *family) readRegistered() {
 	}
 }
 
-func processTable() []entry {
+func processTable() []process {
 	const zombie = 5 // SZOMB in sys/proc.h
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
-	var table []entry
+	var table []process
 	for _, p := range processes {
 		if p.Proc.P_stat != zombie {
-			table = append(table, entry{
+			table = append(table, process{
 				identity: identity{pid: int(p.Proc.P_pid), started: p.Proc.P_starttime.Nano()},
 				parent:   int(p.Eproc.Ppid),
 				group:    int(p.Eproc.Pgid),

@@ -13,7 +13,7 @@ const adoptsOrphans = true
 func becomeKeeper() error {
 	// Under its own name a keeper outlives "killall -9 flow", and cleans up after it.
 	_ = os.WriteFile("/proc/self/comm", []byte("keeper"), 0)
-	tagOf(os.Getenv(MarkVariable), os.Getpid()).wear()
+	tagOf(os.Getenv(MarkVariable), os.Getpid()).applyToSelf()
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
@@ -43,7 +43,7 @@ func newFamily(*Job) family { return family{} }
 func (family) add(int)      {}
 func (family) close()       {}
 
-func (family) members() []entry {
+func (family) members() []process {
 	self := os.Getpid()
-	return descendants(processTable(), func(p entry) bool { return p.parent == self })
+	return descendants(processTable(), func(p process) bool { return p.parent == self })
 }

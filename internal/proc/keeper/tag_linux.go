@@ -8,12 +8,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// wear puts the tag into two soft resource limits, which survive fork, exec, setsid and setuid. They hold
+// applyToSelf puts the tag into two soft resource limits, which survive fork, exec, setsid and setuid. They hold
 // nothing back: Linux ignores the one on file locks, and a tag is over 100,000 years of real-time CPU.
 //
 // A run inside a run replaces the first and leaves the second, so that both runs find its processes.
 // Under a lower hard limit the tag does not fit, and the owner's variable has to do.
-func (t tag) wear() {
+func (t tag) applyToSelf() {
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_LOCKS, &limit) == nil {
 		_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: uint64(t), Max: limit.Max})

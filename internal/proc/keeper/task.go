@@ -11,8 +11,8 @@ import (
 type task struct {
 	*Job
 	orders   *inbox
-	deadline time.Time // zero is none
-	stopped  bool      // by an order, the deadline or the parent's death
+	deadline time.Time // It is zero if the job has no timeout.
+	stopped  bool      // An order, the deadline or the parent's death has stopped the program.
 }
 
 func newTask(j *Job, orders *inbox) *task {
@@ -38,7 +38,7 @@ func (t *task) carryOut() Report {
 		case <-t.timeUp():
 		case _, parentLives := <-t.orders.await():
 			t.orders.taken()
-			r.Dismissed = !parentLives
+			r.KeeperEnding = !parentLives
 		}
 		r.InTime = false
 		return r
@@ -64,7 +64,7 @@ func (t *task) keep() Report {
 		go reap(pid, exits, childless)
 	case exit.othersRemain:
 		exits <- exit
-		go reap(0, exits, childless) // the program's id is free again
+		go reap(0, exits, childless) // The program's id is free again.
 	default:
 		return Report{Exit: Exit{Code: exit.code}, InTime: t.inTime(exit)}
 	}
@@ -74,7 +74,7 @@ func (t *task) keep() Report {
 	r.InTime = exit != nil && t.inTime(*exit)
 	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
 		ended, survivors := end(family.members, grace, t.killOrdered)
-		r.Exit.Ended += ended
+		r.Exit.Leftovers += ended
 		if r.Survivors = survivors; len(survivors) > 0 {
 			return r
 		}
@@ -88,7 +88,7 @@ func (t *task) keep() Report {
 	<-childless
 	if exit == nil {
 		exit = new(<-exits)
-		r.Exit.Ended = max(0, r.Exit.Ended-1) // the program itself is no leftover
+		r.Exit.Leftovers = max(0, r.Exit.Leftovers-1) // The program itself is no leftover.
 	}
 	r.Exit.Code = exit.code
 	return r
@@ -96,7 +96,7 @@ func (t *task) keep() Report {
 
 func (t *task) start() (pid int, err error) {
 	if t.Retry == 0 {
-		defer t.closeStdio() // so that the pipes end with the program
+		defer t.closeStdio() // The pipes must end with the program.
 	}
 	var files []uintptr
 	for _, fd := range t.stdio {
@@ -143,11 +143,11 @@ func (t *task) supervise(pid int, exits <-chan reaped, r *Report) (*reaped, time
 		case <-t.timeUp():
 		case o, parentLives := <-t.orders.await():
 			t.orders.taken()
-			signal, r.Dismissed = o.Signal, !parentLives
+			signal, r.KeeperEnding = o.Signal, !parentLives
 		}
 		t.stopped = true
 		switch {
-		case r.Dismissed:
+		case r.KeeperEnding:
 			return nil, leftoverGrace
 		case signal == syscall.SIGKILL:
 			return nil, 0
