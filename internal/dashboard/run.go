@@ -68,7 +68,11 @@ func (r *run) trace() graph.Trace {
 		trace.Edges[graph.EdgeName(exit.Stage, exit.Outcome, exit.Exhausted)] = count
 	}
 	for _, outer := range r.model.Visits() {
-		for _, visit := range append([]*runview.Visit{outer}, outer.Inner...) {
+		drawn := []*runview.Visit{outer}
+		if outer.Latest().Start.Kind == "parallel" {
+			drawn = append(drawn, outer.Inner...)
+		}
+		for _, visit := range drawn {
 			trace.States[visit.Path] = string(visit.Latest().State(r.Status))
 		}
 	}

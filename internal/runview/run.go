@@ -210,7 +210,8 @@ type Entry struct {
 
 // Timeline returns the attempts and resumptions in the order of their
 // starts, except that each attempt is followed by those inside it.
-func (r *Run) Timeline() (entries []Entry) {
+func (r *Run) Timeline() []Entry {
+	entries := make([]Entry, 0, len(r.root.Inner)+len(r.resumptions))
 	due := r.resumptions
 	resumeBefore := func(seq int64) {
 		for ; len(due) > 0 && due[0].Seq < seq; due = due[1:] {

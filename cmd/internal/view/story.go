@@ -44,7 +44,7 @@ func (s *story) tell(e event.Event, width int) (lines []line) {
 	if s.sections[a] == nil {
 		return lines
 	}
-	lines = s.place(a, s.tellAttempt(a, e.Body, max(width-a.Depth*line{guide}.width(), 20)), !a.Open())
+	lines = s.place(a, s.tellAttempt(a, e.Body, max(width-a.Depth*guideWidth, 20)), !a.Open())
 	if a == s.run.Asking {
 		return append(lines, s.flush(s.run.Attempts())...) // what led to a question belongs above it
 	}

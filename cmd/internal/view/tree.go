@@ -11,6 +11,8 @@ import (
 // guide stands before a line once for each stage that it is in.
 var guide = span{"  │", faint}
 
+const guideWidth = 3
+
 // A section is the part of the screen that belongs to an attempt which the present launch is working on.
 type section struct {
 	doing      string // what its agent is busy with
