@@ -93,7 +93,8 @@ code "lint" {
 	for _, path := range []string{"/", "/board?workflow=w", "/runs/flawed"} {
 		d.get(path).expect(t, http.StatusOK, `data-status="partial">succeeded with 12 allowed failures`)
 	}
-	d.get("/runs/flawed").expect(t, http.StatusOK, "<h2>12 allowed failures", "<li><b>lint[0]</b>: exit code 3", "and 2 more")
+	d.get("/runs/flawed").expect(t, http.StatusOK,
+		"<h2>12 allowed failures", "<li><b>lint[0]</b>: exit code 3", "and 2 more")
 }
 
 func TestRecordedRunsOpen(t *testing.T) {

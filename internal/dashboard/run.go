@@ -76,9 +76,10 @@ func (r *run) trace() graph.Trace {
 			trace.States[visit.Path] = string(visit.Latest().State(r.Status))
 		}
 	}
-	if r.Status == event.Succeeded {
+	switch r.Status {
+	case event.Succeeded:
 		trace.States["end"] = string(runview.Done)
-	} else if r.Status == event.Failed {
+	case event.Failed:
 		trace.States["fail"] = string(runview.Failed)
 	}
 	return trace

@@ -212,9 +212,10 @@ func (s *story) tellEnd(a *runview.Attempt, width int) []line {
 	}
 	if end.Edge != nil {
 		route := "→ " + end.Next
-		if end.Treatment == event.Exhausted {
+		switch end.Treatment {
+		case event.Exhausted:
 			route += ", no correction left"
-		} else if end.Treatment == event.SentBack {
+		case event.SentBack:
 			route += ", " + correction(end.Edge)
 		}
 		lines = append(lines, wrap(route, detailIndent, mark.style, width)...)
