@@ -26,8 +26,8 @@ var classifiedTools = slices.Concat(
 		"spawn_agent", "list_agent_models", "list_agents", "wait_agent", "send_message", "send_input", "followup_task",
 		"interrupt_agent", "resume_agent", "close_agent",
 	},
-	// Its message becomes a part of the answer.
-	[]string{"send_message_to_user_async"},
+	// These wait for nobody, and their message becomes a part of the answer. Older CLIs cannot turn the second off.
+	[]string{"send_message_to_user_async", "request_user_input_async"},
 )
 
 // codex runs the CLI itself, and returns what it printed.
@@ -179,6 +179,18 @@ func TestMessageToTheUserJoinsTheAnswerButIsNone(t *testing.T) {
 		t.Errorf("got %q, %v", o.Text, o.Err)
 	}
 	a.call().wantFailure(sdk.Other, "without an answer")
+}
+
+func TestQuestionThatCannotBeTurnedOffJoinsTheAnswer(t *testing.T) {
+	a := newAgent(t, sdk.Full, use("request_user_input_async", `{"questions": [{"title": "Which database?"}]}`), done)
+	a.Model = "gpt-6-sol"
+	o := a.call()
+	if o.Err == nil && !strings.Contains(a.Server.Requests()[0].Body, `"name":"request_user_input_async"`) {
+		t.Skip("this CLI does not offer the tool")
+	}
+	if o.Err != nil || o.Text != "Which database?\n\ndone" {
+		t.Errorf("got %q, %v", o.Text, o.Err)
+	}
 }
 
 func TestFilteredReplyIsNoAnswer(t *testing.T) {
