@@ -14,10 +14,10 @@ import (
 )
 
 // Load reads and checks a workflow, and reads the files that it names by
-// constants. Mistakes in the file come all at once, as an [*config.Error].
+// constants. Mistakes in the file come all at once, as a [*config.Error].
 func Load(path string) (*eval.Workflow, error) { return onlyIfSound(Read(config.Disk, path)) }
 
-// Read is [Load] for an editor. It reads every file from the given file system, and beside an [*config.Error]
+// Read is [Load] for an editor. It reads every file from the given file system, and beside a [*config.Error]
 // it returns what it could make of the workflow. Such a workflow can be looked at, but must not be run.
 func Read(files config.FileSystem, path string) (*eval.Workflow, error) {
 	absolute, err := filepath.Abs(path)

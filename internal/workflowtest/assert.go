@@ -13,15 +13,13 @@ import (
 	"github.com/flow/flow/internal/lang/value"
 )
 
-func readsSummary(ref hcl.Traversal) bool { return ref.RootName() == "run" }
-
 // withoutSummary leaves run to be found in the scope's context, since in a test it is the run's summary.
 func withoutSummary(e *config.Expr) *config.Expr {
 	if e == nil {
 		return nil
 	}
 	rest := *e
-	rest.Refs = slices.DeleteFunc(slices.Clone(e.Refs), readsSummary)
+	rest.Refs = slices.DeleteFunc(slices.Clone(e.Refs), func(ref hcl.Traversal) bool { return ref.RootName() == "run" })
 	return &rest
 }
 

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/flow/flow/internal/graph"
-	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 )
 
@@ -13,7 +12,7 @@ import (
 type Coverage struct {
 	mu        sync.Mutex
 	workflows []*eval.Workflow
-	taken     map[[2]string]bool // by the workflow's path, and the name of a stage or an edge
+	taken     map[[2]string]bool // A key is a workflow's path and the name of a stage or an edge.
 }
 
 // Untaken is what no test has taken in one workflow.
@@ -49,13 +48,11 @@ func (c *Coverage) Untaken() []Untaken {
 	all := []Untaken{}
 	for _, w := range c.workflows {
 		u := Untaken{Path: w.Path, Stages: []string{}, Edges: []string{}}
-		for _, outer := range w.Stages {
-			for _, stage := range append([]*config.Stage{outer}, outer.Branches...) {
-				u.Stages = append(u.Stages, stage.Name)
-			}
-			for _, edge := range outer.Edges() {
+		for _, stage := range w.EveryStage() {
+			u.Stages = append(u.Stages, stage.Name)
+			for _, edge := range stage.Edges() {
 				if u.Edges = append(u.Edges, edge.Name); edge.Exhausted != "" {
-					u.Edges = append(u.Edges, graph.EdgeName(outer.Name, edge.Outcome, true))
+					u.Edges = append(u.Edges, graph.EdgeName(stage.Name, edge.Outcome, true))
 				}
 			}
 		}

@@ -25,7 +25,7 @@ import (
 
 // A Tester runs workflows' tests. It starts no plugin, so a test spends nothing.
 type Tester struct {
-	Executable string // the absolute path of the flow program
+	Executable string // It is the absolute path of the flow program.
 	Coverage   Coverage
 }
 
@@ -35,7 +35,7 @@ type TestResult struct {
 	Name      string   `json:"name"`
 	Passed    bool     `json:"passed"`
 	Failure   string   `json:"failure,omitempty"`
-	Route     []string `json:"route"` // each stage's path as it ended, with its outcome unless that is ok
+	Route     []string `json:"route"` // It has each stage's path as it ended, and any outcome but ok.
 	ElapsedMS int64    `json:"elapsed_ms"`
 }
 
@@ -63,7 +63,7 @@ func (t *Tester) run(ctx context.Context, test *Test, onEvent func(event.Event))
 	if err != nil {
 		return err
 	}
-	defer files.RemoveAll(root) //nolint:errcheck // what is left is in the temporary folder
+	defer files.RemoveAll(root) //nolint:errcheck // What is left is in the temporary folder.
 	folder, dir := journal.Folder(filepath.Join(root, "test")), filepath.Join(root, "repo")
 	mocks, env := &mocks{test: test, coverage: &t.Coverage, visits: map[string]int{}}, testEnvironment(os.Environ())
 	l := engine.NewLauncher(folder, engine.Options{Executable: t.Executable, OnEvent: onEvent, Test: mocks, Env: env})

@@ -91,7 +91,7 @@ func (f foresight) checkGate(p *config.Problems, stage *config.Stage) {
 	e := stage.Command.Program()
 	for _, argv := range f.argvs(e.Syntax, e.Shell) {
 		if isBlank(argv) {
-			continue // which has its own message
+			continue // A blank command has its own message.
 		}
 		if err := shelltext.CheckVerdict(shelltext.Inline(argv, f.scope.Pinned), f.env(stage.Command.Env)); err != nil {
 			p.Add(e.Range(), "A gate that cannot reject", "%s%s.", fromInput(f.scope.Workflow(), e), config.Capital(err.Error()))

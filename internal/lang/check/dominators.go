@@ -24,7 +24,7 @@ func newDominators(successors [][]int) dominators {
 			t.size[order[immediate[i]]] += t.size[node]
 		}
 	}
-	used := make([]int, len(order)) // by a node's children so far
+	used := make([]int, len(order)) // It counts the places that each node's children have taken so far.
 	for i := 1; i < len(order); i++ {
 		above := immediate[i]
 		t.first[order[i]] = t.first[order[above]] + 1 + used[above]

@@ -20,7 +20,7 @@ type inference struct {
 	*checker
 	expr      *config.Expr
 	parts     map[hclsyntax.Expression]value.Type
-	variables map[string]value.Type // of the enclosing for expressions
+	variables map[string]value.Type // These are the variables of the enclosing for expressions.
 }
 
 func (in *inference) infer(syntax hclsyntax.Expression) value.Type {
@@ -73,7 +73,7 @@ func (in *inference) inferAfresh(syntax hclsyntax.Expression) value.Type {
 		in.expect(n.Val, typeOfCty(n.Op.Type), "operand")
 		return typeOfCty(n.Op.Type)
 	case *hclsyntax.BinaryOpExpr:
-		if operand := typeOfCty(n.Op.Impl.Params()[0].Type); operand.Kind == value.Any { // == and !=
+		if operand := typeOfCty(n.Op.Impl.Params()[0].Type); operand.Kind == value.Any { // It is == or !=.
 			in.compare(n.LHS, in.infer(n.LHS), n.RHS, in.infer(n.RHS))
 		} else {
 			in.expect(n.LHS, operand, "operand")
@@ -163,7 +163,7 @@ func (in *inference) collection(syntax hclsyntax.Expression) value.Type {
 }
 
 func (in *inference) splat(n *hclsyntax.SplatExpr) value.Type {
-	item := in.infer(n.Source) // what is no list counts as a list of itself
+	item := in.infer(n.Source) // What is no list counts as a list of itself.
 	if item.Kind == value.Map {
 		item = value.AnyType
 	} else if item.Element != nil {

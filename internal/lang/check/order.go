@@ -18,7 +18,7 @@ import (
 type pathChecker struct {
 	*checker
 	paths *paths
-	users map[*config.Expr][]*config.Stage // for a service's expression, the stages that it starts before
+	users map[*config.Expr][]*config.Stage // A service's expression is evaluated before these stages.
 }
 
 func (c *checker) checkPaths() {
@@ -44,7 +44,6 @@ func (c *checker) checkPaths() {
 
 // A doubt is a reference to a stage that may not have run.
 type doubt struct {
-	ref    hcl.Traversal
 	stage  *config.Stage
 	reason string
 }
@@ -54,19 +53,24 @@ func (c *pathChecker) check(e *config.Expr) {
 	for _, ref := range e.Refs {
 		if stage := c.stageReadBy(e, ref); stage != nil {
 			if reason := c.whyNotRun(stage, e); reason != "" {
-				doubts[ref.SourceRange()] = doubt{ref, stage, reason}
+				doubts[ref.SourceRange()] = doubt{stage, reason}
 			}
 		}
 	}
 	if len(doubts) == 0 {
 		return
 	}
-	_ = hclsyntax.Walk(e.Syntax, &referenceWalker{visit: func(ref hcl.Traversal, nodes []hclsyntax.Node) {
-		if doubt, found := doubts[ref.SourceRange()]; found && !c.guarded(e, doubt.stage, nodes) {
-			c.Add(ref.SourceRange(), "Stage may not have run", "%s. Say what to use then: try(%s, DEFAULT).",
-				doubt.reason, doubt.ref.SourceRange().SliceBytes(c.w.Source.Text))
+	config.Walk(e.Syntax, func(nodes []hclsyntax.Node) {
+		ref, isRef := nodes[len(nodes)-1].(*hclsyntax.ScopeTraversalExpr)
+		if !isRef {
+			return
 		}
-	}})
+		at := ref.Traversal.SourceRange()
+		if doubt, found := doubts[at]; found && !c.guarded(e, doubt.stage, nodes) {
+			c.Add(at, "Stage may not have run", "%s. Say what to use then: try(%s, DEFAULT).",
+				doubt.reason, at.SliceBytes(c.w.Source.Text))
+		}
+	})
 }
 
 // stageReadBy returns the stage whose result a reference needs, or nil.
@@ -125,7 +129,7 @@ func (c *pathChecker) whyNotRunIn(stage, reader *config.Stage, e *config.Expr) s
 // followsWork says whether an expression of the stage is evaluated only once the stage has its result.
 func followsWork(s *config.Stage, e *config.Expr) bool {
 	if s.Gate != nil && s.Gate.Ask != nil && e == s.Gate.Rejection.Attach {
-		return false // the person sees it with the question
+		return false // The person sees it with the question.
 	}
 	return e == s.MoveTo || slices.ContainsFunc(s.Set, func(a config.Assignment) bool { return a.Value == e }) ||
 		slices.ContainsFunc(s.Edges(), func(edge *config.Edge) bool {
@@ -181,21 +185,104 @@ func (c *pathChecker) without(stage, reader *config.Stage, refs []hcl.Traversal)
 	return ctx
 }
 
-// A referenceWalker visits each reference with the nodes that lead to it, its own last.
-type referenceWalker struct {
-	nodes []hclsyntax.Node
-	visit func(hcl.Traversal, []hclsyntax.Node)
+// paths knows which stages have run whenever a run is at another.
+type paths struct {
+	nodes      map[string]int // They are by a stage's name or End. A branch has its block's, and finally has none.
+	successors [][]int
+	dominators
 }
 
-func (w *referenceWalker) Enter(node hclsyntax.Node) hcl.Diagnostics {
-	w.nodes = append(w.nodes, node)
-	if ref, ok := node.(*hclsyntax.ScopeTraversalExpr); ok {
-		w.visit(ref.Traversal, w.nodes)
+func (c *checker) newPaths() *paths {
+	stages := slices.DeleteFunc(slices.Clone(c.w.Stages), func(s *config.Stage) bool { return s == c.w.Finally })
+	p := &paths{nodes: make(map[string]int, len(c.w.EveryStage())), successors: make([][]int, len(stages)+1)}
+	for i, stage := range stages {
+		p.nodes[stage.Name] = i
+		for _, branch := range stage.Branches {
+			p.nodes[branch.Name] = i
+		}
 	}
-	return nil
+	p.nodes[config.End] = len(stages)
+	link := func(graph [][]int, from int, to string) {
+		if node, known := p.nodes[to]; known {
+			graph[from] = append(graph[from], node)
+		}
+	}
+	for i, stage := range stages {
+		for _, name := range stage.Successors() {
+			link(p.successors, i, name)
+		}
+	}
+	p.dominators = newDominators(p.successors)
+
+	// An edge is exhausted only after it has been taken. So what follows has seen
+	// the stages that it leads to, and is better said to come from them.
+	refined := make([][]int, len(p.successors))
+	for i, stage := range stages {
+		if stage.TakesNext() {
+			link(refined, i, stage.Next)
+		}
+		for _, edge := range stage.Edges() {
+			link(refined, i, edge.To)
+			from := i
+			if to, known := p.nodes[edge.To]; known && edge.Exhausted != "" && c.constantNumber(edge.Max) >= 1 {
+				from = p.lastOfDetour(i, to)
+			}
+			link(refined, from, edge.Exhausted)
+		}
+	}
+	p.dominators = newDominators(refined)
+	return p
 }
 
-func (w *referenceWalker) Exit(hclsyntax.Node) hcl.Diagnostics {
-	w.nodes = w.nodes[:len(w.nodes)-1]
-	return nil
+// lastOfDetour follows an edge for as long as there is one way on, to nodes that have no other way in.
+func (p *paths) lastOfDetour(from, to int) int {
+	for from != to && p.dominates(from, to) && to != p.nodes[config.End] {
+		if from = to; len(p.successors[from]) == 1 {
+			to = p.successors[from][0]
+		}
+	}
+	return from
+}
+
+// constantNumber returns 0 for all but a constant number.
+func (c *checker) constantNumber(e *config.Expr) float64 {
+	if e == nil || !e.Constant {
+		return 0
+	}
+	number, _ := c.constants.Number(e) // A faulty one is reported already.
+	return *cmp.Or(number, new(0.0))
+}
+
+// precedes says whether a stage has run whenever the run comes to another, or to End.
+func (p *paths) precedes(stage, reader string) bool {
+	to, ordered := p.nodes[reader]
+	if ordered && !p.reaches(to) {
+		return true
+	}
+	from, known := p.nodes[stage]
+	return ordered && known && from != to && p.dominates(from, to)
+}
+
+// implies says whether a stage has run whenever another has.
+func (p *paths) implies(other, stage string) bool {
+	a, known := p.nodes[stage]
+	b, otherKnown := p.nodes[other]
+	return other == stage || known && otherKnown && p.dominates(a, b)
+}
+
+// precedesReturn says whether a stage has run whenever the run comes to another for the second time.
+func (p *paths) precedesReturn(stage, reader string) bool {
+	avoided, known := p.nodes[stage]
+	start, ordered := p.nodes[reader]
+	if !known || !ordered || avoided == start {
+		return known && ordered
+	}
+	seen := map[int]bool{avoided: true}
+	for queue := slices.Clone(p.successors[start]); len(queue) > 0; queue = queue[1:] {
+		if node := queue[0]; !seen[node] {
+			seen[node] = true
+			queue = append(queue, p.successors[node]...)
+		}
+	}
+	return !seen[start]
 }

@@ -32,7 +32,7 @@ func checkPlugins(all *config.Problems, w *eval.Workflow, plugins Describer, don
 		switch inner := w.Subflows[stage]; {
 		case inner != nil && !done[inner]:
 			checkPlugins(all, inner, plugins, done)
-		case len(w.Unreadable) > 0: // constants may read them
+		case len(w.Unreadable) > 0: // The constants may need the files that are missing.
 		case stage.Agent != nil:
 			checkRuntime(p, scope, stage, plugins)
 		case stage.Preview != nil:

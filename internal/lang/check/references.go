@@ -161,7 +161,7 @@ func (c *checker) checkLocals() (acyclic bool) {
 
 // checkCalls refuses unknown functions, and notes the secrets.
 func (c *checker) checkCalls(e *config.Expr) {
-	config.EachCall(e.Syntax, func(call *hclsyntax.FunctionCallExpr) {
+	config.Each(e.Syntax, func(call *hclsyntax.FunctionCallExpr) {
 		if found, known := c.constants.HasFunction(call.Name); found {
 			c.noteSecret(e, call)
 		} else {

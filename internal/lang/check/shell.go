@@ -88,7 +88,7 @@ func (c *checker) splice(text hclsyntax.Expression, whole bool, safe exprSet) hc
 	case *hclsyntax.TemplateExpr:
 		for _, part := range n.Parts {
 			if literal, ok := part.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.Number {
-				return literal // the shell's ${1}
+				return literal // It was meant as the shell's ${1}.
 			}
 		}
 		parts, whole = n.Parts, whole && c.holdsOneValue(n)
@@ -124,8 +124,8 @@ func (c *checker) holdsOneValue(template *hclsyntax.TemplateExpr) bool {
 
 // readsPath says whether a constant's text holds path.workflow, which may have spaces or quotes in it.
 func (c *checker) readsPath(constant hclsyntax.Expression) bool {
-	var paths []hcl.Range // the first arguments of file functions, which do not become text
-	config.EachCall(constant, func(call *hclsyntax.FunctionCallExpr) {
+	var paths []hcl.Range // The first arguments of file functions do not become text.
+	config.Each(constant, func(call *hclsyntax.FunctionCallExpr) {
 		if eval.IsFileCall(call) {
 			paths = append(paths, call.Args[0].Range())
 		}

@@ -35,7 +35,7 @@ func (c *checker) typeOfExpr(e *config.Expr) value.Type {
 	if c.inferred[e] != nil {
 		return *c.inferred[e]
 	}
-	c.inferred[e] = &value.AnyType // a for_each can read its own stage
+	c.inferred[e] = &value.AnyType // This ends the recursion if a for_each reads its own stage.
 	in := c.newInference(e)
 	switch t, owner := in.infer(e.Syntax), e.Stage; {
 	case owner != nil && e == owner.ForEach && isPrimitive(t):

@@ -51,7 +51,7 @@ func (c *checker) checkAccept(accept hclsyntax.Expression) {
 func (c *checker) conditionsIn(syntax hclsyntax.Expression, seen exprSet) (conditions []hclsyntax.Expression) {
 	resolved := c.resolve(syntax)
 	if resolved != syntax && config.IsReferenceTo(syntax, "local") || seen[resolved] {
-		return []hclsyntax.Expression{syntax} // all of a local is fixed at launch
+		return []hclsyntax.Expression{syntax} // All of a local is fixed at launch.
 	}
 	seen[resolved] = true
 	var parts []hclsyntax.Expression
@@ -90,7 +90,7 @@ func (c *checker) fileCalls(syntax hclsyntax.Expression) (frozen []*hclsyntax.Fu
 			return
 		}
 		seen[syntax] = true
-		config.EachCall(syntax, func(call *hclsyntax.FunctionCallExpr) {
+		config.Each(syntax, func(call *hclsyntax.FunctionCallExpr) {
 			if !eval.IsFileCall(call) {
 				return
 			}

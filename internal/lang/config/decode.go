@@ -54,7 +54,8 @@ func (b *Body) checkConstraint(constraint string, at hcl.Range) string {
 
 // workflow reads the declarations before the stages, which name them, and the stages before the workflow block.
 func (b *Body) workflow() {
-	w := b.w
+	w, unknownNames := b.w, b.Diagnostics
+	b.Diagnostics = nil // Of several problems in one place, an unknown name is shown last.
 	for _, input := range b.Blocks("input") {
 		w.Inputs = append(w.Inputs, input.input())
 	}
@@ -89,7 +90,8 @@ func (b *Body) workflow() {
 	default:
 		b.Add(headers[1].DefRange(), "Duplicate block", "One file is one workflow.")
 	}
-	if w.orderStages(); w.First() == nil && !b.Diagnostics.HasErrors() {
+	w.orderStages()
+	if b.Extend(unknownNames); w.First() == nil && !b.Diagnostics.HasErrors() {
 		b.Add(start, "No stages", "A workflow needs at least one stage, such as a code or agent block, beside any finally.")
 	}
 }

@@ -30,12 +30,6 @@ func (e *Error) Is(target error) bool {
 	return slices.ContainsFunc(e.Diagnostics, func(d *hcl.Diagnostic) bool { return errors.Is(funcs.FaultOf(d), target) })
 }
 
-// CausedBy gives a problem the error behind it.
-func CausedBy(err error, d *hcl.Diagnostic) *hcl.Diagnostic {
-	d.Extra = err
-	return d
-}
-
 // An origin adds a problem's source to what else is known of it.
 type origin struct {
 	Source
@@ -58,7 +52,7 @@ func (s Source) ErrorOf(diags hcl.Diagnostics) error {
 	file := func(d *hcl.Diagnostic) string { return cmp.Or(d.Subject, &hcl.Range{}).Filename }
 	diags = slices.Clone(diags)
 	for i, d := range diags {
-		if file(d) == s.Name { // those from a subflow have their own source
+		if file(d) == s.Name { // Those from a subflow have their own source.
 			diags[i] = new(*d)
 			diags[i].Extra = origin{s, d}
 		}
@@ -107,7 +101,7 @@ func (s Source) LineAround(offset int) (before, after string) {
 
 // excerpt shows the first line of a range, with the range underlined.
 func (s Source) excerpt(at hcl.Range) string {
-	const reach = 100 // bytes on either side
+	const reach = 100 // This many bytes are shown on either side.
 	if at.Filename != s.Name {
 		return ""
 	}

@@ -45,7 +45,7 @@ func checkLimits(tokens hclsyntax.Tokens) *hcl.Diagnostic {
 
 // A level is the inside of one pair of brackets.
 type level struct {
-	operators        int // since the last separator
+	operators        int // It counts those since the last separator.
 	newlineSeparates bool
 }
 
@@ -53,7 +53,7 @@ type level struct {
 type depthMeter struct {
 	open      []level
 	current   level
-	operators int // of all levels
+	operators int // It counts those of all levels.
 }
 
 func (m *depthMeter) count(operators int) {
@@ -80,7 +80,7 @@ func (m *depthMeter) step(previous hclsyntax.TokenType, token hclsyntax.Token) {
 	case hclsyntax.TokenOBrace, hclsyntax.TokenOParen, hclsyntax.TokenOBrack,
 		hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
 		if token.Type == hclsyntax.TokenOBrack && endsOperand(previous) {
-			m.count(1) // an index
+			m.count(1) // This bracket starts an index.
 		}
 		m.push(token.Type == hclsyntax.TokenOBrace)
 	case hclsyntax.TokenCBrace, hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenTemplateSeqEnd:

@@ -41,7 +41,7 @@ func IsAboutVisit(ref hcl.Traversal) bool {
 
 // Names lists what can follow a root other than self.
 func (w *Definition) Names(root string) []string {
-	var names []string
+	names := typeOfFields(FixedNames[root]).FieldNames()
 	switch root {
 	case "input":
 		for _, input := range w.Inputs {
@@ -59,8 +59,6 @@ func (w *Definition) Names(root string) []string {
 		for _, service := range w.Services {
 			names = append(names, service.Name)
 		}
-	default:
-		names = typeOfFields(FixedNames[root]).FieldNames()
 	}
 	return names
 }

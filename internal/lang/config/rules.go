@@ -23,22 +23,28 @@ var (
 	namedValues = Rule{Type: value.Type{Kind: value.Map, Element: &value.AnyType}}
 	aCollection = Rule{Type: value.AnyType, Check: checkCollection}
 	aDuration   = Rule{Type: value.TextType, Check: checkDuration}
-	aCount      = Rule{Type: value.NumberType, Check: checkCount}
-	aWidth      = Rule{Type: value.NumberType, Check: checkWidth}
-	aBudget     = Rule{Type: value.NumberType, Check: checkBudget}
-	aPrice      = Rule{Type: value.NumberType, Check: checkPrice}
+	aCount      = aNumber("a whole number from 0 to 1000000000", isCount)
+	aWidth      = aNumber("a whole number, from 1", func(n *big.Float) bool { return isCount(n) && n.Sign() > 0 })
+	aBudget     = aNumber("an amount above zero", func(n *big.Float) bool { return n.Sign() > 0 })
+	aPrice      = aNumber("US dollars per million tokens, zero or more", func(n *big.Float) bool { return n.Sign() >= 0 })
 	anArgv      = Rule{Type: value.TextListType, Program: true, Check: checkArgv}
 	aScript     = Rule{Type: value.TextType, Shell: true, Check: checkScript}
 	variables   = Rule{Type: value.TextMapType, Secret: true, Program: true, Check: checkVariables}
 )
 
-func oneOf[T ~string](words ...T) Rule {
-	t := value.Type{Kind: value.Enum}
-	for _, word := range words {
-		t.Values = append(t.Values, string(word))
-	}
-	return Rule{Type: t}
+// aNumber is the rule for a finite number that passes a test, which a message describes as expected.
+func aNumber(expected string, passes func(*big.Float) bool) Rule {
+	return Rule{Type: value.NumberType, Check: func(v cty.Value) error {
+		if n := v.AsBigFloat(); n.IsInf() || !passes(n) {
+			return errors.New("expected " + expected)
+		}
+		return nil
+	}}
 }
+
+func isCount(n *big.Float) bool { return n.IsInt() && n.Sign() >= 0 && n.Cmp(big.NewFloat(1e9)) <= 0 }
+
+func oneOf(words ...string) Rule { return Rule{Type: value.Type{Kind: value.Enum, Values: words}} }
 
 // The checks foresee these faults of a value, in the same words.
 var (
@@ -57,34 +63,6 @@ func checkCollection(v cty.Value) error {
 func checkDuration(v cty.Value) error {
 	if d, err := time.ParseDuration(v.AsString()); err != nil || d <= 0 {
 		return fmt.Errorf(`expected a duration above zero in ms, s, m and h, such as "1h30m", got %q`, v.AsString())
-	}
-	return nil
-}
-
-func checkCount(v cty.Value) error {
-	if n, accuracy := v.AsBigFloat().Int64(); accuracy != big.Exact || n < 0 || n > 1e9 {
-		return errors.New("expected a whole number from 0 to 1000000000")
-	}
-	return nil
-}
-
-func checkWidth(v cty.Value) error {
-	if checkCount(v) != nil || v.Equals(cty.Zero).True() {
-		return errors.New("expected a whole number, from 1")
-	}
-	return nil
-}
-
-func checkBudget(v cty.Value) error {
-	if n := v.AsBigFloat(); n.Sign() <= 0 || n.IsInf() {
-		return errors.New("expected an amount above zero")
-	}
-	return nil
-}
-
-func checkPrice(v cty.Value) error {
-	if n := v.AsBigFloat(); n.Sign() < 0 || n.IsInf() {
-		return errors.New("expected US dollars per million tokens, zero or more")
 	}
 	return nil
 }

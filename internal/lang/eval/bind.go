@@ -19,16 +19,16 @@ type Binding struct {
 	Plan *Plan
 
 	Input      map[string]json.RawMessage
-	Data       map[string]json.RawMessage // the defaults
+	Data       map[string]json.RawMessage // These are the defaults.
 	MaxCostUSD *float64
-	Bounds     map[string]int // by edge name
+	Bounds     map[string]int // They are by the edge's name.
 
 	// These are by the stage's name, with an item's suffix if they differ from item to item.
 	agents  map[string]*Settings
 	sources map[string]string
 
-	library *library
-	callers []string // the paths of the workflows that lead here, and this one's
+	library *Library
+	callers []string // These are the paths of the workflows that lead here, and this one's.
 	inputs  map[string]cty.Value
 	// deferred are the inputs of a subflow that only the run will give, while it is being planned.
 	deferred map[string]bool
@@ -45,7 +45,7 @@ type localValue struct {
 	deferred bool
 }
 
-func newBinding(w *Workflow, l *library) *Binding {
+func newBinding(w *Workflow, l *Library) *Binding {
 	b := &Binding{
 		Workflow: w,
 		Input:    map[string]json.RawMessage{},
@@ -66,7 +66,7 @@ func newBinding(w *Workflow, l *library) *Binding {
 func (w *Workflow) Unbound() *Scope { return newBinding(w, w.library).launch }
 
 // Bind checks the inputs, and then the prompts, the subflows and all else that they
-// settle. Problems come as an [*config.Error]. The Binding is never nil, so that the
+// settle. Problems come as a [*config.Error]. The Binding is never nil, so that the
 // caller can redact its plan's Secrets from that error too.
 func (w *Workflow) Bind(given map[string]Given) (*Binding, error) {
 	b := w.newRootBinding()
@@ -77,19 +77,21 @@ func (w *Workflow) Bind(given map[string]Given) (*Binding, error) {
 // CheckInput is the part of [Workflow.Bind] that is the same on any machine. It returns the given values as JSON.
 func (w *Workflow) CheckInput(given map[string]Given) (map[string]json.RawMessage, error) {
 	b := w.newRootBinding()
-	p := config.Problems{Diagnostics: b.bindInputs(given)}
+	var p config.Problems
+	b.bindInputs(&p, given)
 	b.encodeInputs(&p)
 	maps.DeleteFunc(b.Input, func(name string, _ json.RawMessage) bool {
 		_, isGiven := given[name]
-		return !isGiven // a default may read the machine's variables
+		return !isGiven // A default may read the machine's variables.
 	})
 	return b.Input, w.Source.ErrorOf(p.Diagnostics)
 }
 
 // newRootBinding gives a run a library of its own, which takes in every file that is read at launch.
 func (w *Workflow) newRootBinding() *Binding {
-	b := newBinding(w, w.library.clone())
-	files := b.library.reader(w)
+	l := NewLibrary(w.library.snapshot.clone(), w.library.files, true, w.library.checks)
+	maps.Copy(l.subflows, w.library.subflows)
+	b, files := newBinding(w, l), l.reader(w)
 	files.recording, files.everything = true, true
 	b.launch.environment = files.environment()
 	return b
@@ -103,15 +105,12 @@ func Standalone(src config.Source, path string) *Scope {
 
 func (b *Binding) settle(given map[string]Given) error {
 	w := b.Workflow
-	diags := b.bindInputs(given)
-	secretDiags := b.bindSecrets()
-	if diags.HasErrors() {
-		return w.Source.ErrorOf(diags)
-	}
-	if diags = secretDiags.Extend(w.Unreadable); diags.HasErrors() {
-		return w.Source.ErrorOf(diags)
-	}
 	var p config.Problems
+	b.bindInputs(&p, given)
+	// The secrets are needed even if an input is wrong, since they are redacted from that error too.
+	if secretDiags := b.bindSecrets(); p.Diagnostics.HasErrors() || p.Extend(secretDiags.Extend(w.Unreadable)) {
+		return w.Source.ErrorOf(p.Diagnostics)
+	}
 	b.encodeInputs(&p)
 	b.bindValues(&p)
 	b.bindStages(&p)

@@ -66,7 +66,8 @@ func (c *Constants) ReadFiles() {
 		if path, ok := value.AsText(result); read.template && ok && !diags.HasErrors() && !parsed[path] {
 			parsed[path] = true
 			if _, template, err := c.files.template(location{resolvePath(c.w.Dir(), path), true}); err != nil {
-				diags = diags.Append(config.CausedBy(err, config.Problem(read.syntax.Range(), "Unreadable template", "%s", err)))
+				problem := config.Problem(read.syntax.Range(), "Unreadable template", "%s", err)
+				problem.Extra, diags = err, diags.Append(problem)
 			} else {
 				reads = append(reads, markConstantPaths(template, isTemplateConstant)...)
 			}
@@ -80,23 +81,18 @@ func (c *Constants) ReadFiles() {
 
 // PinPrograms adds to the snapshot each file that a program is given as "${path.workflow}/NAME".
 func (c *Constants) PinPrograms(e *config.Expr) {
-	_ = hclsyntax.VisitAll(e.Syntax, func(node hclsyntax.Node) hcl.Diagnostics {
-		template, ok := node.(*hclsyntax.TemplateExpr)
-		if !ok || len(template.Parts) < 2 || !config.IsReferenceTo(template.Parts[0], "path") || !c.IsConstant(template) {
-			return nil
+	config.Each(e.Syntax, func(template *hclsyntax.TemplateExpr) {
+		if len(template.Parts) < 2 || !config.IsReferenceTo(template.Parts[0], "path") {
+			return
 		}
-		word, ok := c.TextOf(template)
-		if !ok {
-			return nil
-		}
+		word, constant := c.TextOf(template)
 		at := location{path: resolvePath(c.w.Dir(), word), constant: true}
-		if c.files.recording && !isRegularFile(c.files.disk, at.path) {
-			return nil // a folder, or a file that the run will make
+		if !constant || c.files.recording && !isRegularFile(c.files.disk, at.path) {
+			return // It may name a folder, or a file that the run will make.
 		}
 		if _, err := c.files.read(at); err == nil {
 			c.w.pinned[word] = at.path
 		}
-		return nil
 	})
 }
 
@@ -115,4 +111,62 @@ func (c *Constants) TextOf(syntax hclsyntax.Expression) (string, bool) {
 		return "", false
 	}
 	return value.AsText(v)
+}
+
+// A ConstantPath is the first argument of a file function, marked so that the
+// function reads the snapshot. The text of a path cannot tell: "${run.dir}/a"
+// and "${path.workflow}/a" may well be the same.
+type ConstantPath = funcs.MarkedExpr
+
+// A constantRead is a part of an expression that reads files by constants.
+type constantRead struct {
+	// syntax is evaluated for the files that it reads; of a call of templatefile, only the path.
+	syntax   hclsyntax.Expression
+	template bool
+	// guarded is set inside try or a condition, where a missing file may be no mistake.
+	guarded bool
+}
+
+// markConstantPaths rewrites the file calls whose paths are constants, and returns what to read at launch.
+func markConstantPaths(syntax hclsyntax.Expression, isConstant func(hclsyntax.Expression) bool) []constantRead {
+	if !config.Calls(syntax, fileFunctions...) {
+		return nil
+	}
+	var reads []constantRead
+	constantDepth := 0 // It is the depth of the constant that the walk is inside, or 0 outside any.
+	config.Walk(syntax, func(nodes []hclsyntax.Node) {
+		if len(nodes) <= constantDepth {
+			constantDepth = 0
+		}
+		node, outer := nodes[len(nodes)-1], nodes[:len(nodes)-1]
+		part, isExpr := node.(hclsyntax.Expression)
+		if isExpr && constantDepth == 0 && config.Calls(part, fileFunctions...) && isConstant(part) {
+			constantDepth = len(nodes)
+			reads = append(reads, constantRead{syntax: part, guarded: slices.ContainsFunc(outer, isGuard)})
+		}
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && IsFileCall(call) {
+			template := constantDepth == 0 && call.Name == "templatefile" && isConstant(call.Args[0])
+			if template {
+				reads = append(reads, constantRead{call.Args[0], template, slices.ContainsFunc(outer, isGuard)})
+			}
+			if template || constantDepth > 0 {
+				call.Args[0] = funcs.Marked(call.Args[0], constantMark)
+			}
+		}
+	})
+	return reads
+}
+
+func isGuard(node hclsyntax.Node) bool {
+	switch n := node.(type) {
+	case *hclsyntax.FunctionCallExpr:
+		return n.Name == "try" || n.Name == "can"
+	case *hclsyntax.ConditionalExpr, *hclsyntax.ForExpr, *hclsyntax.BinaryOpExpr:
+		return true
+	}
+	return false
+}
+
+func isTemplateConstant(syntax hclsyntax.Expression) bool {
+	return !config.Calls(syntax, "env") && len(syntax.Variables()) == 0
 }

@@ -33,7 +33,7 @@ type fileReader struct {
 }
 
 // reader returns the files as the workflow's expressions see them in a run.
-func (l *library) reader(w *Workflow) *fileReader {
+func (l *Library) reader(w *Workflow) *fileReader {
 	return &fileReader{dir: w.Dir(), snapshot: l.snapshot, disk: l.files}
 }
 

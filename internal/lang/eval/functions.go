@@ -22,7 +22,7 @@ type mark int
 
 const (
 	secretMark   mark = iota
-	constantMark      // on a path whose file comes from the snapshot
+	constantMark      // It is on a path whose file comes from the snapshot.
 )
 
 // PureFunctions returns the functions whose results follow from their arguments alone.
@@ -74,22 +74,17 @@ func secret(args []cty.Value) (cty.Value, error) {
 }
 
 func envFunction() function.Function {
-	return function.New(&function.Spec{
-		Params:   []function.Parameter{funcs.Text("name")},
-		VarParam: &function.Parameter{Name: "default", Type: cty.String, AllowNull: true},
-		Type:     function.StaticReturnType(cty.String),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			switch text, set := os.LookupEnv(args[0].AsString()); {
-			case len(args) > 2:
-				return cty.NilVal, errors.New("it takes a name and one default")
-			case set:
-				return value.Text(text), nil
-			case len(args) == 2:
-				return args[1], nil
-			}
-			return cty.NilVal, fmt.Errorf("the variable %s is not set; set it, or give a default", args[0].AsString())
-		},
-	})
+	return funcs.NewVariadic(cty.String, func(args []cty.Value) (cty.Value, error) {
+		switch text, set := os.LookupEnv(args[0].AsString()); {
+		case len(args) > 2:
+			return cty.NilVal, errors.New("it takes a name and one default")
+		case set:
+			return value.Text(text), nil
+		case len(args) == 2:
+			return args[1], nil
+		}
+		return cty.NilVal, fmt.Errorf("the variable %s is not set; set it, or give a default", args[0].AsString())
+	}, []function.Parameter{funcs.Text("name")}, &function.Parameter{Name: "default", Type: cty.String, AllowNull: true})
 }
 
 // IsFileCall says whether a call's first argument is the path of what it reads.

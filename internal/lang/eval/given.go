@@ -19,7 +19,7 @@ import (
 // Given is a value for an input, not yet held to the input's type.
 type Given struct {
 	text  string
-	value cty.Value // cty.NilVal for text
+	value cty.Value // It is cty.NilVal if text was given.
 	err   error
 }
 

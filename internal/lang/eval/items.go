@@ -28,7 +28,7 @@ type Item struct {
 
 // Digest tells the item's value from any other.
 func (i Item) Digest() string {
-	encoded, _ := value.ToJSON(i.value) // it came from JSON
+	encoded, _ := value.ToJSON(i.value) // It came from JSON, so it encodes.
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 

@@ -27,7 +27,7 @@ type Workflow struct {
 	// Unreadable are the missing files that constants name. They are reported with the prompts, after the input.
 	Unreadable hcl.Diagnostics
 
-	library *library
+	library *Library
 	callers []string          // These are the paths of the workflows that led to its loading, and its own.
 	pinned  map[string]string // It maps "${path.workflow}/NAME", as a program gets it, to its path in the snapshot.
 }
@@ -38,8 +38,8 @@ type Checks struct {
 	Launch func(*Binding) hcl.Diagnostics  // If it is set, it is called once a workflow has its inputs.
 }
 
-// A library is a workflow's files, and the subflows among them. Once a run is launched, it is only read.
-type library struct {
+// A Library is a workflow's files, and the subflows among them. Once a run is launched, it is only read.
+type Library struct {
 	snapshot  *Snapshot
 	files     config.FileSystem
 	recording bool
@@ -49,13 +49,13 @@ type library struct {
 }
 
 // NewLibrary starts a library from a snapshot. If it is recording, it reads in the files that the snapshot lacks.
-func NewLibrary(snapshot *Snapshot, files config.FileSystem, recording bool, checks Checks) *library {
-	return &library{snapshot, files, recording, checks, map[string]*Workflow{}, map[string]error{}}
+func NewLibrary(snapshot *Snapshot, files config.FileSystem, recording bool, checks Checks) *Library {
+	return &Library{snapshot, files, recording, checks, map[string]*Workflow{}, map[string]error{}}
 }
 
 // Load decodes and checks the snapshot's file at a path, which messages call by a name. The callers are
 // the paths of the workflows that lead to it. Beside an error, it returns what it could read.
-func (l *library) Load(name, path string, callers []string) (*Workflow, error) {
+func (l *Library) Load(name, path string, callers []string) (*Workflow, error) {
 	definition, diags, understood := config.Decode(config.NewSource(name, l.snapshot.Files[path].Data), path)
 	w := &Workflow{
 		Definition: definition, Subflows: map[*config.Stage]*Workflow{},
@@ -67,14 +67,9 @@ func (l *library) Load(name, path string, callers []string) (*Workflow, error) {
 	return w, w.Source.ErrorOf(diags)
 }
 
-// clone returns a library that can take the subflows that inputs name.
-func (l *library) clone() *library {
-	return &library{l.snapshot.clone(), l.files, true, l.checks, maps.Clone(l.subflows), map[string]error{}}
-}
-
 // subflow loads the workflow that a stage's source names. The last of the callers is the one with that stage.
-func (l *library) subflow(source string, at hcl.Range, callers []string) (*Workflow, hcl.Diagnostics) {
-	path := sourcePath(source, callers[len(callers)-1])
+func (l *Library) subflow(source string, at hcl.Range, callers []string) (*Workflow, hcl.Diagnostics) {
+	path := resolvePath(filepath.Dir(callers[len(callers)-1]), source)
 	refuse := func(summary, detail string, args ...any) (*Workflow, hcl.Diagnostics) {
 		return nil, hcl.Diagnostics{config.Problem(at, summary, detail, args...)}
 	}
@@ -104,9 +99,7 @@ func (l *library) subflow(source string, at hcl.Range, callers []string) (*Workf
 	return l.subflows[path], config.DiagnosticsOf(l.failures[path])
 }
 
-func sourcePath(source, caller string) string { return resolvePath(filepath.Dir(caller), source) }
-
-func (l *library) add(path string) error {
+func (l *Library) add(path string) error {
 	if _, known := l.snapshot.Files[path]; known {
 		return nil
 	}

@@ -15,10 +15,10 @@ type Plan struct {
 	Agents   []*Settings
 	Previews []PreviewSettings
 	Plugins  map[string]config.Plugin
-	Secrets  map[string]string             // the values of the variables that secret reads
-	Subflows map[*config.Stage][]*Workflow // the workflows that each subflow stage can run
+	Secrets  map[string]string             // These are the variables that secret reads.
+	Subflows map[*config.Stage][]*Workflow // Each subflow stage can run these workflows.
 
-	asks int // how many gates that ask a person have been met
+	asks int // It counts the gates met so far that ask a person.
 }
 
 func newPlan(snapshot *Snapshot) *Plan {
@@ -59,7 +59,7 @@ func (b *Binding) bindVariants(p *config.Problems, stage *config.Stage) {
 	scopes := []*Scope{b.launch}
 	if (b.variesByItem(stage) || b.envVariesByItem(stage)) && b.launch.Knows(stage.ForEach) {
 		collection := Gather(p, b.launch.Collection, stage.ForEach)
-		items, _, _ := ItemsOf(collection) // the only error is that of the line above
+		items, _, _ := ItemsOf(collection) // Its only error is that of the line above.
 		scopes = nil
 		for _, item := range items {
 			scope := *b.launch
@@ -77,7 +77,7 @@ func (b *Binding) bindVariants(p *config.Problems, stage *config.Stage) {
 			scope.bindSubflow(p, stage)
 		}
 		if p.Diagnostics.HasErrors() {
-			return // the other items would only repeat it
+			return // The other items would only repeat the problem.
 		}
 	}
 }

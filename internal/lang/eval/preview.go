@@ -10,7 +10,7 @@ import (
 type PreviewSettings struct {
 	Producer   string
 	Recipe     string
-	Options    map[string]string // as [FromText] takes them
+	Options    map[string]string // They are as [FromText] takes them.
 	OptionsDir string
 	// Deferred, at launch, names the options whose values follow the run.
 	Deferred []string
@@ -59,7 +59,7 @@ func (s *Scope) OptionText(e *config.Expr) (*string, error) {
 	})
 }
 
-// Blame returns an [*config.Error] that points at the stage.
+// Blame returns a [*config.Error] that points at the stage.
 func (s PreviewSettings) Blame(err error) error {
 	var p config.Problems
 	p.Add(s.stage.At, "The producer cannot be used", "%s", config.Capital(err.Error()))

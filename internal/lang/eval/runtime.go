@@ -103,7 +103,7 @@ func (s *Settings) fitOptions(p *config.Problems, declared []sdk.Option, types m
 		switch {
 		case diags.HasErrors():
 			p.Extend(diags)
-		case v.IsNull(): // which lets one workflow hold options for several runtimes
+		case v.IsNull(): // This lets one workflow hold options for several runtimes.
 		case !known:
 			p.Add(e.Range(), "Unknown option", "The runtime %s has no option %q.%s",
 				s.Runtime, name, suggest.Hint(name, slices.Collect(maps.Keys(types))))
@@ -146,6 +146,6 @@ func (s *Scope) options(p *config.Problems, agent *Settings) json.RawMessage {
 	for name, e := range agent.options {
 		options[name] = Gather(p, encode, e)
 	}
-	encoded, _ := json.Marshal(options) // valid JSON always encodes
+	encoded, _ := json.Marshal(options) // Valid JSON always encodes.
 	return encoded
 }

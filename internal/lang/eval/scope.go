@@ -1,16 +1,24 @@
+// Package eval gives values to a workflow's expressions. [Workflow.Bind] adds the inputs and settles all
+// that is fixed at launch. A [Scope] then evaluates the rest against a run's progress.
 package eval
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/flow/flow/internal/lang/config"
-	"github.com/flow/flow/internal/lang/funcs"
+	"github.com/flow/flow/internal/lang/value"
 )
 
 // ErrNotRun is what [Progress.Result] returns for a stage that has no result.
@@ -39,15 +47,15 @@ type Moment struct {
 	RunID    string
 	Dir      string
 	FilesDir string
-	CopyDir  string // holds the run's copy of the snapshot
+	CopyDir  string // It holds the run's copy of the snapshot.
 	CostUSD  float64
-	Unpriced int    // calls that CostUSD lacks
-	Status   string // with Error, how the run ends: for the finally stage
+	Unpriced int    // It counts the calls that CostUSD lacks.
+	Status   string // It and Error tell the finally stage how the run ends.
 	Error    string
 
-	Stage *config.Stage // nil outside a stage
+	Stage *config.Stage // It is nil outside a stage.
 	Visit int
-	Item  *Item // of the stage's for_each
+	Item  *Item // It is the current item of the stage's for_each.
 	// Judged is set once a gate has decided. self.feedback is then the gate's own.
 	Judged bool
 }
@@ -69,145 +77,199 @@ func (s Scope) With(name string, v cty.Value) *Scope {
 	return &s
 }
 
-// A gap is a reference that has no value, and why.
-type gap struct {
-	at     hcl.Range
-	reason error
-}
-
-// A reading gathers the values that one expression refers to.
-type reading struct {
-	*Scope
-	at     hcl.Range // of the reference that is being read
-	faults hcl.Diagnostics
-}
-
-// evaluate gives an expression only the values that it reads. One that does not exist is left out, so
-// that HCL fails on it where try or a condition can step in. One that exists but cannot be read is
-// unknown, which nothing can stand in for: the result is then unknown exactly if it depends on that value.
-func (s *Scope) evaluate(syntax hclsyntax.Expression, refs []hcl.Traversal) (cty.Value, hcl.Diagnostics) {
-	if literal, ok := config.LiteralOf(syntax); ok {
-		return literal, nil
+// Value evaluates an expression and holds the value to its attribute's rule.
+func (s *Scope) Value(e *config.Expr) (cty.Value, hcl.Diagnostics) {
+	if e == nil {
+		return cty.NullVal(cty.DynamicPseudoType), nil
 	}
-	ctx, r, meter := s.functions.NewChild(), reading{Scope: s}, &funcs.Meter{}
-	var gaps []gap
-	ctx.Variables, gaps = r.variables(refs)
-	for root, v := range ctx.Variables {
-		if root != "local" { // locals that each had room for the one before could grow without end
-			meter.Given = append(meter.Given, v)
+	v, diags := s.evaluate(e.Syntax, e.Refs)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	if len(s.binding.Workflow.Secrets) > 0 && v.ContainsMarked() {
+		if !e.Secret {
+			return cty.NilVal, hcl.Diagnostics{MisplacedSecret(e.Range(), e)}
 		}
+		v, _ = v.UnmarkDeep()
 	}
-	ctx.Functions = map[string]function.Function{"templatefile": s.files.templatefile(meter, 0)}
-	v, diags := meter.Evaluate(syntax, ctx)
-	if len(r.faults) > 0 && !diags.HasErrors() && !v.IsWhollyKnown() {
-		return cty.DynamicVal, r.faults
+	v, err := fit(e, v)
+	if err != nil {
+		return cty.NilVal, hcl.Diagnostics{e.Invalid(err)}
 	}
-	for i, d := range diags {
-		d.Detail, _, _ = strings.Cut(d.Detail, "\ngoroutine ") // cty reports some bad arguments by panicking
-		d.Detail = strings.Replace(d.Detail, "panic in function implementation", "an argument is out of range", 1)
-		for _, g := range gaps {
-			if d.Subject == nil || !g.at.ContainsOffset(d.Subject.Start.Byte) {
+	return v, nil
+}
+
+func fit(e *config.Expr, v cty.Value) (cty.Value, error) {
+	if !v.IsWhollyKnown() {
+		return cty.NilVal, errors.New("its value cannot be worked out")
+	}
+	fitted, err := e.Type.Fit(v, value.AsAssignment)
+	switch {
+	case err != nil && e.Name == "run" && v.Type() == cty.String:
+		return cty.NilVal, config.ErrRunIsText
+	case err != nil && e.Type.IsText() && v.CanIterateElements():
+		return cty.NilVal, fmt.Errorf("%w; join or jsonencode makes text of it", err)
+	case err != nil:
+		return cty.NilVal, err
+	case fitted.IsNull() && e.NotNull:
+		return cty.NilVal, errors.New("it is null")
+	case !fitted.IsNull() && e.Check != nil:
+		return fitted, e.Check(fitted)
+	}
+	return fitted, nil
+}
+
+// Invalid returns a [*config.Error] that blames an expression for a value that its user cannot take.
+func (s *Scope) Invalid(e *config.Expr, err error) error {
+	return s.binding.Workflow.Source.ErrorOf(hcl.Diagnostics{e.Invalid(err)})
+}
+
+// evaluateAs converts an expression's value. Null gives the zero value.
+func evaluateAs[T any](s *Scope, e *config.Expr, convert func(cty.Value) (T, error)) (zero T, err error) {
+	v, diags := s.Value(e)
+	if diags.HasErrors() || v.IsNull() {
+		return zero, s.binding.Workflow.Source.ErrorOf(diags)
+	}
+	converted, err := convert(v)
+	if err != nil {
+		return zero, s.Invalid(e, err)
+	}
+	return converted, nil
+}
+
+// Text evaluates a string attribute.
+func (s *Scope) Text(e *config.Expr) (string, error) {
+	return evaluateAs(s, e, func(v cty.Value) (string, error) { return value.Bytes(v), nil })
+}
+
+// Bool evaluates a condition.
+func (s *Scope) Bool(e *config.Expr) (bool, error) {
+	return evaluateAs(s, e, func(v cty.Value) (bool, error) { return v.True(), nil })
+}
+
+// Duration evaluates a timeout.
+func (s *Scope) Duration(e *config.Expr) (time.Duration, error) {
+	return evaluateAs(s, e, func(v cty.Value) (time.Duration, error) { return time.ParseDuration(v.AsString()) })
+}
+
+// Number evaluates a number. It returns nil for null.
+func (s *Scope) Number(e *config.Expr) (*float64, error) {
+	return evaluateAs(s, e, func(v cty.Value) (*float64, error) {
+		number, _ := v.AsBigFloat().Float64()
+		if math.IsInf(number, 0) {
+			return nil, errors.New("the number is too large")
+		}
+		return &number, nil
+	})
+}
+
+// JSON evaluates an attribute of any type.
+func (s *Scope) JSON(e *config.Expr) (json.RawMessage, error) {
+	encoded, err := evaluateAs(s, e, value.ToJSON)
+	if encoded == nil && err == nil {
+		return json.RawMessage("null"), nil
+	}
+	return encoded, err
+}
+
+// Texts evaluates a list of strings.
+func (s *Scope) Texts(e *config.Expr) ([]string, error) {
+	return evaluateAs(s, e, func(v cty.Value) ([]string, error) {
+		var texts []string
+		for i, item := range v.AsValueSlice() {
+			if item.IsNull() {
+				return nil, fmt.Errorf("element %d is null", i)
+			}
+			texts = append(texts, s.unpin(e, value.Bytes(item)))
+		}
+		return texts, nil
+	})
+}
+
+// TextMap evaluates a map of strings, and leaves out the entries that are null.
+func (s *Scope) TextMap(e *config.Expr) (map[string]string, error) {
+	return evaluateAs(s, e, func(v cty.Value) (map[string]string, error) {
+		texts := map[string]string{}
+		for key, item := range v.AsValueMap() {
+			if !item.IsNull() {
+				texts[value.Restore(key)] = s.unpin(e, value.Bytes(item))
+			}
+		}
+		return texts, nil
+	})
+}
+
+// unpin gives a program the run's copy of a file that has changed since launch.
+// Until then it gets the original, beside which it may look for other files.
+func (s *Scope) unpin(e *config.Expr, word string) string {
+	path, pinned := s.binding.Workflow.pinned[word]
+	if snapshot := s.binding.library.snapshot; pinned && e.Program && s.CopyDir != "" && snapshot.Changed(path) {
+		return filepath.Join(s.CopyDir, snapshot.CopyName(path))
+	}
+	return word
+}
+
+// A Section is one named value of an agent's context, as text.
+type Section struct{ Name, Text string }
+
+// Sections evaluates a context, in the order in which it is written. A value
+// that is no string becomes JSON.
+func (s *Scope) Sections(e *config.Expr) ([]Section, error) {
+	return evaluateAs(s, e, func(v cty.Value) ([]Section, error) {
+		values := v.AsValueMap()
+		var sections []Section
+		for _, name := range slices.Concat(config.WrittenKeys(e.Syntax), slices.Sorted(maps.Keys(values))) {
+			item, pending := values[name]
+			if !pending {
 				continue
 			}
-			if failed, ok := errors.AsType[*config.Error](g.reason); ok {
-				diags[i] = failed.Diagnostics[0] // of a local
-			} else {
-				diags[i] = config.Problem(g.at, "No value", "%s.", config.Capital(g.reason.Error()))
+			delete(values, name)
+			text, err := displayText(item)
+			if err != nil {
+				return nil, err
 			}
+			sections = append(sections, Section{Name: value.Restore(name), Text: text})
 		}
-	}
-	return v, diags
+		return sections, nil
+	})
 }
 
-// A Tree is an object that is built up from the parts that references read.
-type Tree struct {
-	Value    cty.Value
-	branches map[string]*Tree
-	// incomplete is set if the tree is read whole but lacks a part. It is then
-	// left out, since it would look as if the part did not exist.
-	incomplete bool
+func displayText(v cty.Value) (string, error) {
+	if text, ok := value.AsText(v); ok {
+		return text, nil
+	}
+	encoded, err := value.ToJSON(v)
+	if err != nil {
+		return "", err
+	}
+	var indented bytes.Buffer
+	err = json.Indent(&indented, encoded, "", "  ")
+	return indented.String(), err
 }
 
-// Branch returns the part with a name, which it adds if that is new.
-func (t *Tree) Branch(name string) *Tree {
-	if t.branches == nil {
-		t.branches = map[string]*Tree{}
-	}
-	if t.branches[name] == nil {
-		t.branches[name] = &Tree{}
-	}
-	return t.branches[name]
+// Gather evaluates an attribute, and keeps any error for later.
+func Gather[T any](p *config.Problems, evaluate func(*config.Expr) (T, error), e *config.Expr) T {
+	result, err := evaluate(e)
+	p.Extend(config.DiagnosticsOf(err))
+	return result
 }
 
-// Values returns the tree's parts by name.
-func (t *Tree) Values() map[string]cty.Value {
-	values := make(map[string]cty.Value, len(t.branches))
-	for name, branch := range t.branches {
-		switch {
-		case branch.incomplete:
-		case branch.Value != cty.NilVal:
-			values[name] = branch.Value
-		default:
-			values[name] = cty.ObjectVal(branch.Values())
-		}
+// Prompt evaluates a prompt, which must not be empty.
+func (s *Scope) Prompt(e *config.Expr) (string, error) {
+	prompt, err := s.Text(e)
+	if err == nil && strings.TrimSpace(prompt) == "" {
+		return "", s.Invalid(e, errors.New("the prompt is empty; say what the agent is to do"))
 	}
-	return values
+	return prompt, err
 }
 
-func (r *reading) variables(refs []hcl.Traversal) (map[string]cty.Value, []gap) {
-	var all Tree
-	var gaps []gap
-	for _, ref := range refs {
-		r.at = ref.SourceRange()
-		if err := r.fill(all.Branch(ref.RootName()), ref, []string{ref.RootName()}); err != nil {
-			gaps = append(gaps, gap{ref.SourceRange(), err})
-		}
-	}
-	return all.Values(), gaps
+// Pinned returns the text that a file had at launch, by the word with which a program is given it.
+func (s *Scope) Pinned(word string) (text string, pinned bool) {
+	file, pinned := s.binding.library.snapshot.Files[s.binding.Workflow.pinned[word]]
+	return string(file.Data), pinned
 }
 
-// fill adds to the tree at path what a reference reads below it.
-func (r *reading) fill(t *Tree, ref hcl.Traversal, path []string) (err error) {
-	if r.isLeaf(ref, path) {
-		if t.Value == cty.NilVal {
-			t.Value, err = r.lookup(path)
-			t.incomplete = err != nil
-		}
-		return err
-	}
-	if name, named := config.KeyAt(ref, len(path)); named {
-		return r.fill(t.Branch(name), ref, append(path, name))
-	}
-	for _, name := range r.namesBelow(path) {
-		partErr := r.fill(t.Branch(name), ref, append(path, name))
-		// stage and self are rightly without the results that there are not yet.
-		if partErr != nil && (len(path) > 1 || !errors.Is(partErr, ErrNotRun)) {
-			t.incomplete = true
-			return partErr
-		}
-	}
-	return nil
-}
-
-// isLeaf is true of a path whose value is had whole.
-func (s *Scope) isLeaf(ref hcl.Traversal, path []string) bool {
-	switch {
-	case len(path) == 1:
-		return path[0] == "self" && s.Stage != nil && s.Stage.ForEach != nil && !config.IsAboutVisit(ref)
-	case len(path) == 2 && path[0] == "stage":
-		stage := s.binding.Workflow.Stage(path[1])
-		return stage != nil && stage.ForEach != nil
-	}
-	return true
-}
-
-func (s *Scope) namesBelow(path []string) []string {
-	w := s.binding.Workflow
-	switch {
-	case path[0] == "self" && s.Stage != nil:
-		return s.Stage.SelfType().FieldNames()
-	case len(path) == 2 && w.Stage(path[1]) != nil:
-		return w.Stage(path[1]).ResultType().FieldNames()
-	}
-	return w.Names(path[0])
+// MisplacedSecret refuses a secret in an attribute that may not hold one.
+func MisplacedSecret(at hcl.Range, in *config.Expr) *hcl.Diagnostic {
+	return config.Problem(at, "Misplaced secret", "A secret may reach only env, headers and stdin, not %s.", in.Name)
 }

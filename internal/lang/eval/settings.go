@@ -19,18 +19,18 @@ import (
 type Settings struct {
 	Stage        *config.Stage
 	Runtime      string
-	Conversation string // empty for the stage's own, or the item's
+	Conversation string // It is empty if the stage or the item has its own.
 	Price        *Price
 	// OnlyEnvVaries is set for an item of a for_each whose items differ in nothing else that is checked.
 	OnlyEnvVaries bool
 
-	// Settings lacks Dir, and what follows the run: see [Scope.Settings].
+	// Settings lacks Dir, and what follows the run: see [Scope.Agent].
 	// Its Options are set by [Settings.Fit].
 	sdk.Settings
 
-	scope   *Scope // in which they were bound
+	scope   *Scope // The settings were bound in this scope.
 	written *config.AgentSettings
-	options map[string]*config.Expr // those that are not null, with the types that the runtime declares
+	options map[string]*config.Expr // These are not null, and have the types that the runtime declares.
 }
 
 // A Price is in US dollars per million tokens.

@@ -15,9 +15,9 @@ import (
 // A Snapshot is a workflow's file, and the files that it names by constants, as
 // they were at launch. A run reads only these, so an agent cannot rewrite its judge.
 type Snapshot struct {
-	Path     string                 // of the workflow's file
-	Files    map[string]config.File // by absolute path
-	Listings map[string][]string    // what fileset and fileexists found, by their arguments
+	Path     string                 // It is the path of the workflow's file.
+	Files    map[string]config.File // They are by absolute path.
+	Listings map[string][]string    // These are what fileset and fileexists found, by their arguments.
 }
 
 // NewSnapshot returns a snapshot that holds only a workflow's own file.

@@ -21,7 +21,7 @@ func (s *Scope) bindSubflow(p *config.Problems, stage *config.Stage) {
 		return
 	}
 	source := Gather(p, s.Text, written.Source)
-	if b.sources[s.variant(stage)] = sourcePath(source, b.Workflow.Path); b.Plan == nil || p.Diagnostics.HasErrors() {
+	if b.sources[s.variant(stage)] = resolvePath(b.Workflow.Dir(), source); b.Plan == nil || p.Diagnostics.HasErrors() {
 		return
 	}
 	w, diags := b.library.subflow(source, written.Source.Range(), b.callers)

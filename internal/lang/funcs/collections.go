@@ -141,23 +141,18 @@ func coalesce() function.Function {
 
 // lookup's default is optional, and may be null.
 func lookup() function.Function {
-	return function.New(&function.Spec{
-		Params:   []function.Parameter{anything("map"), Text("key")},
-		VarParam: nullable("default"),
-		Type:     function.StaticReturnType(cty.DynamicPseudoType),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if t := args[0].Type(); !t.IsMapType() && !t.IsObjectType() {
-				return cty.NilVal, function.NewArgErrorf(0, "a map is required")
-			}
-			switch found, ok := args[0].AsValueMap()[args[1].AsString()]; {
-			case len(args) > 3:
-				return cty.NilVal, errors.New("it takes a map, a key and at most one default")
-			case ok:
-				return found, nil
-			case len(args) == 3:
-				return args[2], nil
-			}
-			return cty.NilVal, fmt.Errorf("there is no key %q", args[1].AsString())
-		},
-	})
+	return NewVariadic(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		if t := args[0].Type(); !t.IsMapType() && !t.IsObjectType() {
+			return cty.NilVal, function.NewArgErrorf(0, "a map is required")
+		}
+		switch found, ok := args[0].AsValueMap()[args[1].AsString()]; {
+		case len(args) > 3:
+			return cty.NilVal, errors.New("it takes a map, a key and at most one default")
+		case ok:
+			return found, nil
+		case len(args) == 3:
+			return args[2], nil
+		}
+		return cty.NilVal, fmt.Errorf("there is no key %q", args[1].AsString())
+	}, []function.Parameter{anything("map"), Text("key")}, nullable("default"))
 }

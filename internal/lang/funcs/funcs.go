@@ -123,10 +123,14 @@ func New(result cty.Type, impl Impl, params ...function.Parameter) function.Func
 // NewPartial is [New] for a function whose arguments may hold unknown elements. A stored value
 // that cannot be read is unknown, and so are a loop's variables while HCL tries its condition.
 func NewPartial(result cty.Type, impl Impl, params ...function.Parameter) function.Function {
+	return NewVariadic(result, impl, params, nil)
+}
+
+// NewVariadic is [NewPartial] for a function that takes any number of arguments like rest, after its fixed ones.
+func NewVariadic(result cty.Type, impl Impl, fixed []function.Parameter, rest *function.Parameter) function.Function {
 	return function.New(&function.Spec{
-		Params: params,
-		Type:   function.StaticReturnType(result),
-		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
+		Params: fixed, VarParam: rest, Type: function.StaticReturnType(result),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
 	})
 }
 

@@ -90,25 +90,20 @@ type forecast func(args []cty.Value) (size, error)
 
 // bounded refuses a call whose result would be past the limit, before the memory is taken.
 func bounded(f function.Function, predict forecast) function.Function {
-	return function.New(&function.Spec{
-		Params:   f.Params(),
-		VarParam: f.VarParam(),
-		Type:     function.StaticReturnType(cty.DynamicPseudoType),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			plain, marks := cty.TupleVal(args).UnmarkDeep()
-			if !plain.IsWhollyKnown() {
-				return cty.DynamicVal.WithMarks(marks), nil
-			}
-			result, err := predict(plain.AsValueSlice())
-			if err == nil {
-				err = result.check(sizeLimit)
-			}
-			if err != nil {
-				return cty.NilVal, err
-			}
-			return f.Call(args)
-		},
-	})
+	return NewVariadic(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		plain, marks := cty.TupleVal(args).UnmarkDeep()
+		if !plain.IsWhollyKnown() {
+			return cty.DynamicVal.WithMarks(marks), nil
+		}
+		result, err := predict(plain.AsValueSlice())
+		if err == nil {
+			err = result.check(sizeLimit)
+		}
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return f.Call(args)
+	}, f.Params(), f.VarParam())
 }
 
 func checkWidth(width float64) error {
@@ -191,20 +186,8 @@ func parseIntSize(args []cty.Value) (size, error) {
 
 func roundedSize(args []cty.Value) (size, error) { return size{}, checkNumber(args[0]) }
 
-// jsonSize counts the commas that are outside strings.
-func jsonSize(args []cty.Value) (result size, _ error) {
-	text, quoted := args[0].AsString(), false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case c == ',' && !quoted:
-			result.values++
-		}
-	}
-	return result, nil
+func jsonSize(args []cty.Value) (size, error) {
+	return size{values: value.CountUnquoted(args[0].AsString(), ',')}, nil
 }
 
 // formatVerbs finds a verb's width, precision, argument's number and letter.

@@ -76,8 +76,7 @@ func jsonDecode() function.Function {
 }
 
 func toNumber() function.Function {
-	param := function.Parameter{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}
 	return New(cty.Number, func(args []cty.Value) (cty.Value, error) {
 		return value.Type{Kind: value.Number}.Fit(args[0], value.AsInput)
-	}, param)
+	}, *nullable("value"))
 }

@@ -61,24 +61,19 @@ func onlySelects(syntax hcl.Expression) bool {
 }
 
 func try() function.Function {
-	return function.New(&function.Spec{
-		Params:   []function.Parameter{closure},
-		VarParam: &closure,
-		Type:     function.StaticReturnType(cty.DynamicPseudoType),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			var failures strings.Builder
-			for _, arg := range args {
-				v, diags := attempt(arg)
-				if fault := FirstFault(diags); fault != nil || !diags.HasErrors() {
-					return v, fault
-				}
-				for _, d := range diags {
-					fmt.Fprintf(&failures, "\n- %s: %s", d.Summary, d.Detail)
-				}
+	return NewVariadic(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		var failures strings.Builder
+		for _, arg := range args {
+			v, diags := attempt(arg)
+			if fault := FirstFault(diags); fault != nil || !diags.HasErrors() {
+				return v, fault
 			}
-			return cty.NilVal, errors.New("no expression succeeded:" + strings.TrimSuffix(failures.String(), "."))
-		},
-	})
+			for _, d := range diags {
+				fmt.Fprintf(&failures, "\n- %s: %s", d.Summary, d.Detail)
+			}
+		}
+		return cty.NilVal, errors.New("no expression succeeded:" + strings.TrimSuffix(failures.String(), "."))
+	}, []function.Parameter{closure}, &closure)
 }
 
 func can() function.Function {

@@ -35,7 +35,7 @@ func FromJSON(data []byte) (cty.Value, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return cty.NilVal, errors.New("more text follows the first JSON value")
 	}
-	if members(tree) != colons(data) {
+	if members(tree) != CountUnquoted(data, ':') {
 		return cty.NilVal, errors.New("an object has the same key twice")
 	}
 	return fromTree(tree)
@@ -61,8 +61,8 @@ func members(tree any) (n int) {
 	return n
 }
 
-// colons counts the keys of all objects in valid JSON.
-func colons(data []byte) (n int) {
+// CountUnquoted counts a character where it stands outside the strings of some JSON.
+func CountUnquoted[Text string | []byte](data Text, wanted byte) (n int) {
 	quoted := false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
@@ -70,7 +70,7 @@ func colons(data []byte) (n int) {
 			i++
 		case c == '"':
 			quoted = !quoted
-		case c == ':' && !quoted:
+		case c == wanted && !quoted:
 			n++
 		}
 	}

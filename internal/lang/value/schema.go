@@ -17,34 +17,26 @@ func (t Type) schema() string {
 	case Bool:
 		return `{"type":"boolean"}`
 	case Enum:
-		return `{"type":"string","enum":` + jsonStrings(t.Values...) + `}`
+		return `{"type":"string","enum":` + encode(t.Values) + `}`
 	case List:
 		return `{"type":"array","items":` + t.Element.schema() + `}`
 	case Map:
 		return `{"type":"object","additionalProperties":` + t.Element.schema() + `}`
 	case Object:
-		var properties, required []string
+		properties, required := []string{}, []string{}
 		for _, field := range t.Fields {
-			properties = append(properties, jsonString(field.Name)+":"+field.Type.schema())
+			properties = append(properties, encode(field.Name)+":"+field.Type.schema())
 			if !field.Optional {
 				required = append(required, field.Name)
 			}
 		}
 		return `{"type":"object","properties":{` + strings.Join(properties, ",") + `},"required":` +
-			jsonStrings(required...) + `,"additionalProperties":false}`
+			encode(required) + `,"additionalProperties":false}`
 	}
 	return `{"type":"` + string(t.Kind) + `"}`
 }
 
-func jsonString(s string) string {
-	encoded, _ := json.Marshal(s) // a string always encodes
+func encode[T string | []string](v T) string {
+	encoded, _ := json.Marshal(v) // Strings always encode.
 	return string(encoded)
-}
-
-func jsonStrings(values ...string) string {
-	encoded := make([]string, len(values))
-	for i, v := range values {
-		encoded[i] = jsonString(v)
-	}
-	return "[" + strings.Join(encoded, ",") + "]"
 }
