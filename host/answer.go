@@ -36,7 +36,7 @@ func Answer(ctx context.Context, id string, verdict event.Verdict, options Optio
 	if err := r.loadWorkflow(KeepCopy); err != nil {
 		return nil, err
 	}
-	if err := r.checkDir(); err != nil {
+	if err := r.checkWork(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.launcher.CheckPlugins(ctx, r.was.Dir); err != nil {

@@ -15,10 +15,10 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/lang"
-	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/internal/xdg"
 )
@@ -26,8 +26,8 @@ import (
 // Version is this version of flow.
 const Version = version.Flow
 
-// Load reads and checks a workflow. Mistakes in it come all at once, as a [*config.Error].
-func Load(path string) (*eval.Workflow, error) { return lang.Load(path) }
+// Load reads and checks a workflow. Mistakes in it come all at once, as a [*workflow.Error].
+func Load(path string) (*workflow.Workflow, error) { return lang.Load(path) }
 
 // Options say how a run is carried out. Every field may be left out.
 type Options struct {

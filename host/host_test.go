@@ -21,7 +21,8 @@ func TestMain(m *testing.M) {
 	if err = errors.Join(err, os.Setenv("FLOW_RUNS_DIR", runs)); err != nil {
 		log.Fatal(err)
 	}
-	code := flowtest.Main(m, "internal/testing/flowtest/flow-plugin-penny", "internal/testing/flowtest/flow-plugin-preview-swatch")
+	code := flowtest.Main(m,
+		"internal/testing/flowtest/flow-plugin-penny", "internal/testing/flowtest/flow-plugin-preview-swatch")
 	os.RemoveAll(runs)
 	os.Exit(code)
 }

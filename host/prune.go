@@ -76,6 +76,9 @@ func remove(run event.Summary) error {
 		if err := work.CheckSaved(run.Folder, folder.WorktreesDir()); err != nil {
 			return err
 		}
-		return work.RemoveAll(folder.WorktreesDir())
+		if err := work.RemoveAll(folder.WorktreesDir()); err != nil {
+			return err
+		}
+		return work.Forget(folder.CheckpointsDir())
 	})
 }

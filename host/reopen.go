@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -42,6 +43,15 @@ var launchable = map[event.LaunchReason][]event.Status{
 
 // reopen takes a run whose status suits the reason, and ends what is left of its processes.
 func reopen(id string, options Options, reason event.LaunchReason) (*reopened, error) {
+	r, err := open(id, options, launchable[reason]...)
+	if err == nil {
+		r.resume.Reason = reason
+	}
+	return r, err
+}
+
+// open is reopen for a run that has one of these statuses, whether or not it is to be launched again.
+func open(id string, options Options, wanted ...event.Status) (*reopened, error) {
 	folder, err := options.folder(id)
 	if err = cmp.Or(options.CheckBudget(), err); err != nil {
 		return nil, err
@@ -64,11 +74,11 @@ func reopen(id string, options Options, reason event.LaunchReason) (*reopened, e
 		r.was, r.last, r.question = s.Summary(), s.Launch, s.OpenQuestion()
 		r.was.Status = s.IdleStatus() // since this process has the lock
 	})
-	if !slices.Contains(launchable[reason], r.was.Status) {
+	if !slices.Contains(wanted, r.was.Status) {
 		r.journal.Close()
 		return nil, &StatusError{ID: id, Status: r.was.Status}
 	}
-	r.data, r.resume = r.was.Data, event.Resume{After: r.was.Status, Reason: reason, CostUSD: r.was.CostUSD}
+	r.data, r.resume = r.was.Data, event.Resume{After: r.was.Status, CostUSD: r.was.CostUSD}
 	r.resume.Ended, r.survivors = engine.EndLeftovers(folder)
 	if l.Budget == nil && r.last.Budget != nil && r.last.Budget.Source == event.FromCommand {
 		l.Budget = r.last.Budget
@@ -93,11 +103,15 @@ func heldError(folder journal.Folder) error {
 	return held
 }
 
-func (r *reopened) checkDir() error {
+// checkWork refuses to go on if the run's work is no longer where and as it left it.
+func (r *reopened) checkWork(ctx context.Context) error {
+	if r.was.Undone {
+		return ErrUndone
+	}
 	if err := stage.CheckDir(r.was.Dir); err != nil {
 		return fmt.Errorf("%w; the run works there, so put it back", err)
 	}
-	return nil
+	return r.launcher.CheckRepository(ctx, r.was.Dir)
 }
 
 // loadWorkflow binds the run's inputs to its copy of the workflow, or to the files as they are now.

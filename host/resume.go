@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/lang/eval"
+	"github.com/flow/flow/host/workflow"
 )
 
 // ResumeOptions say how a run goes on. Labels are added to those that it has.
@@ -17,7 +17,7 @@ type ResumeOptions struct {
 	Options
 
 	// Data replaces the values of the named data.
-	Data map[string]eval.Given
+	Data map[string]workflow.Given
 	// Changes says what to do if the workflow's files differ from the run's copy.
 	Changes Changes
 
@@ -97,7 +97,7 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 	if budget := r.launcher.Budget; budget != nil && r.was.CostUSD >= budget.MaxCostUSD {
 		return nil, &SpentError{MaxCostUSD: budget.MaxCostUSD, CostUSD: r.was.CostUSD}
 	}
-	if err := r.checkDir(); err != nil {
+	if err := r.checkWork(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.changeData(options.Data); err != nil {

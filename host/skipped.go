@@ -118,7 +118,7 @@ func (f *skipFinder) inEndedSubflow(caller *config.Stage, subflow string, neverR
 func (f *skipFinder) skip(stage *config.Stage, path string) {
 	const mostNamed = 100
 	list := &f.others
-	if stage.Gate != nil {
+	if stage.Kind == config.GateStage {
 		list = &f.gates
 	}
 	if len(*list) < mostNamed && !slices.Contains(*list, path) {

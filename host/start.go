@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
-	"github.com/flow/flow/internal/lang/eval"
 )
 
 // StartOptions say what a new run works on.
@@ -22,14 +22,14 @@ type StartOptions struct {
 	ID string
 	// Dir is where stages work. The default is the current directory.
 	Dir string
-	// Input has the workflow's inputs by name: see [eval.FromText] and [eval.FromJSON].
-	Input map[string]eval.Given
+	// Input has the workflow's inputs by name: see [workflow.FromText] and [workflow.FromJSON].
+	Input map[string]workflow.Given
 }
 
 // Start checks the directory, the budget, the input, the prompts and the plugins,
 // in that order, and launches a run. After an error nothing has been created.
 // When ctx ends the run is interrupted, as by [Run.Stop].
-func Start(ctx context.Context, w *eval.Workflow, options StartOptions) (_ *Run, err error) {
+func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *Run, err error) {
 	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
 		return nil, err
@@ -52,6 +52,9 @@ func Start(ctx context.Context, w *eval.Workflow, options StartOptions) (_ *Run,
 	}
 	defer l.AbandonOn(&err)
 	if err := l.Bind(w, options.Input); err != nil {
+		return nil, err
+	}
+	if err := l.CheckRepository(ctx, dir); err != nil {
 		return nil, err
 	}
 	if err := l.CheckPlugins(ctx, dir); err != nil {

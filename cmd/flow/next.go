@@ -116,6 +116,9 @@ func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err e
 		}
 		return withCommands(err, a.report(summary).Next...)
 	}
+	if errors.Is(err, host.ErrUndone) {
+		return withCommands(err, a.command("undo", id, "--redo"))
+	}
 	if errors.Is(err, host.ErrNoRun) {
 		return withCommands(err, a.command("list", "--all"))
 	}

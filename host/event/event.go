@@ -24,6 +24,19 @@ type Event struct {
 	Body  Body
 }
 
+// FollowsRest says that the run had no process in the time between the event before this one and this one.
+func (e Event) FollowsRest() bool {
+	switch body := e.Body.(type) {
+	case *Launch, *Undo:
+		return true
+	case *Checkpoint:
+		return body.AfterCrash
+	case *Revert:
+		return body.AfterCrash
+	}
+	return false
+}
+
 // A Body is a pointer to one of this package's record types.
 type Body interface {
 	// Type is the record's name in the journal.
@@ -75,6 +88,15 @@ func (*Usage) Type() string { return "usage" }
 // Type implements [Body].
 func (*CallEnd) Type() string { return "call_end" }
 
+// Type implements [Body].
+func (*Checkpoint) Type() string { return "checkpoint" }
+
+// Type implements [Body].
+func (*Revert) Type() string { return "revert" }
+
+// Type implements [Body].
+func (*Undo) Type() string { return "undo" }
+
 // bodies makes an empty record of each type.
 var bodies = map[string]func() Body{
 	"launch":        func() Body { return &Launch{} },
@@ -92,6 +114,9 @@ var bodies = map[string]func() Body{
 	"activity":      func() Body { return &Activity{} },
 	"usage":         func() Body { return &Usage{} },
 	"call_end":      func() Body { return &CallEnd{} },
+	"checkpoint":    func() Body { return &Checkpoint{} },
+	"revert":        func() Body { return &Revert{} },
+	"undo":          func() Body { return &Undo{} },
 }
 
 // Types returns the names of all the types of record.

@@ -15,6 +15,8 @@ type Launch struct {
 	Producers   []Plugin          `json:"producers,omitempty"`
 	// Variables are the names of the set variables that the runtimes read.
 	Variables []string `json:"variables,omitempty"`
+	// Secrets are the names of the variables that the workflow and its plugins declare as secret.
+	Secrets []string `json:"secrets,omitempty"`
 
 	Resume *Resume `json:"resume,omitempty"` // nil in the first
 

@@ -40,6 +40,13 @@ type Summary struct {
 	// AllowedFailureCount says how often a stage failed and allow_failure let the run go on.
 	AllowedFailureCount int              `json:"allowed_failure_count"`
 	AllowedFailures     []AllowedFailure `json:"allowed_failures"` // the first hundred
+
+	// Changes are those that the run had made in Checkout, where it works now, when it last stopped or asked a person.
+	Changes  *Changes `json:"changes,omitempty"`
+	Checkout string   `json:"checkout,omitempty"`
+	// Undoable says that the run has changed the user's own checkout, or may have, and Undone that this was taken back.
+	Undoable bool `json:"undoable,omitempty"`
+	Undone   bool `json:"undone,omitempty"`
 }
 
 // An AllowedFailure is a visit of a stage that failed without failing the run.

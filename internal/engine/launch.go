@@ -64,6 +64,7 @@ func (l *Launcher) record(launch *event.Launch) (err error) {
 	launch.Machine = event.Machine{Host: hostname, OS: runtime.GOOS, Arch: runtime.GOARCH, PID: os.Getpid()}
 	launch.Workflow, launch.First, launch.Bounds, launch.Budget = w.Name, w.First().Name, l.Binding.Bounds, l.Budget
 	launch.Runtimes, launch.Producers, launch.Variables = l.runtimes.Records(), l.producers, l.variables
+	launch.Secrets = l.tools.Secrets.DeclaredNames()
 	maps.Copy(launch.Labels, l.options.Labels)
 	for _, step := range w.Steps {
 		launch.Steps = append(launch.Steps, event.Step(step))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/engine/runner"
@@ -20,7 +21,6 @@ import (
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/proc"
-	"github.com/flow/flow/internal/work"
 )
 
 // Options are what the engine needs to know of whoever launches a run.
@@ -65,14 +65,7 @@ func (l *Launcher) Open() (err error) {
 	if l.Journal, err = journal.Open(l.folder, l.tools.Secrets); err != nil {
 		return err
 	}
-	var startDir, dir string
-	l.Journal.View(func(s *state.State) { startDir, dir = s.Launch.Dir, s.Dir })
-	l.tools.Secrets.Add(redact.InDirectory(startDir)...)
-	worktrees, _ := work.List(l.folder.WorktreesDir()) // a damaged record must not keep a run from being stopped
-	for _, w := range worktrees {
-		l.tools.Secrets.Add(redact.InCopies(w.WorkDir(), w.Copied)...)
-	}
-	l.tools.Secrets.Add(redact.InDirectory(dir)...)
+	l.Journal.View(func(s *state.State) { l.tools.Secrets.Add(StoredSecrets(l.folder, s)...) })
 	return nil
 }
 
@@ -111,6 +104,9 @@ func (l *Launcher) AbandonOn(err *error) {
 // endProcesses returns an error if a producer leaves a process that cannot be ended.
 func (l *Launcher) endProcesses() error {
 	defer l.tools.Pool.Close()
+	if l.tools.Checkpoints != nil {
+		l.tools.Checkpoints.Close()
+	}
 	if l.tools.Publisher == nil {
 		return nil
 	}
@@ -119,6 +115,7 @@ func (l *Launcher) endProcesses() error {
 
 // Bind gives the workflow its input, and checks all that the input settles.
 func (l *Launcher) Bind(w *eval.Workflow, input map[string]eval.Given) (err error) {
+	l.tools.Pool.TouchWhenOrphaned(checkpoint.LeasePath(l.folder))
 	if err := l.tools.Pool.Warm(); err != nil { // a keeper boots while the workflow is bound
 		return err
 	}
@@ -150,6 +147,13 @@ func (l *Launcher) EndScope() *eval.Scope { return l.runner().EndScope() }
 func (l *Launcher) Pool() *proc.Pool { return l.tools.Pool }
 
 func (l *Launcher) runner() runner.Run {
+	if l.Binding != nil && l.tools.Checkpoints == nil {
+		var hasEntered bool // as it may have before a reload
+		l.Journal.View(func(s *state.State) { hasEntered = len(s.Checkouts) > 0 })
+		if needs := l.Binding.Plan.Git; needs.Checkpoints || hasEntered {
+			l.tools.Checkpoints = checkpoint.NewRecorder(l.Journal, l.tools.Env, needs.RepositoryFor != "")
+		}
+	}
 	tools := l.tools
 	tools.Files, tools.Agents = l.Journal, &agent.Caller{Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes}
 	return runner.Run{Binding: l.Binding, Journal: l.Journal, Tools: &tools, Ask: l.options.Ask, Test: l.options.Test}

@@ -26,7 +26,8 @@ func (l *Launcher) Proceed(ctx context.Context) *Run { return l.start(ctx, l.run
 
 // Stop has a launched run fail, without running any stage but the finally ones.
 func (l *Launcher) Stop(ctx context.Context, cause error) *Run {
-	return l.start(ctx, func(ctx context.Context) error { return l.runner().Stop(ctx, cause) })
+	run := l.runner()
+	return l.start(ctx, func(ctx context.Context) error { return run.Stop(ctx, cause) })
 }
 
 // GiveUp has an opened run fail without another launch, for when its workflow cannot be bound.
@@ -35,7 +36,8 @@ func (l *Launcher) GiveUp(ctx context.Context, cause error) (*Run, error) {
 		return nil, err
 	}
 	l.Journal.OnEvent = l.options.OnEvent
-	return l.start(ctx, func(ctx context.Context) error { return l.runner().Abandon(ctx, cause) }), nil
+	run := l.runner()
+	return l.start(ctx, func(ctx context.Context) error { return run.Abandon(ctx, cause) }), nil
 }
 
 func (l *Launcher) start(ctx context.Context, proceed func(context.Context) error) *Run {

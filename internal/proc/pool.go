@@ -31,6 +31,7 @@ var started atomic.Int64
 type Pool struct {
 	executable string
 	marker     marker
+	touch      string
 	spare      atomic.Pointer[streams]
 
 	mu      sync.Mutex
@@ -44,6 +45,10 @@ type Pool struct {
 func NewPool(executable, owner string) *Pool {
 	return &Pool{executable: executable, marker: markerOf(owner), running: map[*Process]struct{}{}}
 }
+
+// TouchWhenOrphaned has each keeper that outlives this process set the time of a file, if that exists, once
+// it has ended its programs. It must be called before any keeper is started.
+func (p *Pool) TouchWhenOrphaned(path string) { p.touch = path }
 
 // Warm starts a keeper ahead of need, so that it boots while the caller works.
 func (p *Pool) Warm() error {
@@ -139,6 +144,7 @@ func (p *Pool) spawn() (*handle, error) {
 	}
 	defer theirs.Close()
 	env := []string{p.marker.entry("keeper"), keeper.MarkVariable + "=" + string(p.marker), "TMPDIR=" + os.TempDir()}
+	env = append(env, keeper.TouchVariable+"="+p.touch)
 	cmd := &exec.Cmd{
 		Path:        p.executable,
 		Args:        []string{"flow", keeper.Command},

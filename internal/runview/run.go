@@ -68,7 +68,7 @@ func New(retention Retention) *Run {
 
 // Apply adds the next event. It returns the attempt that the event is about, or nil if there is none.
 func (r *Run) Apply(e event.Event) *Attempt {
-	if _, launch := e.Body.(*event.Launch); !launch && r.Asking == nil {
+	if !e.FollowsRest() && r.Asking == nil {
 		r.clock += max(0, e.Time.Sub(r.updated)) // clocks get set back
 	}
 	r.Seq, r.updated = e.Seq, e.Time

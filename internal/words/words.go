@@ -127,3 +127,12 @@ func Size(bytes int64) string {
 	}
 	return fmt.Sprintf("%.1f %s", amount, units[0])
 }
+
+// Some names a few things for a message, and counts the rest.
+func Some(names []string) string {
+	const most = 20
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+}

@@ -21,22 +21,19 @@ func (r repository) changes() (string, error) {
 // hiddenChanges finds what git status never shows: an edit to a file that is marked assume-unchanged
 // or skip-worktree, and files in the folder of a submodule that is not checked out.
 func (r repository) hiddenChanges() (string, error) {
-	const submoduleMode = "160000 "
-	index, err := r.git("ls-files", "-z", "-v", "--stage")
-	if err != nil || index == "" {
+	entries, err := readIndex(r)
+	if err != nil {
 		return "", err
 	}
 	var marked strings.Builder
-	for line := range strings.SplitSeq(strings.TrimSuffix(index, "\x00"), "\x00") {
-		status, entry, _ := strings.Cut(line, " ")
-		_, name, _ := strings.Cut(entry, "\t")
-		path := filepath.Join(r.dir, name)
-		if strings.HasPrefix(entry, submoduleMode) {
+	for _, e := range entries {
+		path := filepath.Join(r.dir, e.path)
+		if e.mode == submoduleMode {
 			if files, _ := os.ReadDir(path); len(files) > 0 && !isCheckout(path) {
 				return "move or delete the files in " + path + ", a submodule that is not checked out", nil
 			}
-		} else if status != "H" && exists(path) { // a sparse checkout marks the files that it leaves out
-			marked.WriteString(entry + "\x00")
+		} else if !e.isPlain() && exists(path) { // a sparse checkout marks the files that it leaves out
+			marked.WriteString(e.info() + "\x00")
 		}
 	}
 	name, err := r.firstEdited(marked.String())

@@ -62,11 +62,7 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 		return nil, err
 	}
 	for _, name := range copies {
-		into := filepath.Dir(filepath.Join(w.WorkDir(), name))
-		if err := os.MkdirAll(into, 0o755); err != nil {
-			return nil, err
-		}
-		if _, err := m.Pool.Output(ctx, r.From, m.Env, "cp", "-pRP", "--", name, into); err != nil {
+		if err := m.copy(ctx, r.From, name, w.WorkDir()); err != nil {
 			return nil, err
 		}
 	}
@@ -81,6 +77,12 @@ func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, er
 	}
 	if w.Subdir, err = m.git(ctx, r.From, "rev-parse", "--show-prefix"); err != nil {
 		return nil, err
+	}
+	// Git cannot have a branch and a folder of branches by one name.
+	if first, rest, _ := strings.Cut(w.Branch, "/"); r.Generated {
+		if _, err := m.commit(ctx, r.From, "refs/heads/"+first); err == nil {
+			w.Branch = first + "-" + rest
+		}
 	}
 	if _, err := m.git(ctx, r.From, "check-ref-format", w.ref()); err != nil || strings.HasPrefix(w.Branch, "-") {
 		return nil, refusal(ctx, err, fmt.Errorf("%q cannot be the name of a Git branch; choose another", w.Branch))
@@ -128,17 +130,27 @@ func (m Maker) add(ctx context.Context, r Request, w *Worktree) error {
 	if err := m.claim(ctx, r, w); err != nil {
 		return err
 	}
-	args := []string{"worktree", "add", "--quiet", "-b", w.Branch, w.dir, w.Base}
-	if _, err := m.commit(ctx, w.GitDir, w.ref()); err == nil {
-		args = []string{"worktree", "add", "--quiet", w.dir, w.Branch}
+	args := []string{"-b", w.Branch, w.Base}
+	if _, err := m.commit(ctx, r.From, w.ref()); err == nil {
+		args = []string{w.Branch}
 	}
-	_, err = m.git(ctx, w.GitDir, args...)
-	return err
+	top, err := m.git(ctx, r.From, "rev-parse", "--show-toplevel")
+	if err != nil { // a bare repository has no checkout to be faithful to
+		return m.checkOut(ctx, r.From, w.dir, args...)
+	}
+	if err := m.checkOut(ctx, top, w.dir, args...); err != nil {
+		return err
+	}
+	w.Hooks, w.Submodules = nil, nil
+	if err := m.copyHooks(ctx, w, top); err != nil {
+		return err
+	}
+	return m.addSubmodules(ctx, w, top, w.dir)
 }
 
 // claim puts the branch on record as the stage's, or clears away what is left of the stage's last try.
 func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
-	tip, missing := m.commit(ctx, w.GitDir, w.ref())
+	tip, missing := m.commit(ctx, r.From, w.ref())
 	earlier, err := read(w.dir)
 	switch {
 	case ctx.Err() != nil:
@@ -155,7 +167,7 @@ func (m Maker) claim(ctx context.Context, r Request, w *Worktree) error {
 		if err := files.RemoveAll(w.dir); err != nil {
 			return err
 		}
-		_, _ = m.git(ctx, w.GitDir, "worktree", "remove", "--force", "--force", w.dir) // Git may never have heard of it
+		_, _ = m.git(ctx, r.From, "worktree", "remove", "--force", "--force", w.dir) // Git may never have heard of it
 		return nil
 	}
 	if err := os.MkdirAll(r.Root, 0o700); err != nil {

@@ -49,13 +49,17 @@ func (w *Worktree) remove() error {
 	if moveErr != nil && !errors.Is(moveErr, fs.ErrNotExist) {
 		return moveErr
 	}
-	origin := repository{dir: w.GitDir}
+	origin := repository{dir: w.GitDir}.with("GIT_DIR=.")
 	args := []string{"worktree", "remove", "--force", w.dir}
 	if !w.Ready {
 		args = append(args, "--force") // Git locks a worktree while it makes it
 	}
 	if _, err := origin.git(args...); err != nil && w.Ready && moveErr == nil {
 		return errors.Join(err, os.Rename(w.discardedDir(), w.dir)) // somebody has locked it, for instance
+	}
+	for _, s := range w.Submodules {
+		// The user may have removed the submodule since, and Git's record of the worktree with it.
+		_, _ = repository{dir: s.GitDir}.with("GIT_DIR=.", "GIT_WORK_TREE=.").git("worktree", "remove", "--force", s.Dir)
 	}
 	if tip, _ := origin.git("rev-parse", "--verify", "--quiet", w.ref()); w.Generated && tip == w.Base {
 		_, _ = origin.git("branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere

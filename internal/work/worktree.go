@@ -1,6 +1,4 @@
-// Package work makes and removes a run's Git worktrees. Beside each lies a
-// record that is written before Git is asked for anything, so that a stage knows
-// its own worktree, or its own half-made one, from anybody else's.
+// Package work has all that flow does with Git: worktrees, snapshots, diffs and commits.
 package work
 
 import (
@@ -14,7 +12,8 @@ import (
 
 const recordSuffix = ".json"
 
-// A Worktree is the record of one.
+// A Worktree is the record of one. It lies beside the worktree, and is written before Git is asked
+// for anything, so that a stage knows its own worktree, or its own half-made one, from anybody else's.
 type Worktree struct {
 	Owner     string `json:"stage"`
 	Items     string `json:"items,omitempty"`
@@ -26,8 +25,23 @@ type Worktree struct {
 	Ready     bool   `json:"ready"`
 	// Copied are the files and folders that copy has brought, as paths from WorkDir.
 	Copied []string `json:"copied,omitempty"`
+	// Hooks are the files and folders of hooks that were copied in, as paths from the top.
+	Hooks      []string    `json:"hooks,omitempty"`
+	Submodules []Submodule `json:"submodules,omitempty"`
 
 	dir string
+}
+
+// A Submodule is one that is checked out in a worktree, as a worktree of the user's.
+type Submodule struct {
+	GitDir string `json:"git_dir"`
+	Dir    string `json:"dir"`
+}
+
+// Is says whether this is the worktree of a checkout.
+func (w *Worktree) Is(c Checkout) bool {
+	resolved, err := filepath.EvalSymlinks(w.dir)
+	return err == nil && resolved == c.Top
 }
 
 // WorkDir is the place in the worktree that matches where the run was.

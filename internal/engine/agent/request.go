@@ -34,7 +34,7 @@ func (r *request) section(title, body string) {
 func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *request {
 	r := &request{sent: map[string]string{}}
 	reask := t.work.Answer != nil
-	if !reask || !t.continues() {
+	if !reask && t.work.Reverted == nil || !t.continues() {
 		r.text.WriteString(task.Prompt)
 		r.addContext(task, t)
 		if task.Feedback != "" {
@@ -45,6 +45,9 @@ func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *reque
 	if t.work.Resumed != "" {
 		r.section("Resumed", t.work.Resumed+"\n\nSome of this work may be done already. "+
 			"See how it stands, and continue it; do not start over.")
+	}
+	if reverted := t.work.Reverted; reverted != nil {
+		r.section("Protected files", protectedNotice(reverted))
 	}
 	if reask && !t.continues() {
 		r.section("Your last answer", lastAnswer)
@@ -58,6 +61,16 @@ func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *reque
 			string(askedType(*task.Output, can).Schema()))
 	}
 	return r
+}
+
+func protectedNotice(reverted *event.Revert) string {
+	list := "- " + strings.Join(reverted.Paths, "\n- ")
+	if rest := reverted.Count - len(reverted.Paths); rest > 0 {
+		list += fmt.Sprintf("\n- and %d more", rest)
+	}
+	return "You may not change, remove or create these files, so they have been put back as they were:\n\n" + list +
+		"\n\nYour other changes are kept. Finish the work without touching these files, and answer again. " +
+		"If it cannot be done that way, say so."
 }
 
 func (r *request) addContext(task *Task, t turn) {

@@ -41,6 +41,9 @@ func (f Folder) FilesDir() string { return f.Join(filesDir) }
 // WorktreesDir holds the run's Git worktrees.
 func (f Folder) WorktreesDir() string { return f.Join("worktrees") }
 
+// CheckpointsDir holds what the run needs to take and compare checkpoints.
+func (f Folder) CheckpointsDir() string { return f.Join("checkpoints") }
+
 // PreviewsDir is the root of the run's previews.
 func (f Folder) PreviewsDir() string { return f.Join("previews") }
 

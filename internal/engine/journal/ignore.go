@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/work"
 )
 
 const ignoreFile = ".gitignore"
@@ -15,7 +17,7 @@ const ignoreFile = ".gitignore"
 // marks the whole directory of runs, unless that also holds files of the user's.
 func (f Folder) hideFromGit() error {
 	runs := filepath.Dir(string(f))
-	if !inRepository(runs) {
+	if !work.InRepository(runs) {
 		return nil
 	}
 	const everything = "*\n"
@@ -28,17 +30,6 @@ func (f Folder) hideFromGit() error {
 		dir = runs
 	}
 	return os.WriteFile(filepath.Join(dir, ignoreFile), []byte(everything), 0o600)
-}
-
-func inRepository(dir string) bool {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == "/" {
-			return err == nil
-		}
-	}
 }
 
 func holdsOnlyRuns(dir string) bool {

@@ -144,6 +144,8 @@ func (j *Journal) Record(stage string, body event.Body) error {
 	defer j.mu.Unlock()
 	if j.broken != nil {
 		return j.broken
+	} else if j.file == nil {
+		return fmt.Errorf("%w: it was opened only for reading", ErrWrite)
 	}
 	// Truncate drops the monotonic reading, which a time that is read back lacks too.
 	e := event.Event{Seq: j.state.Seq + 1, Time: time.Now().UTC().Truncate(time.Microsecond), Stage: stage, Body: body}

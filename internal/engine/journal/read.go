@@ -41,6 +41,9 @@ func (r *Reader) Next() iter.Seq2[event.Event, error] {
 	}
 }
 
+// State returns what the records that have been read add up to.
+func (r *Reader) State() *state.State { return r.state }
+
 // Update reads on, gives each new event to each unless that is nil, and says how the run
 // now stands. It tells a run that runs from one that has crashed, and leaves values as they are stored.
 func (r *Reader) Update(each func(event.Event)) (event.Summary, error) {

@@ -30,6 +30,8 @@ func (j *Journal) redactRecord(body event.Body) {
 		body.Error = j.secrets.Clip(body.Error, longestError)
 	case *event.StageFail:
 		body.Error = j.secrets.Clip(body.Error, longestError)
+	case *event.Checkpoint:
+		body.Error = j.secrets.Clip(body.Error, longestError)
 	case *event.Verdict:
 		body.Feedback = strings.ToValidUTF8(j.secrets.Text(body.Feedback), "\uFFFD")
 	case *event.Activity:

@@ -94,6 +94,13 @@ func formsOf(text string) []string {
 		text, strings.TrimSpace(text), inQuotes(string(quote(text))), inQuotes(strconv.Quote(text)),
 		strings.ReplaceAll(text, "'", `'\''`),
 	}
+	// A diff puts a mark before each line of a key that has several.
+	const shortestLine = 32
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); len(line) >= shortestLine && !strings.HasPrefix(line, "-----") {
+			forms = append(forms, line)
+		}
+	}
 	slices.Sort(forms)
 	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return form == "" })
 }
@@ -180,6 +187,29 @@ func (r *Redactor) find(text string, guessedToo bool) (name string, found bool) 
 		}
 	}
 	return "", false
+}
+
+// FindAll returns each secret that a text holds, by name, unless it is short enough to be there by chance.
+func (r *Redactor) FindAll(text string) (found map[string]string) {
+	for _, n := range r.known.Load().needles {
+		if form := string(n.text); len(form) >= MinCredentialLength && strings.Contains(text, form) && form != placeholder(n.name) {
+			if found == nil {
+				found = map[string]string{}
+			}
+			found[n.name] = form
+		}
+	}
+	return found
+}
+
+// DeclaredNames returns the names of the secrets that are not guessed, in order.
+func (r *Redactor) DeclaredNames() (names []string) {
+	for _, secret := range r.known.Load().secrets {
+		if !secret.Guessed {
+			names = append(names, secret.Name)
+		}
+	}
+	return slices.Compact(names)
 }
 
 // mapStrings rewrites the strings of a JSON document, keys included.

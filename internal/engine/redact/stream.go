@@ -61,6 +61,7 @@ type Writer struct {
 	redactor *Redactor
 	to       io.Writer
 	held     []byte
+	redacted bool
 }
 
 // Writer returns a writer that passes the redacted stream on.
@@ -72,6 +73,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 		data = slices.Concat(w.held, p)
 	}
 	clean, held := w.redactor.known.Load().replace(data, false)
+	w.redacted = w.redacted || !bytes.Equal(clean, data[:len(data)-len(held)])
 	w.held = bytes.Clone(held)
 	_, err := w.to.Write(clean)
 	return len(p), err
@@ -83,7 +85,10 @@ func (w *Writer) Flush() error {
 		return nil
 	}
 	clean, _ := w.redactor.known.Load().replace(w.held, true)
-	w.held = nil
+	w.redacted, w.held = w.redacted || !bytes.Equal(clean, w.held), nil
 	_, err := w.to.Write(clean)
 	return err
 }
+
+// HasRedacted says whether the stream has held a secret.
+func (w *Writer) HasRedacted() bool { return w.redacted }

@@ -44,7 +44,7 @@ func (r runner) newAttempt(block *config.Stage, path string, b *branch) attempt 
 
 // job returns the stage's work inside all that every kind shares. The first wrapper is the outermost.
 func (a attempt) job() stage.Job {
-	return a.withMock(a.withServices(a.withTimeout(a.work)))
+	return a.withMock(a.withServices(a.withCheckpoints(a.withTimeout(a.work))))
 }
 
 func (a attempt) work(ctx context.Context) (stage.Result, error) {

@@ -81,11 +81,9 @@ func (r runner) openSubflow(path string) *state.Frame {
 	})
 }
 
-// wasResumed is false of a new run, and of one that was launched again only for an answer or a stop.
-func (r runner) wasResumed() bool {
-	return lookUp(r.journal, func(s *state.State) bool {
-		return s.Launch.Resume != nil && s.Launch.Resume.Reason == event.ToResume
-	})
+// latestResume returns nil in a run's first launch.
+func (r runner) latestResume() *event.Resume {
+	return lookUp(r.journal, func(s *state.State) *event.Resume { return s.Launch.Resume })
 }
 
 // openQuestion returns the number of the record of the question that waits, or 0.

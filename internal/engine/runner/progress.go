@@ -73,6 +73,18 @@ func (p progress) Items(stage string) (keys []string, results []eval.Fields, err
 
 func (p progress) Port(service string) (int, error) { return p.runner.services.Port(service) }
 
+func (p progress) Changes(dir string) (cty.Value, error) {
+	recorder := p.runner.tools.Checkpoints
+	if recorder == nil { // the workflow reads all of run at once, and has no use for checkpoints
+		return cty.NullVal(cty.DynamicPseudoType), nil
+	}
+	changes, err := recorder.RunChanges(dir)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return value.FromJSON(p.runner.tools.Secrets.JSON(changes))
+}
+
 func (p progress) Feedback() (string, error) {
 	var texts []string
 	for _, feedback := range p.runner.waitingFeedback() {

@@ -28,6 +28,9 @@ func (a attempt) askPerson(ctx context.Context, text string, images []event.Imag
 	if question.Text, err = r.journal.StoreText(text); err != nil {
 		return nil, err
 	}
+	if err := r.leaveCheckouts(); err != nil {
+		return nil, err
+	}
 	if err := r.journal.Record(a.site.Path, question); err != nil {
 		return nil, err
 	}

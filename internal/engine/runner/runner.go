@@ -35,6 +35,7 @@ type runner struct {
 	tools   *stage.Tools
 	ask     Asker
 	test    Test
+	commits bool // the run has a commit stage
 
 	binding     *eval.Binding
 	subflow     string // its path; empty for the run's own workflow
@@ -52,7 +53,7 @@ type runner struct {
 
 func (run Run) newRunner(ctx context.Context) runner {
 	return runner{
-		journal: run.Journal, tools: run.Tools, ask: run.Ask, test: run.Test,
+		journal: run.Journal, tools: run.Tools, ask: run.Ask, test: run.Test, commits: run.Binding.Plan.Git.Commits,
 		binding: run.Binding, services: &stage.Services{}, concurrency: 1, interrupted: ctx.Done(),
 	}
 }
@@ -65,9 +66,13 @@ func (run Run) Proceed(ctx context.Context) error { return run.Stop(ctx, nil) }
 func (run Run) Stop(ctx context.Context, cause error) error {
 	r := run.newRunner(ctx)
 	r.unwinding = cause
+	r.unwinding = errors.Join(cause, r.beginCheckpoints())
 	end, err := r.run(ctx)
 	if errors.Is(err, errWaiting) {
 		return nil
+	}
+	if err := r.leaveCheckouts(); err != nil {
+		return err
 	}
 	if err != nil {
 		end = failedEnd(err)

@@ -32,7 +32,7 @@ func (a attempt) runSubflow(ctx context.Context) (result stage.Result, err error
 	if err := inner.tools.Agents.Runtimes.Fit(inner.binding.Agents()); err != nil && inner.test == nil {
 		return result, err
 	}
-	if open != nil && inner.wasResumed() {
+	if resume := inner.latestResume(); open != nil && resume != nil && resume.Reason == event.ToResume {
 		if err := inner.checkResume(ctx, inner.moment(nil)); err != nil {
 			return result, halt{err}
 		}

@@ -34,6 +34,9 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 	for name, data := range given {
 		result.Fields[name] = event.Value{JSON: data}
 	}
+	if given["changes"] != nil && given["all_changes"] == nil {
+		result.Fields["all_changes"] = result.Fields["changes"]
+	}
 
 	report := finished{shown: "its mock", code: mock.ExitCode, output: mock.Stdout + mock.Stderr}.report(math.MaxInt)
 	switch {
@@ -58,7 +61,10 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 func mockDefaults(block *config.Stage) Fields {
 	switch {
 	case block.Agent != nil:
-		return Fields{"cost_usd": Field(0), "tokens": Field(event.Tokens{})}
+		none := event.Value{JSON: json.RawMessage(`{"files":[],"diff":""}`)}
+		return Fields{"cost_usd": Field(0), "tokens": Field(event.Tokens{}), "changes": none, "all_changes": none}
+	case block.Commit != nil:
+		return Fields{"committed": Field(true)}
 	case block.Command != nil:
 		return Fields{"exit_code": Field(0)}
 	case block.Preview != nil:

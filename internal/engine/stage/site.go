@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/fault"
@@ -28,6 +29,8 @@ type Tools struct {
 	Pool      *proc.Pool
 	Agents    *agent.Caller
 	Publisher *publish.Publisher
+	// Checkpoints is nil if the workflow takes none.
+	Checkpoints *checkpoint.Recorder
 	// Secrets serves to refuse a secret where it cannot be redacted, and to add those that a job brings in.
 	Secrets *redact.Redactor
 	Env     []string // the variables that programs inherit

@@ -26,6 +26,7 @@ type Job func(ctx context.Context) (Result, error)
 var kinds = map[config.Kind]func(Site) (Job, error){
 	config.AgentStage:    planAgent,
 	config.CodeStage:     planCode,
+	config.CommitStage:   planCommit,
 	config.GateStage:     planGate,
 	config.PreviewStage:  planPreview,
 	config.WorktreeStage: planWorktree,

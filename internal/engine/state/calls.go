@@ -110,7 +110,7 @@ func (s *State) endCall(work *Work, c *Conversation, end *event.CallEnd) {
 	if end.Answer == nil {
 		return
 	}
-	if work.Answer, work.Resumed = end.Answer, ""; len(end.Answer.Problems) > 0 {
+	if work.Answer, work.Resumed, work.Reverted = end.Answer, "", nil; len(end.Answer.Problems) > 0 {
 		work.Unfit++
 	}
 	held := map[string]string{}

@@ -28,6 +28,8 @@ func (s *State) Check(e event.Event) error {
 		}
 	case *event.FanOut:
 		return checkFanOut(e.Stage, body)
+	case *event.Checkpoint:
+		return s.checkCheckpoint(e.Stage, body)
 	case *event.Conversation:
 		return s.checkCall(body.Call)
 	case *event.Usage:
@@ -68,6 +70,17 @@ func checkFanOut(path string, fanOut *event.FanOut) error {
 func (s *State) checkCall(number int) error {
 	if s.calls[number] == nil {
 		return fmt.Errorf("call %d is not under way", number)
+	}
+	return nil
+}
+
+func (s *State) checkCheckpoint(path string, c *event.Checkpoint) error {
+	switch {
+	case c.When == event.Entering || c.When == event.Failing:
+	case s.Checkouts[c.Checkout] == nil:
+		return fmt.Errorf("the run has never entered %s", c.Checkout)
+	case c.When == event.AfterStage && (s.Stage(path).Work.Open == nil || c.Changes == nil):
+		return fmt.Errorf("%q has no checkpoint before it", path)
 	}
 	return nil
 }

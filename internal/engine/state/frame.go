@@ -121,7 +121,7 @@ func (f *Frame) count(path string, end *event.StageEnd) {
 		f.Edges[asked.Name] = edge
 	}
 	sentBack := end.Outcome == "rejected" && end.Treatment != event.Exhausted
-	if rejection := path + ".rejected"; end.Kind == "gate" && !sentBack {
+	if rejection := path + ".rejected"; (end.Kind == "gate" || end.Kind == "commit") && !sentBack {
 		edge := f.Edges[rejection]
 		edge.Streak, edge.Granted = 0, 0
 		f.Edges[rejection] = edge

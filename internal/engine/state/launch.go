@@ -9,12 +9,13 @@ import (
 
 func (s *State) begin(at time.Time) {
 	*s = State{
-		Frame:    newFrame(),
-		Subflows: map[string]*Frame{},
-		Stages:   map[string]*Stage{},
-		started:  at,
-		updated:  at,
-		calls:    map[int]*call{},
+		Frame:     newFrame(),
+		Subflows:  map[string]*Frame{},
+		Checkouts: map[string]*Checkout{},
+		Stages:    map[string]*Stage{},
+		started:   at,
+		updated:   at,
+		calls:     map[int]*call{},
 	}
 }
 

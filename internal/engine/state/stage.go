@@ -16,6 +16,7 @@ type Stage struct {
 	Result      map[string]event.Value // of the latest of those
 	Items       *Items                 // likewise, with for_each
 	CallsBefore int                    // how many calls the run had made by then
+	Spans       []Span                 // of the visits that have ended
 	Work        Work                   // in the visit that has not ended
 	// Done is a branch that has ended in the present visit of its outer stage.
 	Done bool
@@ -41,6 +42,12 @@ type Work struct {
 	Ledger
 	Answer *event.Answer // the latest
 	Unfit  int           // how many answers did not fit the output type
+
+	Spans []Span // of its attempts that are over, if it has checkpoints
+	Open  *Span  // of the attempt that is not
+	// Reverted says which protected files were put back, until the agent has been told.
+	Reverted *event.Revert
+	Breaches int // how many of its answers were dropped for that
 
 	Verdict *event.Verdict
 	Waited  time.Duration // for the verdict
@@ -175,6 +182,7 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	s.forgetUnstarted(path)
 	s.release(path)
 	s.noteAllowed(path, stage.Visits+1, end)
+	stage.Spans = append(stage.Spans, stage.Work.Spans...)
 	stage.Kind, stage.Result, stage.Items = end.Kind, end.Result, items
 	stage.Visits, stage.CallsBefore, stage.Work = stage.Visits+1, s.Ledger.Calls, Work{}
 	if heard && stage.start != nil && stage.start.Parent != "" {
@@ -247,7 +255,7 @@ func (s *State) failStage(path string, fail *event.StageFail) {
 	}
 	if !fail.Interrupted {
 		// The answers that led to this failure would only lead to it again.
-		stage.Work.Answer, stage.Work.Unfit, stage.Work.Verdict = nil, 0, nil
+		stage.Work.Answer, stage.Work.Unfit, stage.Work.Breaches, stage.Work.Verdict = nil, 0, 0, nil
 	}
 	// With no work to lose, a resume evaluates the collection again, so that a person can correct it.
 	if stage.Work.FanOut != nil && !slices.ContainsFunc(stage.Work.branches, s.hasWork) {

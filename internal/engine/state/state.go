@@ -25,6 +25,9 @@ type State struct {
 	Refusals    []event.Refusal
 	LastCaller  string // the stage that made the latest call
 
+	Checkouts map[string]*Checkout // by their top directory
+	Undo      *event.Undo          // the latest, until the run changes files again
+
 	allowed      []event.AllowedFailure // the first few
 	allowedCount int
 
@@ -51,7 +54,7 @@ func (s *State) Apply(e event.Event) error {
 		s.begin(e.Time)
 	}
 	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
-	if _, launch := e.Body.(*event.Launch); launch || s.Question != nil {
+	if e.FollowsRest() || s.Question != nil {
 		s.paused += gap
 	} else {
 		s.elapsed += gap
@@ -81,6 +84,12 @@ func (s *State) Apply(e event.Event) error {
 		s.endStage(e.Stage, body)
 	case *event.StageFail:
 		s.failStage(e.Stage, body)
+	case *event.Checkpoint:
+		s.checkpoint(e.Stage, body)
+	case *event.Revert:
+		s.revert(e.Stage, body)
+	case *event.Undo:
+		s.Undo = body
 	default:
 		s.applyToCall(e)
 	}

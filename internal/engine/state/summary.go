@@ -75,6 +75,7 @@ func (s *State) Summary() event.Summary {
 			summary.Corrections[Path(path, name)] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}
 		}
 	}
+	s.addChanges(&summary)
 	if s.Question != nil {
 		summary.Stage = s.asker
 	}

@@ -24,6 +24,7 @@ func (b *Body) stages() (stages []*Stage) {
 		s.Description, s.Timeout, s.MoveTo = body.Exprs["description"], body.Exprs["timeout"], body.Exprs["move_to"]
 		s.ForEach, s.MaxParallel = body.Exprs["for_each"], body.Exprs["max_parallel"]
 		s.AllowFailure = body.Exprs["allow_failure"]
+		s.DiscardChanges, s.IgnoreChanges = body.Exprs["discard_changes"], body.Exprs["ignore_changes"]
 		body.set(s)
 		body.edges(s)
 		body.with(cmp.Or(s.Outer, s)) // A parallel block starts the services of its stages.
@@ -82,7 +83,7 @@ func (b *Body) edges(s *Stage) {
 			continue
 		}
 		on := b.open(block)
-		if on.Name == Rejected && s.Kind == GateStage {
+		if on.Name == Rejected && s.Kind.judges() {
 			b.Add(on.NameAt, "Reserved name", "A gate's rejection goes where its back_to says.")
 		}
 		s.On = append(s.On, on.edge(on.Name, "to"))
@@ -159,6 +160,7 @@ func (b *Body) agent(s *Stage) {
 	s.Agent = &Agent{
 		Prompt: b.Exprs["prompt"], Context: b.Exprs["context"], Attach: b.Exprs["attach"], Fresh: b.Exprs["fresh"],
 		Conversation: b.Exprs["conversation"], Profile: b.Exprs["profile"], Settings: b.settings(),
+		Protect: b.Exprs["protect"], ProtectExisting: b.Exprs["protect_existing"],
 		Output: b.declaredType("output"), OutputAt: b.Exprs["output"].Range(),
 	}
 }

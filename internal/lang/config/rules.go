@@ -98,3 +98,13 @@ func checkScript(v cty.Value) error {
 	}
 	return nil
 }
+
+// aPatternList refuses a blank pattern, which an unset value would give, and which would protect nothing.
+var aPatternList = Rule{Type: value.TextListType, Check: func(v cty.Value) error {
+	for _, pattern := range v.AsValueSlice() {
+		if pattern.IsNull() || strings.Trim(pattern.AsString(), "! \t\n/") == "" {
+			return errors.New(`one of the patterns is blank; to match every file, write "**"`)
+		}
+	}
+	return nil
+}}

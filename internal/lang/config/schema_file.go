@@ -99,6 +99,7 @@ var FixedNames = map[string][]Field{
 		{"files", value.TextType, "Stages can keep their files in this folder, which is the run's own."},
 		{"cost_usd", value.NumberType, "The run is known to have cost this many US dollars so far."},
 		{"unpriced_calls", value.NumberType, "The cost of this many calls is unknown."},
+		{"changes", changesType, "The run has changed this so far, in the checkout where stages now work."},
 		{"status", value.TextType, "This tells the finally stage how the run ends."},
 		{"error", value.TextType, "This tells the finally stage why the run failed."},
 	},

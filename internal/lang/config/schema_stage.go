@@ -16,12 +16,16 @@ const (
 	GateStage     Kind = "gate"
 	PreviewStage  Kind = "preview"
 	WorktreeStage Kind = "worktree"
+	CommitStage   Kind = "commit"
 	SubflowStage  Kind = "subflow"
 	ParallelStage Kind = "parallel"
 )
 
+// judges is true of the kinds that can reject the work.
+func (k Kind) judges() bool { return k == GateStage || k == CommitStage }
+
 // workKinds are all the kinds of stage but parallel, which holds some of them.
-var workKinds = []*Schema{agentKind, codeKind, previewKind, subflowKind, gateKind, worktreeKind}
+var workKinds = []*Schema{agentKind, codeKind, previewKind, subflowKind, gateKind, worktreeKind, commitKind}
 
 var codeKind = stageKind(CodeStage, Schema{
 	Description: "A code stage runs a program, and fails if that exits with anything but 0.",
@@ -43,6 +47,9 @@ var agentKind = stageKind(AgentStage, Schema{
 		{"output", AsWritten, aType, Optional, "The agent's answer must have this type."},
 		{"conversation", AtLaunch, aString, Optional, "Stages that give the same name here share a conversation."},
 		{"profile", AtLaunch, aString, Optional, "The profile of this name gives the settings that the stage omits."},
+		{"protect", InStage, aPatternList, Optional, "The agent may not change, remove or create the files that these match."},
+		{"protect_existing", InStage, aPatternList, Optional,
+			"The agent may not change or remove the files that these match and that were there when the run began."},
 	}...),
 	Blocks: settingBlocks,
 	Result: []Field{
@@ -50,8 +57,15 @@ var agentKind = stageKind(AgentStage, Schema{
 		{"output", value.AnyType, "This is the answer as a value of the stage's output type."},
 		{"cost_usd", value.NumberType, "The visit cost this many US dollars. It is null if that is unknown."},
 		{"tokens", typeOfFields(tokenCounts), "The visit used this many tokens."},
+		{"changes", changesType, "The agent changed this in its latest visit."},
+		{"all_changes", changesType, "The agent changed this in all its visits together."},
 	},
 	decode: (*Body).agent,
+})
+
+var changesType = typeOfFields([]Field{
+	{"files", value.TextListType, "These are the paths of the files that were changed, removed or created, from run.dir."},
+	{"diff", value.TextType, "This is the diff. If it is long, it lists all the files and is cut fairly among them."},
 })
 
 var tokenCounts = []Field{
@@ -117,6 +131,24 @@ var worktreeKind = stageKind(WorktreeStage, Schema{
 	decode: func(b *Body, s *Stage) { s.Worktree = &Worktree{b.Exprs["branch"], b.Exprs["base"], b.Exprs["copy"]} },
 })
 
+var commitKind = stageKind(CommitStage, Schema{
+	Description: "A commit stage commits the run's work. Like a gate, it rejects the work if a hook refuses it.",
+	Attributes: append([]Attribute{
+		{"message", InStage, aString, Required, "This is the commit's message."},
+		{"back_to", AsWritten, aString, Optional, "A hook's refusal goes to this stage. Without it, the run fails."},
+	}, edgeAttributes...),
+	Result: []Field{
+		{"accepted", value.BoolType, "This is false if a hook refused the commit."},
+		{"feedback", value.TextType, "This is what the hook said."},
+		{"committed", value.BoolType, "This is false if there was nothing to commit."},
+		{"commit", value.TextType, "The branch is now at this commit."},
+		{"log", value.TextType, "The file at this path holds what Git and the hooks printed."},
+	},
+	decode: func(b *Body, s *Stage) {
+		s.Commit, s.Gate = &Commit{b.Exprs["message"]}, &Gate{Rejection: b.edge(Rejected, "back_to")}
+	},
+})
+
 var subflowKind = stageKind(SubflowStage, Schema{
 	Description: "A subflow stage runs another workflow.",
 	CanBranch:   true,
@@ -167,7 +199,7 @@ var stageLimits = []Limit{
 		"is for code, agent, preview and subflow stages; put this stage in a subflow"},
 	{[]string{"max_parallel"}, func(b *Body) bool { return b.fansOut() || b.stage.Kind == ParallelStage },
 		"is for a parallel block, or a stage with for_each"},
-	{[]string{"allow_failure"}, func(b *Body) bool { return b.stage.Kind != GateStage },
+	{[]string{"allow_failure"}, func(b *Body) bool { return !b.stage.Kind.judges() },
 		"is not for gates: a gate that fails has not judged the work"},
 }
 
@@ -200,9 +232,12 @@ func programAttributes(when Phase) []Attribute {
 var commandAttributes = append(programAttributes(InStage), []Attribute{
 	{"stdin", InStage, Rule{Type: value.TextType, Secret: true}, Optional, "The program reads this text as its input."},
 	{"output", AsWritten, aType, Optional, "The program must print JSON of this type."},
+	{"discard_changes", AtLaunch, aBool, Optional, "If this is true, what the program does to the work is undone."},
+	{"ignore_changes", AtLaunch, aBool, Optional,
+		"If this is true, the program's new files stay but are no part of the work, and its other changes are undone."},
 }...)
 
-var needsProgram = Limit{[]string{"env", "dir", "stdin", "output"},
+var needsProgram = Limit{[]string{"env", "dir", "stdin", "output", "discard_changes", "ignore_changes"},
 	func(b *Body) bool { return b.has("run") || b.has("script") },
 	"is for a program, and this block has neither run nor script"}
 

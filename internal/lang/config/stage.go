@@ -37,9 +37,12 @@ type Stage struct {
 	ForEach      *Expr
 	MaxParallel  *Expr
 
+	DiscardChanges, IgnoreChanges *Expr
+
 	Command  *Command // A code stage or a gate has one if it runs a program.
 	Agent    *Agent
-	Gate     *Gate
+	Gate     *Gate // A commit stage has one too, for the refusal of a hook.
+	Commit   *Commit
 	Preview  *Preview
 	Worktree *Worktree
 	Subflow  *Subflow
@@ -83,12 +86,13 @@ func (c *Command) Program() *Expr { return cmp.Or(c.Run, c.Script) }
 
 // An Agent is a request to a coding agent.
 type Agent struct {
-	Prompt, Context, Attach *Expr
-	Fresh                   *Expr
-	Output                  *value.Type
-	OutputAt                hcl.Range
-	Conversation, Profile   *Expr
-	Settings                *AgentSettings
+	Prompt, Context, Attach  *Expr
+	Fresh                    *Expr
+	Output                   *value.Type
+	OutputAt                 hcl.Range
+	Conversation, Profile    *Expr
+	Protect, ProtectExisting *Expr
+	Settings                 *AgentSettings
 }
 
 // ReadsFeedback says whether the request places self.feedback itself.
@@ -103,6 +107,9 @@ type Gate struct {
 	Ask       *Expr
 	Rejection *Edge
 }
+
+// A Commit commits the run's work.
+type Commit struct{ Message *Expr }
 
 // A Preview publishes pictures of a project.
 type Preview struct {

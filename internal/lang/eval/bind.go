@@ -119,6 +119,7 @@ func (b *Binding) settle(given map[string]Given) error {
 	}
 	if b.Plan != nil {
 		b.Plan.want(w.Plugins)
+		b.Plan.Git.add(w.Definition)
 	}
 	return w.Source.ErrorOf(p.Diagnostics)
 }

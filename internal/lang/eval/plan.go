@@ -17,6 +17,7 @@ type Plan struct {
 	Plugins  map[string]config.Plugin
 	Secrets  map[string]string             // These are the variables that secret reads.
 	Subflows map[*config.Stage][]*Workflow // Each subflow stage can run these workflows.
+	Git      GitNeeds
 
 	asks int // It counts the gates met so far that ask a person.
 }

@@ -178,6 +178,10 @@ func (r *reading) lookup(path []string) (cty.Value, error) {
 	case root == "data":
 		stored, err := r.Progress.Data(name)
 		return r.stored(fmt.Sprintf("the data %q", name), w.Datum(name).Type, stored, err), nil
+	case root == "run" && name == "changes":
+		changes, err := r.Progress.Changes(r.Dir)
+		t, _ := w.TypeOf(root, name)
+		return r.stored("the run's changes", t, changes, err), nil
 	case root == "run":
 		return r.runField(name), nil
 	case root == "service":

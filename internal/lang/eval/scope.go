@@ -35,6 +35,8 @@ type Progress interface {
 	// Items returns the results of a stage with for_each, in order. For a list, the keys are nil.
 	Items(stage string) (keys []string, results []Fields, err error)
 	Port(service string) (int, error)
+	// Changes returns run.changes for the checkout that holds a directory.
+	Changes(dir string) (cty.Value, error)
 }
 
 // Fields returns one field of a result; null if it lacks the field.

@@ -18,6 +18,9 @@ import (
 // Command is the one argument with which a keeper is started.
 const Command = "__keeper"
 
+// TouchVariable names a file whose time a keeper sets when its parent is gone, and its programs have ended.
+const TouchVariable = "FLOW_KEEPER_TOUCH"
+
 const (
 	// StopGrace is how long a program that was told to stop may take to do so.
 	StopGrace = 5 * time.Second
@@ -68,6 +71,7 @@ func serve() error {
 			_ = parent.encoder.Encode(newTask(o.Job, orders).carryOut())
 		}
 	}
+	_ = os.Chtimes(os.Getenv(TouchVariable), time.Time{}, time.Now()) // there may be no such file
 	for _, dir := range tempDirs {
 		os.RemoveAll(dir)
 	}

@@ -1,0 +1,254 @@
+package work
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/files"
+)
+
+// rawAttributes win over any .gitattributes, so that no file is converted, and none hidden from a diff.
+const rawAttributes = "* -text -crlf -filter -ident -working-tree-encoding !eol !diff\n"
+
+// maxConvertedBytes bounds the files that Git stores in another form, as with
+// LFS, and that a snapshot must therefore store a second time.
+const maxConvertedBytes = 256 << 20
+
+// begin makes the tracker's directory. It starts from the user's index, so that
+// only the files which differ from that have to be read.
+func (t *Tracker) begin(made *Worktree) error {
+	t.record = trackerRecord{
+		Top: t.Top, CommonDir: t.commonDir, Refs: newRefs(), Own: made != nil,
+		Ignored: pathSet{}, Omitted: pathSet{}, Forced: pathSet{}, Dirty: pathSet{}, Mixed: pathSet{},
+		Large: pathSet{}, EmptyDirs: pathSet{}, Modes: map[fs.FileMode]pathSet{},
+	}
+	if err := files.RemoveAll(t.dir); err != nil { // what a crash has left of an earlier try
+		return err
+	}
+	var untracked []string
+	var steps errgroup.Group
+	steps.Go(t.makeGitDir)
+	steps.Go(func() (err error) {
+		untracked, err = t.readStatus()
+		return err
+	})
+	steps.Go(func() error {
+		listed, err := t.repo.output("", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+		t.record.Forced.add(fields(listed)...)
+		return err
+	})
+	if err := steps.Wait(); err != nil {
+		return err
+	}
+	if made != nil {
+		clear(t.record.Dirty)
+		for _, name := range made.Hooks {
+			t.record.Ignored.add(name, name+"/")
+		}
+		for _, name := range made.Copied {
+			t.record.Ignored.add(path.Join(made.Subdir, name), path.Join(made.Subdir, name)+"/")
+		}
+	}
+	stale, err := t.dropStaleEntries()
+	if err != nil {
+		return err
+	}
+	t.lost.add(stale...)
+	for _, name := range untracked {
+		if info, err := os.Lstat(filepath.Join(t.Top, name)); err == nil {
+			t.noteMode(name, info)
+		}
+	}
+	if err := cmp.Or(t.writeRules(), t.findEmptyDirs()); err != nil {
+		return err
+	}
+	if _, err := t.Snapshot(); err != nil {
+		return err
+	}
+	// Were such a file taken in later, it would pass for one that the run has made.
+	t.record.Omitted.add(t.leftOut.sorted()...)
+	clear(t.leftOut)
+	return t.save()
+}
+
+func (t *Tracker) makeGitDir() error {
+	settings, err := t.repo.output("", "config", "-z", "--type=path", "--get-regexp",
+		`^core\.(excludesfile|filemode|symlinks|ignorecase|precomposeunicode|sharedrepository)$`)
+	if fault.Is(err) { // Git also fails if none is set
+		return err
+	}
+	config := fmt.Sprintf("[extensions]\nobjectformat = %s\n[core]\nrepositoryformatversion = 1\n", t.objectFormat)
+	home := cmp.Or(t.repo.getenv("XDG_CONFIG_HOME"), filepath.Join(t.repo.getenv("HOME"), ".config"))
+	globalRules := filepath.Join(home, "git", "ignore")
+	for _, setting := range fields(settings) {
+		key, text, _ := strings.Cut(strings.TrimPrefix(setting, "core."), "\n")
+		if key == "excludesfile" {
+			globalRules = text
+		} else {
+			config += key + " = " + strconv.Quote(cmp.Or(text, "true")) + "\n"
+		}
+	}
+	// The user's rules are copied, so that an agent cannot hide a file by adding to them.
+	global, _ := os.ReadFile(globalRules) // Git too passes over rules that it cannot read
+	local, _ := os.ReadFile(t.excludeFile)
+	config += "excludesfile = " + strconv.Quote(filepath.Join(t.dir, "info", "user-exclude")) + "\n" +
+		"attributesfile = " + os.DevNull + "\nuntrackedcache = false\nsplitindex = false\nquotepath = false\n" +
+		"fsync = objects\nfsyncmethod = batch\n"
+
+	for _, name := range []string{"info", "refs", indexesDir} {
+		if err := os.MkdirAll(filepath.Join(t.dir, name), 0o700); err != nil {
+			return err
+		}
+	}
+	for name, content := range map[string]string{
+		"HEAD": "ref: refs/heads/none\n", "config": config,
+		"info/attributes": rawAttributes, "info/user-exclude": string(global) + "\n" + string(local),
+	} {
+		if err := files.Write(filepath.Join(t.dir, name), []byte(content), 0o600, files.SyncContent); err != nil {
+			return err
+		}
+	}
+	shared, _ := filepath.Glob(filepath.Join(filepath.Dir(t.index), "sharedindex.*")) // the rest of a split index
+	for _, part := range shared {
+		if err := copyIndex(part, filepath.Join(t.dir, filepath.Base(part))); err != nil {
+			return err
+		}
+	}
+	return copyIndex(t.index, filepath.Join(t.dir, "index"))
+}
+
+// copyIndex keeps the time of the file, by which Git knows the entries that it cannot trust.
+// A repository in which nothing was ever added has no index.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	if errors.Is(err, fs.ErrNotExist) { // it was another process's temporary file
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, content, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// readStatus notes what is ignored and what is uncommitted, and returns the untracked files.
+func (t *Tracker) readStatus() (untracked []string, err error) {
+	// In this mode Git lists a folder as ignored only if a rule names it, and not because all its files are.
+	listed, err := t.repo.output("", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+		"--ignored=matching", "--ignore-submodules=dirty")
+	for _, line := range fields(listed) {
+		switch status, name := line[:2], line[3:]; status {
+		case "!!":
+			t.record.Ignored.add(name)
+		case "??":
+			untracked = append(untracked, name)
+			fallthrough
+		default:
+			t.record.Dirty.add(name)
+		}
+	}
+	return untracked, err
+}
+
+// dropStaleEntries takes out of the index the entries that may not hold their
+// file's exact bytes, and returns those whose files are to be read instead.
+func (t *Tracker) dropStaleEntries() (stale []string, err error) {
+	entries, err := readIndex(t.shadow)
+	if err != nil || len(entries) == 0 {
+		return nil, err
+	}
+	var ids strings.Builder
+	for _, e := range entries {
+		ids.WriteString(e.id + "\n")
+	}
+	listed, err := t.shadow.feed(ids.String(), "cat-file", "--batch-check=%(objectsize)", "--buffer")
+	if err != nil {
+		return nil, err
+	}
+	storedSizes := strings.Split(listed, "\n")
+
+	var dropped []Change
+	sizes := map[string]int64{}
+	for i, e := range entries {
+		info, err := os.Lstat(filepath.Join(t.Top, e.path))
+		isFile := err == nil && !info.IsDir() && !t.record.Ignored.covers(e.path)
+		if isFile {
+			t.noteMode(e.path, info)
+		}
+		// Every conversion of line ends, and in practice every filter, changes a file's size.
+		if isFile && e.isPlain() && storedSizes[i] == strconv.FormatInt(info.Size(), 10) && info.Size() > 0 {
+			if info.Size() > MaxFileBytes {
+				t.record.Large.add(e.path)
+			}
+			continue
+		}
+		if dropped = append(dropped, Change{Path: e.path}); isFile {
+			sizes[e.path] = info.Size()
+			if e.isMarked() && !t.record.Own { // git status does not look at such a file
+				t.record.Dirty.add(e.path)
+			}
+		}
+	}
+	var total int64
+	for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) }) {
+		if total += sizes[name]; total > maxConvertedBytes && !t.record.Dirty[name] {
+			t.record.Omitted.add(name)
+		} else {
+			stale = append(stale, name)
+		}
+	}
+	return stale, t.setEntries(t.shadow, dropped)
+}
+
+func (t *Tracker) noteMode(name string, info fs.FileInfo) {
+	if mode := info.Mode().Perm(); info.Mode().IsRegular() && mode != 0o644 && mode != 0o755 {
+		if t.record.Modes[mode] == nil {
+			t.record.Modes[mode] = pathSet{}
+		}
+		t.record.Modes[mode].add(name)
+	}
+}
+
+func (t *Tracker) findEmptyDirs() error {
+	if t.record.Own {
+		return nil
+	}
+	tops, err := t.untracked("--directory")
+	for _, top := range tops {
+		if !strings.HasSuffix(top, "/") {
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(t.Top), path.Clean(top), func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.IsDir() {
+				return nil //nolint:nilerr // a folder that cannot be read is not known to be empty
+			}
+			if entry.Name() == ".git" || t.record.Ignored.covers(name) {
+				return fs.SkipDir
+			}
+			if inside, err := os.ReadDir(filepath.Join(t.Top, name)); err == nil && len(inside) == 0 {
+				t.record.EmptyDirs.add(name)
+			}
+			return nil
+		})
+	}
+	return err
+}

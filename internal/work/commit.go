@@ -1,0 +1,352 @@
+package work
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/words"
+)
+
+// A CommitRequest is what a commit stage asks for.
+type CommitRequest struct {
+	Base    Snapshot // where the run began in the checkout
+	Message string
+	// Secrets returns the known secrets that a line holds, as their values by name.
+	Secrets func(line string) map[string]string
+	// Program has the variables and the output of git commit, and so of the repository's hooks.
+	Program proc.Command
+	Pool    *proc.Pool
+}
+
+// ErrRefused means that one of the repository's hooks has refused a commit.
+var ErrRefused = errors.New("a hook of the repository has refused the commit")
+
+// Commit commits the work that HEAD lacks, if there is any. In the user's own checkout,
+// their uncommitted and staged changes stay as they are.
+//
+// It builds the commit in an index of its own, as git commit --only does, so a
+// refusal or a crash leaves the user's index alone.
+func (t *Tracker) Commit(ctx context.Context, request CommitRequest) (err error) {
+	c := &committer{Tracker: t, request: request, index: filepath.Join(t.dir, "commit-index")}
+	c.staging = t.repo.with("GIT_INDEX_FILE=" + c.index)
+	if c.head.Branch, c.head.Commit, err = t.Head(); err != nil {
+		return err
+	}
+	if c.parent, err = t.treeOf(c.head.Commit); err != nil {
+		return err
+	}
+	if err := c.stage(ctx); err != nil {
+		return err
+	}
+	tree, err := c.staging.git("write-tree")
+	if err != nil {
+		return err
+	}
+	if tree != c.parent {
+		if err := c.commit(ctx, tree); err != nil {
+			return err
+		}
+	}
+	return c.updateUserIndex()
+}
+
+// A committer makes one commit.
+type committer struct {
+	*Tracker
+	request CommitRequest
+	head    Snapshot // only its HEAD is set
+	parent  string   // the tree of HEAD
+
+	index   string
+	staging repository // with that index
+	work    pathSet    // the paths that the commit is to carry
+}
+
+// treeOf returns the empty tree for no commit.
+func (t *Tracker) treeOf(commit string) (string, error) {
+	if commit == "" {
+		return t.shadow.git("mktree")
+	}
+	return t.repo.git("rev-parse", commit+"^{tree}")
+}
+
+// git runs under the run's keeper, for the commands that can start the repository's filters.
+func (c *committer) git(ctx context.Context, input []string, args ...string) ([]string, error) {
+	var stdout, stderr strings.Builder
+	program := c.program(append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	program.Stdin, program.Stdout, program.Stderr = strings.NewReader(terminated(input)), &stdout, &stderr
+	exit, err := c.request.Pool.Run(ctx, program)
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(stderr.String()))
+	}
+	return fields(stdout.String()), err
+}
+
+func (c *committer) program(args ...string) proc.Command {
+	program := c.request.Program
+	program.Args, program.Dir = append([]string{"git"}, args...), c.Top
+	program.Env = append(slices.Clip(program.Env), "GIT_INDEX_FILE="+c.index)
+	return program
+}
+
+// stage makes the index of HEAD with the work.
+func (c *committer) stage(ctx context.Context) error {
+	if err := c.findWork(); err != nil {
+		return err
+	}
+	os.Remove(c.index + ".lock")
+	// Starting from the user's index spares Git reading every file, and keeps a sparse checkout as it is.
+	if err := copyIndex(c.Checkout.index, c.index); err != nil {
+		return err
+	}
+	if _, err := c.staging.git("read-tree", "--reset", "-i", c.parent); err != nil {
+		return err
+	}
+	names, marked, err := c.stageable()
+	if err != nil {
+		return err
+	}
+	if _, err := c.git(ctx, marked, "update-index", "-z", "--force-remove", "--stdin"); err != nil {
+		return err
+	}
+	if _, err := c.git(ctx, names, "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
+		return err
+	}
+	return c.checkAllIsCarried(ctx)
+}
+
+// findWork takes what the run has changed, and what has been committed since it began, which it may have changed back.
+func (c *committer) findWork() error {
+	now, err := c.Snapshot()
+	if err != nil {
+		return err
+	}
+	start, err := c.treeOf(c.request.Base.Commit)
+	if err != nil {
+		return err
+	}
+	changed, changedErr := c.Changes(c.request.Base.Tree, now.Tree)
+	committed, err := c.Changes(start, c.parent)
+	isTheirs := func(change Change) bool { return c.record.Dirty.covers(change.Path) }
+	c.work = pathSet{}
+	c.work.add(Paths(slices.Concat(changed, without(committed, isTheirs)))...)
+	for name := range c.work {
+		if c.record.Ignored.covers(name) || c.IsLeftOut(name) {
+			delete(c.work, name)
+		}
+	}
+	return cmp.Or(changedErr, err)
+}
+
+// stageable returns the paths to give to Git, and those among them that it has been told not to look at.
+// A submodule stands for the files in it. The files of any other nested repository cannot be staged.
+func (c *committer) stageable() (names, marked []string, err error) {
+	entries, err := readIndex(c.staging)
+	if err != nil {
+		return nil, nil, err
+	}
+	inHead, chosen := byPath(entries), pathSet{}
+	var untracked []string
+	for name := range c.work {
+		switch nested := c.nestedAbove(name); {
+		case nested == "" && inHead[name] == nil:
+			untracked = append(untracked, name)
+			chosen.add(name)
+		case nested == "" || inHead[name] != nil:
+			chosen.add(name)
+		case c.isSubmodule(nested):
+			chosen.add(nested)
+		}
+	}
+	// A file can have been in a checkpoint before a new rule ignored it. Git fails if it finds none.
+	var ignored strings.Builder
+	if err := c.staging.stream(terminated(untracked), &ignored, "check-ignore", "-z", "--stdin", "--no-index"); fault.Is(err) {
+		return nil, nil, err
+	}
+	for _, name := range fields(ignored.String()) {
+		delete(chosen, name)
+	}
+	for _, name := range chosen.sorted() {
+		if _, err := c.lstat(name); err != nil || inHead[name] != nil && inHead[name][0].isMarked() {
+			marked = append(marked, name)
+			if err != nil {
+				continue
+			}
+		}
+		names = append(names, name)
+	}
+	return names, marked, nil
+}
+
+// nestedAbove returns the outermost repository inside the checkout that holds a path, or "".
+func (c *committer) nestedAbove(name string) string {
+	for i, r := range name {
+		if r == '/' && isCheckout(filepath.Join(c.Top, name[:i])) {
+			return name[:i]
+		}
+	}
+	return ""
+}
+
+func (c *committer) isSubmodule(dir string) bool {
+	listed, _ := c.repo.output("", "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	return strings.Contains(listed, "\n"+dir+"\x00")
+}
+
+// checkAllIsCarried names the work that the commit would lack, and the user's own changes that it would take.
+func (c *committer) checkAllIsCarried(ctx context.Context) error {
+	status, err := c.git(ctx, nil, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=none")
+	if err != nil {
+		return err
+	}
+	holdsWork := pathSet{}
+	for name := range c.work {
+		holdsWork.add(c.nestedAbove(name))
+	}
+	var problems []error
+	var large, theirs []string
+	for _, line := range status {
+		isStaged, remains, name := !strings.Contains(" ?", line[:1]), line[1] != ' ', strings.TrimSuffix(line[3:], "/")
+		switch {
+		case c.record.Ignored.covers(name):
+		case holdsWork[name] && !c.isSubmodule(name):
+			problems = append(problems, fmt.Errorf("%s is a Git repository of its own, so a commit would not carry its files; "+
+				"remove %[1]s/.git, or make it a submodule", name))
+		case holdsWork[name] && (remains || c.hasUnpushedHead(name)):
+			problems = append(problems, fmt.Errorf("the submodule %s has changes that a commit would not carry; "+
+				"commit and push them there, or take them back", name))
+		case isStaged && !c.record.Own && (c.record.Dirty.covers(name) || c.record.Mixed[name]):
+			theirs = append(theirs, name)
+		case remains && c.IsLeftOut(name) && !c.record.Dirty.covers(name):
+			large = append(large, cmp.Or(c.record.Omitted.cover(name), name))
+		}
+	}
+	if len(large) > 0 {
+		problems = append(problems, fmt.Errorf("a commit would not carry what is too large for a checkpoint, or cannot be read: "+
+			"%s; have Git ignore it, remove it, or commit it yourself", words.Some(slices.Compact(large))))
+	}
+	if len(theirs) > 0 {
+		problems = append(problems, fmt.Errorf("a commit would also take uncommitted changes of yours in %s; "+
+			"commit those files yourself, or run the workflow in a worktree", words.Some(theirs)))
+	}
+	return errors.Join(problems...)
+}
+
+// hasUnpushedHead is true of a submodule at a commit that nobody else could fetch.
+func (c *committer) hasUnpushedHead(dir string) bool {
+	loose, err := repository{dir: filepath.Join(c.Top, dir)}.git("rev-list", "--max-count=1", "HEAD", "--not",
+		"--remotes", "--tags")
+	return err != nil || loose != ""
+}
+
+// commit runs git commit, and with it the hooks. Those can change what is committed, so that is checked again.
+func (c *committer) commit(ctx context.Context, tree string) error {
+	if err := c.checkContent(tree); err != nil {
+		return err
+	}
+	trace := filepath.Join(c.dir, "commit-trace")
+	os.Remove(trace)
+	defer os.Remove(trace)
+	program := c.program("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	program.Stdin, program.Env = strings.NewReader(c.request.Message), append(program.Env, "GIT_TRACE2_EVENT="+trace)
+	exit, runErr := c.request.Pool.Run(ctx, program)
+
+	var made Snapshot
+	var err error
+	if made.Branch, made.Commit, err = c.Head(); err != nil {
+		return err
+	}
+	if made.Commit != c.head.Commit {
+		if made.Tree, err = c.treeOf(made.Commit); err == nil && made.Tree != tree {
+			err = c.checkContent(made.Tree)
+		}
+		if err != nil {
+			return errors.Join(err, c.RestoreHead(made, c.head))
+		}
+	}
+	if runErr != nil || exit.Code == 0 {
+		return runErr
+	}
+	return whyNoCommit(trace, exit.Code)
+}
+
+// checkContent refuses a tree that adds a copied or ignored file, or a known secret.
+func (c *committer) checkContent(tree string) error {
+	changes, err := c.Changes(c.parent, tree)
+	if err != nil {
+		return err
+	}
+	if names := Paths(without(changes, func(change Change) bool { return !c.record.Ignored.covers(change.Path) })); len(names) > 0 {
+		return fmt.Errorf("a hook has added files that must never be committed: %s; have Git ignore them again", words.Some(names))
+	}
+	patch, writer := io.Pipe()
+	defer patch.Close()
+	go func() {
+		writer.CloseWithError(c.shadow.stream("", writer, "diff-tree", "-r", "--patch", "--text", "--unified=0",
+			"--no-prefix", c.parent, tree))
+	}()
+	lines, file, inHeader, public := bufio.NewReader(patch), "", false, map[string]bool{}
+	for {
+		line, err := lines.ReadString('\n')
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "@@"):
+			inHeader = line[0] == 'd'
+		case inHeader && strings.HasPrefix(line, "+++ "):
+			file = strings.TrimSpace(line[len("+++ "):])
+		case line[0] == '+':
+			for name, secret := range c.request.Secrets(line) {
+				if public[secret] = public[secret] || c.holds(secret); !public[secret] {
+					return fmt.Errorf("%s holds the value of %s, which must never be committed; take it out", file, name)
+				}
+			}
+		}
+	}
+}
+
+// holds says whether HEAD has a text already. A value that the repository publishes, such as a key for tests, is no secret.
+func (c *committer) holds(text string) bool {
+	_, err := c.shadow.feed(text, "grep", "--quiet", "--fixed-strings", "-f", "-", c.parent)
+	return err == nil
+}
+
+// updateUserIndex gives the committed files their entries from HEAD, or they would look as if they were changed back.
+func (c *committer) updateUserIndex() error {
+	if c.record.Own {
+		_, err := c.repo.git("read-tree", "--reset", "-i", "HEAD")
+		return err
+	}
+	_, head, err := c.Head()
+	if err != nil || head == "" {
+		return err
+	}
+	listed, err := c.repo.output("", "diff-index", "--cached", "-z", "--name-only", "--no-renames", head)
+	if err != nil {
+		return err
+	}
+	byHooks, err := c.Changes(c.parent, head)
+	if err != nil {
+		return err
+	}
+	c.work.add(Paths(byHooks)...)
+	names := slices.DeleteFunc(fields(listed), func(name string) bool { return !c.work[name] })
+	if len(names) > 0 {
+		_, err = c.repo.feed(terminated(names), "--literal-pathspecs", "reset", "--quiet", "--pathspec-file-nul",
+			"--pathspec-from-file=-")
+	}
+	return err
+}

@@ -1,0 +1,147 @@
+package work
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// Restore takes the checkout from the snapshot now, which must be the latest, to
+// another. HEAD and the index are restored too if both are whole snapshots.
+func (t *Tracker) Restore(now, to Snapshot) error {
+	changes, err := t.Changes(to.Tree, now.Tree)
+	if err != nil {
+		return err
+	}
+	if err := t.Revert(changes); err != nil || now.Index == "" || to.Index == "" {
+		return err
+	}
+	for name := range t.record.EmptyDirs {
+		_ = os.MkdirAll(filepath.Join(t.Top, name), 0o777) // a file may have taken its place since
+	}
+	if err := t.restoreIndex(now.Index, to.Index); err != nil {
+		return err
+	}
+	return t.RestoreHead(now, to)
+}
+
+// RestoreHead puts HEAD and its branch back, and leaves the files and the index as they are.
+func (t *Tracker) RestoreHead(now, to Snapshot) (err error) {
+	const why = "flow: put back"
+	switch {
+	case now.Branch == to.Branch && now.Commit == to.Commit:
+		return nil
+	case to.Branch == "":
+		_, err = t.repo.git("update-ref", "-m", why, "--no-deref", "HEAD", to.Commit)
+		return err
+	case to.Commit == "":
+		_, err = t.repo.git("update-ref", "-d", to.Branch)
+	default:
+		_, err = t.repo.git("update-ref", "-m", why, to.Branch, to.Commit)
+	}
+	if err == nil && now.Branch != to.Branch {
+		_, err = t.repo.git("symbolic-ref", "HEAD", to.Branch)
+	}
+	return err
+}
+
+// Revert gives each changed file its old content, or removes it if it is new.
+// The new side of the changes must be the latest snapshot.
+func (t *Tracker) Revert(changes []Change) error {
+	var written []Change
+	modes := map[string]fs.FileMode{}
+	for _, c := range changes {
+		t.makeWritable(path.Dir(c.Path))
+		if c.Created() {
+			if err := t.remove(c.Path); err != nil {
+				return err
+			}
+			continue
+		}
+		written = append(written, Change{Path: c.Path, New: c.Old})
+		if info, err := t.lstat(c.Path); err == nil && c.Old.Mode == c.New.Mode && info.Mode().IsRegular() {
+			modes[c.Path] = info.Mode().Perm()
+		}
+		for mode, names := range t.record.Modes {
+			if isExecutable := mode&0o100 != 0; names[c.Path] && isExecutable == (c.Old.Mode == "100755") && c.Old.Mode != "120000" {
+				modes[c.Path] = mode
+			}
+		}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	scratch := t.scratchIndex()
+	if err := t.setEntries(scratch, written); err != nil {
+		return err
+	}
+	_, err := scratch.git("checkout-index", "--all", "--force")
+	for name, mode := range modes {
+		err = cmp.Or(err, os.Chmod(filepath.Join(t.Top, name), mode))
+	}
+	// The next snapshot must take these back in, even if a rule now ignores them.
+	t.lost.add(Paths(written)...)
+	t.tree = ""
+	return err
+}
+
+// scratchIndex returns the tracker's repository with an empty index.
+func (t *Tracker) scratchIndex() repository {
+	path := filepath.Join(t.dir, "scratch-index")
+	os.Remove(path)
+	os.Remove(path + ".lock")
+	return t.shadow.with("GIT_INDEX_FILE=" + path)
+}
+
+// makeWritable opens a folder that an agent has made read-only.
+func (t *Tracker) makeWritable(dir string) {
+	if info, err := t.lstat(dir); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
+		_ = os.Chmod(filepath.Join(t.Top, dir), info.Mode()|0o700) // if that fails, so does the write, with its reason
+	}
+}
+
+// remove also takes the folders that it leaves empty, as Git does.
+func (t *Tracker) remove(name string) error {
+	if err := os.Remove(filepath.Join(t.Top, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for dir := path.Dir(name); dir != "." && !t.record.EmptyDirs[dir]; dir = path.Dir(dir) {
+		if os.Remove(filepath.Join(t.Top, dir)) != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// withEntries returns a tree that is another with the New entry of each change.
+func (t *Tracker) withEntries(tree string, changes []Change) (string, error) {
+	if len(changes) == 0 {
+		return tree, nil
+	}
+	scratch := t.scratchIndex()
+	if _, err := scratch.git("read-tree", tree); err != nil {
+		return "", err
+	}
+	if err := t.setEntries(scratch, changes); err != nil {
+		return "", err
+	}
+	made, err := scratch.git("write-tree")
+	if err != nil {
+		return "", err
+	}
+	return made, t.pin(made)
+}
+
+// IsLeftOut says whether the latest snapshot lacks a file that exists.
+func (t *Tracker) IsLeftOut(name string) bool {
+	return t.leftOut[name] || t.record.Omitted.covers(name)
+}
+
+// without returns the changes that drop does not pick.
+func without(changes []Change, drop func(Change) bool) []Change {
+	return slices.DeleteFunc(slices.Clone(changes), drop)
+}
