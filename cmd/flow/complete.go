@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/internal/runview"
 )
 
 // addCompletions teaches the shell each command's arguments, going by its usage line.
@@ -39,7 +40,7 @@ func (a *app) completeRun(_ *cobra.Command, args []string, begun string) ([]stri
 	}
 	for _, run := range runs {
 		if strings.HasPrefix(run.ID, begun) {
-			offers = append(offers, view.Offer(run.ID, run.Workflow+", "+string(run.Status)))
+			offers = append(offers, view.Offer(run.ID, run.Workflow+", "+runview.StandingOf(run).Text))
 		}
 	}
 	return offers, directive

@@ -42,3 +42,12 @@ func (a *app) diffCommand() *cobra.Command {
 	})
 	return cmd
 }
+
+// writePatch writes all that a run has changed.
+func (a *app) writePatch(id string, patch io.Writer) error {
+	history, err := host.OpenHistory(a.runsDir)
+	if err == nil {
+		_, err = history.Diff(id, host.DiffOptions{}, patch)
+	}
+	return err
+}

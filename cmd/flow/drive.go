@@ -23,7 +23,9 @@ func (a *app) drive(flags *cli.LaunchFlags, launch func(context.Context, host.Op
 	progress := a.out.Progress()
 	defer progress.Close()
 	if options.OnEvent = progress.Show; progress.CanAsk() {
-		options.Ask = progress.Ask
+		options.Ask = func(ctx context.Context, question host.Question) *event.Verdict {
+			return progress.Ask(ctx, question, a.writePatch)
+		}
 	}
 
 	var running atomic.Pointer[host.Run]

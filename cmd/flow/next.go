@@ -54,10 +54,7 @@ func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
 
 // report adds to a summary the commands that go on from there.
 func (a *app) report(s event.Summary) view.Report {
-	report := view.Report{Summary: s, Next: cli.WaysOn(s, a.command)}
-	if s.Status == event.Running {
-		report.Next = a.whileRunning(s.ID)
-	}
+	report := view.Report{Summary: s, Next: a.next(s)}
 	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
 		follower := runview.Follower{History: history, ID: s.ID}
 		if run, _, err := follower.Update(); err == nil { // a run whose journal cannot be read says so in its error
@@ -65,6 +62,25 @@ func (a *app) report(s event.Summary) view.Report {
 		}
 	}
 	return report
+}
+
+func (a *app) next(s event.Summary) []string {
+	switch {
+	case s.Status == event.Running:
+		return a.whileRunning(s.ID)
+	case s.Undone:
+		return []string{a.command("undo", s.ID, "--redo")}
+	}
+	commands := cli.WaysOn(s, a.command)
+	offersUndo := s.Undoable && (s.Status == event.Failed || s.Status == event.Crashed)
+	// A crash leaves no summary of the changes.
+	if s.Changes != nil && s.Changes.Count > 0 || s.Changes == nil && offersUndo {
+		commands = append(commands, a.command("diff", s.ID))
+	}
+	if offersUndo {
+		commands = append(commands, a.command("undo", s.ID))
+	}
+	return commands
 }
 
 // whileRunning returns the commands for a run that another process has.

@@ -40,6 +40,19 @@ func (r *soakRun) checkResult(run event.Summary) {
 	}
 }
 
+// checkWork wants one commit with the agents' files, and no trace of what was protected or discarded.
+func (r *soakRun) checkWork(run event.Summary) {
+	const want = "Paint the wall\nbase\nA\ttrace\nA\twall.swatch\nbase"
+	const script = `cd "$1"; git log --format=%s; git diff --name-status HEAD~; git status --porcelain; cat committed`
+	if output, err := r.command("sh", "-ec", script, "sh", run.Dir).CombinedOutput(); err != nil || string(output) != want {
+		r.Errorf("the worktree has\n%s\nwant\n%s\n%v", output, want, err)
+	}
+	output, err := r.command("flow", "diff", run.ID, "--stat").CombinedOutput()
+	if err != nil || !regexp.MustCompile(`^2 files changed.*\n  A trace .*\n  A wall.swatch .*\n$`).Match(output) {
+		r.Errorf("flow diff: %v\n%s", err, output)
+	}
+}
+
 // checkEffects compares the journal with what the programs and the agent did.
 func (r *soakRun) checkEffects(run event.Summary) {
 	programs := map[string]int{ // and their visits
@@ -48,6 +61,7 @@ func (r *soakRun) checkEffects(run event.Summary) {
 	}
 	want := map[string]int{
 		"tree": 1, "write": 2, "person": 1, "both": 1, "parts": 1, "parts[0]": 1, "parts[1]": 1, "paint": 1, "look": 1,
+		"save": 1,
 	}
 	maps.Copy(want, programs)
 
@@ -182,6 +196,7 @@ func (r *soakRun) checkFolders(run event.Summary, cutShort bool) {
 		`calls/\d+\.json|logs/\d+-[\w.-]+\.log|values/\w+\.(txt|json)`,
 		`workflow/(soak\.hcl|part\.hcl|note\.sh)`,
 		`worktrees/(\.tree\.json|tree/(\.git|committed|w\.hcl|trace|wall\.swatch))`,
+		`checkpoints/(lease|[0-9a-f]{16}/.*)`,
 		`previews/(swatch/.*|\.flow/(cache|latest)/.*)`,
 	}, "|") + `)$`)
 	err := fs.WalkDir(os.DirFS(filepath.Dir(run.Folder)), ".", func(path string, entry fs.DirEntry, err error) error {

@@ -154,6 +154,7 @@ func (r *soakRun) finish() {
 	}
 	r.checkResult(run)
 	r.checkEffects(run)
+	r.checkWork(run)
 	r.checkNothingLives(code == 128+int(syscall.SIGKILL))
 	r.pruneFalseStarts(run)
 	r.checkFolders(run, code != int(cli.OK))

@@ -7,23 +7,32 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"github.com/rivo/uniseg"
+
+	"github.com/flow/flow/internal/testing/flowtest"
 )
 
 // onTerminal returns all that flow writes to a terminal of 40 columns, and its exit code.
 // The dialogue is by turns what to wait for and what to type.
 func onTerminal(t *testing.T, env, dialogue []string, args ...string) (string, int) {
 	t.Helper()
+	return onTerminalIn(t, t.TempDir(), env, dialogue, args...)
+}
+
+func onTerminalIn(t *testing.T, dir string, env, dialogue []string, args ...string) (string, int) {
+	t.Helper()
 	cmd := exec.Command("flow", args...)
-	cmd.Dir = t.TempDir()
+	cmd.Dir = dir
 	cmd.Env = append([]string{"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "TERM=xterm"}, env...)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 40})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer terminal.Close()
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop() // so that a test shows where it hung
 	var screen string
 	for buffer, seen := make([]byte, 4<<10), 0; ; {
 		n, err := terminal.Read(buffer)
@@ -96,5 +105,60 @@ gate "person" {
 		if code != test.code || !strings.Contains(screen, "Is draft 1 good?") || !strings.Contains(screen, test.want) {
 			t.Errorf("%s: exit code %d\n%s", name, code, screen)
 		}
+	}
+}
+
+func TestAQuestionPagesTheDiff(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "ask.hcl")
+	err := os.WriteFile(path, []byte(`workflow "ask" {}
+code "draft" { script = "printf '\\tone\\r\\n\\033[31m\\033[2Jtwo\\n' > a.txt; seq 99 > b.txt" }
+gate "person" { ask = "Good?" }`), 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const question = "[d]iff, [l]ater:"
+	const patch = "\x1b[32m+\tone\\r\x1b[0m\r\n\x1b[32m+\\x1b[31m\\x1b[2Jtwo\x1b[0m\r\n"
+	const lingering = `sleep 600 & echo "child $!."; `
+	for name, test := range map[string]struct {
+		pager string
+		keys  []string
+		code  int
+		want  string
+	}{
+		"less":             {"", []string{"two", "q", question, "y\n"}, 0, `one\r`},
+		"the user's pager": {lingering + "cat", []string{question, "y\n"}, 0, patch},
+		"a missing pager":  {"no-such-pager", []string{question, "y\n"}, 0, patch},
+		"Ctrl-C":           {lingering + "sh -c 'echo ready; exec sleep 600'", []string{"ready", "\x03", question, "y\n"}, 0, ""},
+		"Ctrl-Z":           {"echo ready; sleep 1", []string{"ready", "\x1a", question, "y\n"}, 0, ""},
+		"Ctrl-C after it":  {"cat", []string{question, "\x03"}, 130, patch},
+		"flow is ended":    {lingering + "kill $PPID; sleep 600", nil, 143, "flow resume"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := exec.LookPath("less"); err != nil && test.pager == "" {
+				t.Skip("less is not installed")
+			}
+			dir, env := t.TempDir(), []string{"PAGER=" + test.pager, "FLOW_RUNS_DIR=" + t.TempDir()}
+			if err := exec.Command("git", "init", "-q", dir).Run(); err != nil {
+				t.Fatal(err)
+			}
+			screen, code := onTerminalIn(t, dir, env, append([]string{question, "d\n"}, test.keys...), "run", path)
+			before, _, _ := strings.Cut(screen, question)
+			if code != test.code || !strings.Contains(before, "2 files changed") || !strings.Contains(screen, test.want) {
+				t.Errorf("exit code %d\n%q", code, screen)
+			}
+			if child := regexp.MustCompile(`child (\d+)\.`).FindStringSubmatch(screen); child != nil {
+				ended := func() bool {
+					state, _ := exec.Command("ps", "-o", "stat=", "-p", child[1]).Output()
+					return len(state) == 0 || state[0] == 'Z'
+				}
+				if !flowtest.Eventually(ended) {
+					t.Error("the pager has left a process behind")
+				}
+			}
+			if screen, _ := onTerminalIn(t, dir, env, nil, "diff", "last"); !strings.Contains(screen, patch) {
+				t.Errorf("flow diff shows %q", screen)
+			}
+		})
 	}
 }

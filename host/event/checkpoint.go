@@ -91,9 +91,14 @@ type Revert struct {
 	Count     int      `json:"count"`
 	Paths     []string `json:"paths"` // the first hundred, from the stage's directory
 	Tree      string   `json:"tree"`  // has the files as the stage left them
+	// Breach counts, from 1, the agent's answers that were dropped for this. It is zero if there was none to drop.
+	Breach int `json:"breach,omitempty"`
 	// AfterCrash says that the run had crashed while the stage was at work.
 	AfterCrash bool `json:"after_crash,omitempty"`
 }
+
+// MaxBreaches is how often an agent that has changed protected files is told so, and asked again.
+const MaxBreaches = 2
 
 // An Undo is on disk before flow undo changes any file. The run's status stays as it is.
 type Undo struct {

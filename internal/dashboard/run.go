@@ -85,10 +85,11 @@ func (r *run) trace() graph.Trace {
 	return trace
 }
 
-// A row of the timeline is an attempt, or else only a Resumption.
+// A row of the timeline is an attempt, or else only a Resumption or a Note.
 type row struct {
 	*runview.Attempt
 	Resumption *runview.Resumption
+	Note       *runview.Note
 	Run        *run
 	State      runview.State
 	Lasted     time.Duration // so far
@@ -103,7 +104,7 @@ type row struct {
 func (r *run) newRow(entry runview.Entry, request *http.Request) row {
 	a := entry.Attempt
 	if a == nil {
-		return row{Resumption: entry.Resumption}
+		return row{Resumption: entry.Resumption, Note: entry.Note}
 	}
 	view := row{Attempt: a, Run: r, State: a.State(r.Status), Lasted: a.Elapsed(), Log: a.Log(r.Folder)}
 	if a.Open() {

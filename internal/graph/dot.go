@@ -40,7 +40,7 @@ func (n *node) dotNode() string {
 	switch n.kind {
 	case "":
 		return dotString(n.name) + " [shape=oval]"
-	case config.GateStage:
+	case config.GateStage, config.CommitStage:
 		shape = ", shape=hexagon"
 	case config.SubflowStage:
 		shape = ", peripheries=2"

@@ -48,7 +48,7 @@ func (n *node) mermaidShape() string {
 	switch n.kind {
 	case "":
 		return `(["` + n.name + `"])`
-	case config.GateStage:
+	case config.GateStage, config.CommitStage:
 		return "{{" + label + "}}"
 	case config.SubflowStage:
 		return "[[" + label + "]]"

@@ -28,6 +28,10 @@ type Attempt struct {
 	QuestionSeq int64
 	Verdict     *event.Verdict
 
+	// Changes are those of its visit so far. At a question they are the whole run's. They are nil if unknown.
+	Changes *event.Changes
+	Notes   []Note
+
 	Items      int // the size of its for_each
 	InnerEnded int // how many of the attempts in it are over
 

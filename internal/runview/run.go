@@ -31,17 +31,19 @@ type Run struct {
 	Asking   *Attempt                 // the gate that waits for a person, or nil
 	Verdicts map[int64]*event.Verdict // by the number of the question's event
 	Exits    map[Exit]int             // how often the run's own workflow has gone each way
+	Noted    *Note                    // what the latest event has given to note, or nil
 
 	// These two are empty without [WholeHistory].
 	Calls    map[int]*Call         // by number
 	Previews map[string][]*Attempt // those that made a bundle, by their stage's path
 
-	retention   Retention
-	root        *Attempt            // stands for the run, and holds the attempts at its own stages
-	open        map[string]*Attempt // by path
-	resumptions []Resumption
-	clock       time.Duration // the run's elapsed time, which stands still while it is stopped or waits
-	updated     time.Time
+	retention  Retention
+	root       *Attempt            // stands for the run, and holds the attempts at its own stages
+	open       map[string]*Attempt // by path
+	interludes []Entry             // the resumptions and the run's own notes
+	checkouts  checkouts
+	clock      time.Duration // the run's elapsed time, which stands still while it is stopped or waits
+	updated    time.Time
 }
 
 // An Exit is a way out of a stage.
@@ -63,6 +65,7 @@ func New(retention Retention) *Run {
 		Verdicts: map[int64]*event.Verdict{}, Exits: map[Exit]int{},
 		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{},
 		retention: retention, root: &Attempt{Visit: &Visit{}, Depth: -1}, open: map[string]*Attempt{},
+		checkouts: newCheckouts(),
 	}
 }
 
@@ -71,7 +74,7 @@ func (r *Run) Apply(e event.Event) *Attempt {
 	if !e.FollowsRest() && r.Asking == nil {
 		r.clock += max(0, e.Time.Sub(r.updated)) // clocks get set back
 	}
-	r.Seq, r.updated = e.Seq, e.Time
+	r.Seq, r.updated, r.Noted = e.Seq, e.Time, nil
 
 	attempt := r.open[e.Stage]
 	switch body := e.Body.(type) {
@@ -83,6 +86,12 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		if attempt == nil { // otherwise it goes on after a wait
 			attempt = r.start(e, body)
 		}
+	case *event.Checkpoint:
+		r.checkpoint(attempt, e, body)
+	case *event.Revert:
+		r.note(attempt, e, revertNote(e.Stage, body))
+	case *event.Undo:
+		r.note(nil, e, undoNote(body))
 	default:
 		if attempt != nil {
 			r.applyTo(attempt, e)
@@ -102,7 +111,7 @@ func (r *Run) launch(e event.Event, launch *event.Launch) {
 		r.abandonInside(r.root)
 	}
 	if resume.Reason == event.ToResume {
-		r.resumptions = append(r.resumptions, Resumption{resume, e.Seq, e.Time})
+		r.interludes = append(r.interludes, Entry{Resumption: &Resumption{resume, e.Seq, e.Time}})
 	}
 }
 
@@ -129,6 +138,7 @@ func (r *Run) applyTo(a *Attempt, e event.Event) {
 		r.close(a)
 	case *event.Question:
 		a.Question, a.QuestionSeq, r.Asking = body, e.Seq, a
+		a.Changes = r.checkouts.changes[r.checkouts.current]
 	case *event.Verdict:
 		a.Verdict, r.Verdicts[body.Question], r.Asking = body, body, nil
 	case *event.CallStart:
@@ -149,6 +159,9 @@ func (r *Run) end(a *Attempt, end *event.StageEnd) {
 	r.close(a)
 	if end.Treatment == event.SentBack {
 		a.Outer.nextCorrection = end.Edge
+	}
+	if a.Outer == r.root && end.MoveTo != "" {
+		r.checkouts.moveTo(end.MoveTo)
 	}
 	pastBound := end.Treatment == event.Fatal && end.Edge != nil && (end.Edge.Max > 0 || end.Edge.Exhausted)
 	if a.Outer == r.root && !pastBound {
@@ -202,31 +215,42 @@ func (r *Run) Attempts() []*Attempt { return r.root.Inner }
 // Visits returns the latest visit to each of the run's own stages.
 func (r *Run) Visits() []*Visit { return r.root.Visit.Inner }
 
-// An Entry of a timeline is either an attempt or a resumption.
+// An Entry of a timeline is an attempt, a resumption, or a note that belongs to no attempt.
 type Entry struct {
 	Attempt    *Attempt
 	Resumption *Resumption
+	Note       *Note
 }
 
-// Timeline returns the attempts and resumptions in the order of their
+func (e Entry) seq() int64 {
+	switch {
+	case e.Attempt != nil:
+		return e.Attempt.Seq
+	case e.Resumption != nil:
+		return e.Resumption.Seq
+	}
+	return e.Note.Seq
+}
+
+// Timeline returns the entries in the order of their
 // starts, except that each attempt is followed by those inside it.
 func (r *Run) Timeline() []Entry {
-	entries := make([]Entry, 0, len(r.root.Inner)+len(r.resumptions))
-	due := r.resumptions
-	resumeBefore := func(seq int64) {
-		for ; len(due) > 0 && due[0].Seq < seq; due = due[1:] {
-			entries = append(entries, Entry{Resumption: &due[0]})
+	entries := make([]Entry, 0, len(r.root.Inner)+len(r.interludes))
+	due := r.interludes
+	catchUp := func(seq int64) {
+		for ; len(due) > 0 && due[0].seq() < seq; due = due[1:] {
+			entries = append(entries, due[0])
 		}
 	}
 	var add func([]*Attempt)
 	add = func(attempts []*Attempt) {
 		for _, a := range attempts {
-			resumeBefore(a.Seq)
+			catchUp(a.Seq)
 			entries = append(entries, Entry{Attempt: a})
 			add(a.Inner)
 		}
 	}
 	add(r.root.Inner)
-	resumeBefore(r.Seq + 1)
+	catchUp(r.Seq + 1)
 	return entries
 }

@@ -22,5 +22,8 @@ func StandingOf(s event.Summary) Standing {
 	if standing.Flawed = s.Status == event.Succeeded && s.AllowedFailureCount > 0; standing.Flawed {
 		standing.Text += " with " + words.Plural(s.AllowedFailureCount, "allowed failure")
 	}
+	if s.Undone {
+		standing.Text += ", undone"
+	}
 	return standing
 }

@@ -21,8 +21,13 @@ func Clean(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colourCodes().ReplaceAllString(text, "")
 	}
+	return Spell(strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// Spell spells out every control character but newline and tab, and drops nothing.
+func Spell(text string) string {
 	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+	for _, r := range text {
 		if IsControl(r) && r != '\n' && r != '\t' {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
@@ -129,10 +134,14 @@ func Size(bytes int64) string {
 }
 
 // Some names a few things for a message, and counts the rest.
-func Some(names []string) string {
+func Some(names []string) string { return SomeOf(names, len(names)) }
+
+// SomeOf is [Some] for a list that has only the first of count names.
+func SomeOf(names []string, count int) string {
 	const most = 20
-	if len(names) <= most {
+	names = names[:min(len(names), most)]
+	if len(names) == count {
 		return strings.Join(names, ", ")
 	}
-	return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+	return strings.Join(names, ", ") + " and " + strconv.Itoa(count-len(names)) + " more"
 }

@@ -2,9 +2,12 @@ package view
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,17 +22,28 @@ import (
 // CanAsk says whether there is a terminal to ask on.
 func (p *Progress) CanAsk() bool { return isTerminal(p.out.File) }
 
-// Ask puts a question to the person at the terminal. It returns nil if there is
-// none, or they put it off.
-func (p *Progress) Ask(ctx context.Context, question host.Question) *event.Verdict {
+// A Differ writes the changes of the run with this id as a patch.
+type Differ func(id string, patch io.Writer) error
+
+// Ask puts a question to the person at the terminal, who may first look at the
+// run's changes. It returns nil if there is nobody, or they put it off.
+func (p *Progress) Ask(ctx context.Context, question host.Question, diff Differ) *event.Verdict {
 	if !inForeground(os.Stdin) {
 		return nil
 	}
 	dropTyped() // it is no answer to this question
-	p.setAsking(true, questionLines(question.Text, question.Images, p.out.width()))
+	id, changes, hasDiff := p.work()
+	lines, choices := questionLines(question.Text, question.Images, p.out.width()), "[y]es, [n]o, [l]ater:"
+	if hasDiff {
+		choices = "[y]es, [n]o, [d]iff, [l]ater:"
+	}
+	if files := changedFileLines(changes, "  ", filesOfRun, p.out.width()); files != nil {
+		lines = slices.Concat([]line{nil}, files, lines)
+	}
+	p.setAsking(true, lines)
 	defer p.setAsking(false, nil)
 	for {
-		choice, ok := p.prompt(ctx, "Approve? [y]es, [n]o, [l]ater:")
+		choice, ok := p.prompt(ctx, "Approve? "+choices)
 		switch strings.ToLower(choice) {
 		case "y", "yes":
 			return &event.Verdict{Approved: true}
@@ -38,12 +52,41 @@ func (p *Progress) Ask(ctx context.Context, question host.Question) *event.Verdi
 				return &event.Verdict{Feedback: feedback}
 			}
 			return nil
+		case "d", "diff":
+			if hasDiff {
+				p.pageDiff(ctx, id, diff)
+				_ = p.out.print(questionLines(question.Text, question.Images, p.out.width())...)
+			}
 		case "l", "later":
 			return nil
 		}
 		if !ok {
 			return nil
 		}
+	}
+}
+
+// work returns the run's id, its changes at the open question if they are known, and whether there may be any.
+func (p *Progress) work() (id string, changes *event.Changes, hasDiff bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	run := p.story.run
+	if run.Asking != nil {
+		changes = run.Asking.Changes
+	}
+	return run.Launch.ID, changes, run.HasCheckpoints() && (changes == nil || changes.Count > 0)
+}
+
+func (p *Progress) pageDiff(ctx context.Context, id string, diff Differ) {
+	defer dropTyped() // keys that were meant for the pager are no answer
+	var patch strings.Builder
+	if err := diff(id, &patch); err != nil {
+		_ = p.out.print(notice("the diff cannot be shown: "+err.Error(), p.out.width())...)
+		return
+	}
+	text := cmp.Or(readablePatch(patch.String(), p.out.fancy), "no file has changed\n")
+	if err := page(ctx, p.out.File, text); err != nil {
+		_, _ = p.out.WriteString(text)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 	"github.com/flow/flow/internal/words"
 )
 
@@ -32,7 +33,7 @@ func (o *Output) Diff(stat bool, compare func(patch io.Writer) (host.Diff, error
 	case stat:
 		err = o.stdout.print(changedFileLines(&diff.Changes, "", len(diff.Changes.Files), o.stdout.width())...)
 	default:
-		err = o.stdout.print(patchLines(patch.String())...)
+		_, err = o.stdout.WriteString(readablePatch(patch.String(), o.stdout.fancy))
 	}
 	if diff.Changes.Count == 0 {
 		o.Note("no file has changed")
@@ -46,8 +47,10 @@ func (o *Output) Diff(stat bool, compare func(patch io.Writer) (host.Diff, error
 	return diff, err
 }
 
-// patchLines colours a patch.
-func patchLines(patch string) (lines []line) {
+// readablePatch is a patch for a terminal. It keeps its tabs, and spells
+// out every other control character, since each is a part of the change.
+func readablePatch(patch string, coloured bool) string {
+	var out strings.Builder
 	inHeader := false
 	for text := range strings.Lines(patch) {
 		st := plain
@@ -61,35 +64,68 @@ func patchLines(patch string) (lines []line) {
 		case text[0] == '-':
 			st = red
 		}
-		lines = append(lines, line{{strings.TrimSuffix(text, "\n"), st}})
+		out.WriteString(st.paint(words.Spell(strings.TrimSuffix(text, "\n")), coloured) + "\n")
 	}
-	return lines
+	return out.String()
 }
 
 var changeMarks = map[event.ChangeKind]span{
 	event.Created: {"A ", green}, event.Modified: {"M ", yellow}, event.Deleted: {"D ", red},
 }
 
+// How many changed files are listed after a stage, and for the whole run.
+const filesOfStage, filesOfRun = 5, 10
+
 // changedFileLines sums changes up, and lists at most this many of their files.
 func changedFileLines(changes *event.Changes, indent string, most, width int) []line {
 	if changes == nil || changes.Count == 0 {
 		return nil
 	}
-	counts := func(added, removed int) string {
+	counts := func(added, removed int) span {
 		if added+removed == 0 {
-			return ""
+			return span{}
 		}
-		return fmt.Sprintf("  +%d -%d", added, removed)
+		return span{fmt.Sprintf("  +%d -%d", added, removed), faint}
 	}
-	lines := []line{{{indent + words.Plural(changes.Count, "file") + " changed", plain}, {counts(changes.Added, changes.Removed), faint}}}
+	total := span{indent + words.Plural(changes.Count, "file") + " changed", plain}
+	lines := []line{line{total, counts(changes.Added, changes.Removed)}.cut(width)}
 	shown := changes.Files[:min(most, len(changes.Files))]
 	for _, file := range shown {
-		lines = append(lines, line{
-			{indent + "  ", plain}, changeMarks[file.Kind], {file.Path, plain}, {counts(file.Added, file.Removed), faint},
-		}.cut(width))
+		row := line{{indent + "  ", plain}, changeMarks[file.Kind], {file.Path, plain}, counts(file.Added, file.Removed)}
+		// A path says most at its end, so it loses its folders first.
+		for rest, more := file.Path, true; more && row.width() > width; {
+			if _, rest, more = strings.Cut(rest, "/"); more {
+				row[2].text = "…/" + rest
+			}
+		}
+		lines = append(lines, row.cut(width))
 	}
-	if rest := changes.Count - len(shown); rest > 0 {
+	if rest := changes.Count - len(shown); rest > 0 && len(shown) > 0 {
 		lines = append(lines, line{{indent + "  and " + words.Plural(rest, "more file"), faint}})
+	}
+	return lines
+}
+
+// workLines says what has become of the files in an attempt that is over.
+func (s *story) workLines(a *runview.Attempt, width int) (lines []line) {
+	for _, note := range a.Notes {
+		if !note.Warning {
+			lines = append(lines, noteLines(note, detailIndent, width)...)
+		}
+	}
+	if a.Question != nil && s.fullText == nil { // a live view has shown them with the question
+		return lines
+	}
+	return append(lines, changedFileLines(a.Changes, detailIndent, filesOfStage, width)...)
+}
+
+func noteLines(note runview.Note, indent string, width int) []line {
+	if !note.Warning {
+		return wrap(note.Text, indent, faint, width)
+	}
+	lines := notice(note.Text, width)
+	if note.Command != "" {
+		lines = append(lines, line{{detailIndent + note.Command, bold}}) // unwrapped, for pasting
 	}
 	return lines
 }

@@ -136,6 +136,9 @@ func (r Report) lines(width int) []line {
 		}
 	}
 	lines = slices.Concat(lines, allowedLines(runview.StandingOf(s), width), refusalLines(s.Refusals, width))
+	if !s.Undone {
+		lines = append(lines, changedFileLines(s.Changes, indent, filesOfRun, width)...)
+	}
 	if r.Fleet != nil {
 		add(r.Fleet.Note, yellow)
 		add(dotted("run "+s.ID, s.Stage, r.Fleet.Worker), faint)
@@ -143,7 +146,7 @@ func (r Report) lines(width int) []line {
 	if s.Folder != "" {
 		lines = append(lines, line{{indent + s.Folder, faint}})
 	}
-	if s.Question != nil {
+	if s.Question != nil && !s.Undone {
 		text, _ := s.Question.Text.Text()
 		var images []string
 		for _, image := range s.Question.Images {

@@ -36,12 +36,17 @@ func (s *story) tell(e event.Event, width int) (lines []line) {
 		lines = append(s.unfinished(s.run.Attempts(), event.Crashed, width), s.tellLaunch(body, width)...)
 	case *event.RunEnd:
 		lines = s.unfinished(s.run.Attempts(), body.Status, width)
+	case *event.Undo:
+		lines = s.unfinished(s.run.Attempts(), event.Crashed, width)
 	}
 	a := s.run.Apply(e)
 	if _, starts := e.Body.(*event.StageStart); starts {
 		s.sections[a] = &section{}
 	}
 	if s.sections[a] == nil {
+		if note := s.run.Noted; note != nil {
+			lines = append(lines, noteLines(*note, "", width)...)
+		}
 		return lines
 	}
 	lines = s.place(a, s.tellAttempt(a, e.Body, max(width-a.Depth*guideWidth, 20)), !a.Open())
@@ -62,7 +67,11 @@ func (s *story) tellAttempt(a *runview.Attempt, body event.Body, width int) []li
 		if body.Log != "" {
 			lines = append(lines, line{{detailIndent + "log: " + body.Log, faint}})
 		}
-		return lines
+		return append(lines, s.workLines(a, width)...)
+	case *event.Checkpoint, *event.Revert:
+		if note := s.run.Noted; note != nil && note.Warning { // the others wait for the stage's end
+			return noteLines(*note, "", width)
+		}
 	case *event.CallStart:
 		s.sections[a].doing = ""
 	case *event.Activity:
@@ -181,7 +190,7 @@ func (s *story) closingLine(a *runview.Attempt, mark span, verdict string, proce
 	if verdict != "" {
 		verdict += "  "
 	}
-	facts := dotted(words.Duration(a.Elapsed()), items, cost, runtime, leftovers)
+	facts := dotted(words.Duration(a.Elapsed()), items, cost, runtime, a.Commit(), leftovers)
 	return line{mark, name(a.Visit.Path, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
@@ -192,14 +201,14 @@ func (s *story) tellEnd(a *runview.Attempt, width int) []line {
 	}
 	switch state := a.State(""); {
 	case state == runview.Failed: // the run's ending gives the reason
-		return []line{s.closingLine(a, span{"  ✗ ", red}, verdict, end.Ended, width)}
+		return append([]line{s.closingLine(a, span{"  ✗ ", red}, verdict, end.Ended, width)}, s.workLines(a, width)...)
 	case end.FailureAllowed:
 		mark, verdict = span{"  ! ", yellow}, dotted(string(runview.Allowed), verdict)
 	case state == runview.SentBack:
 		mark = span{"  ↺ ", yellow}
 	}
 
-	lines := []line{s.closingLine(a, mark, verdict, end.Ended, width)}
+	lines := append([]line{s.closingLine(a, mark, verdict, end.Ended, width)}, s.workLines(a, width)...)
 	if end.FailureAllowed {
 		lines = append(lines, s.excerpt(end.Result["error"], width)...)
 	} else if end.Kind == "preview" {

@@ -23,6 +23,14 @@ const (
 	cyan   style = "36"
 )
 
+// paint styles text that is clean already.
+func (s style) paint(text string, coloured bool) string {
+	if !coloured || s == plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
 type span struct {
 	text  string
 	style style
@@ -34,11 +42,7 @@ type line []span
 func (l line) render(coloured bool) string {
 	var out strings.Builder
 	for _, s := range l {
-		if text := oneLine(s.text); coloured && s.style != plain && text != "" {
-			out.WriteString("\x1b[" + string(s.style) + "m" + text + "\x1b[0m")
-		} else {
-			out.WriteString(text)
-		}
+		out.WriteString(s.style.paint(oneLine(s.text), coloured))
 	}
 	return strings.TrimRight(out.String(), " ")
 }

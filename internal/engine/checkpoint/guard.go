@@ -201,10 +201,14 @@ func (r *Recorder) recordRevert(
 	for _, c := range changes {
 		names = append(names, relative(guard.Prefix, c.Path))
 	}
-	return names, r.journal.Record(stage, &event.Revert{
+	revert := &event.Revert{
 		Protected: !guard.Discard, Count: len(names), Paths: slices.Clone(names[:min(len(names), maxListed)]), Tree: now.Tree,
 		AfterCrash: r.recovering,
-	})
+	}
+	if visit := r.stage(stage).Work; revert.Protected && visit.Answer != nil {
+		revert.Breach = visit.Breaches + 1
+	}
+	return names, r.journal.Record(stage, revert)
 }
 
 // relative returns the path of a file from a directory. Both are given from the top of the checkout.

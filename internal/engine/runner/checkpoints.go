@@ -12,9 +12,6 @@ import (
 	"github.com/flow/flow/internal/words"
 )
 
-// maxBreaches is how often an agent that has changed protected files is told so, and asked again.
-const maxBreaches = 2
-
 // withCheckpoints enters the stage's checkout. Around an agent, a commit and
 // a command whose changes are discarded, it also takes checkpoints.
 func (a attempt) withCheckpoints(job stage.Job) stage.Job {
@@ -69,7 +66,7 @@ func (a attempt) rules() (rules checkpoint.Rules, err error) {
 // ends. An agent that has changed protected files hears of that, and answers again.
 func (a attempt) guarded(ctx context.Context, place *checkpoint.Place, job stage.Job) (stage.Result, error) {
 	for {
-		if work := a.runner.stage(a.site.Path).Work; work.Breaches > maxBreaches {
+		if work := a.runner.stage(a.site.Path).Work; work.Breaches > event.MaxBreaches {
 			return stage.Result{}, fmt.Errorf("the agent has changed protected files %d times, and they were put back: %s",
 				work.Breaches, words.Some(work.Reverted.Paths))
 		}

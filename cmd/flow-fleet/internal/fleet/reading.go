@@ -58,6 +58,9 @@ func (r *reading) final() (Outcome, error) {
 
 // progressOf is small enough to send every second.
 func progressOf(s event.Summary) event.Summary {
+	if c := s.Changes; c != nil {
+		s.Changes = &event.Changes{Count: c.Count, Added: c.Added, Removed: c.Removed, Files: []event.FileChange{}}
+	}
 	s.AllowedFailures = nil
 	s.Data, s.Refusals, s.Question, s.Result, s.Present = nil, nil, nil, event.Value{}, event.Value{}
 	return s

@@ -32,10 +32,12 @@ agent "write" {
 
 gate "check" {
   env      = { VISIT = self.visit }
-  script   = "${local.note} test $VISIT != 1"
+  script   = "${local.note} echo spoilt > committed; touch dropping; test $VISIT != 1"
   feedback = "not yet"
   back_to  = "write"
   max      = 1
+
+  discard_changes = true
 }
 
 gate "person" { ask = "Good?" }
@@ -56,14 +58,29 @@ parallel "both" {
 agent "paint" {
   runtime = "command"
   access  = "full"
-  prompt  = substr(sha256(stage.large.stdout), 0, 6)
-  options { run = ["sh", "-c", "setsid env -i TMPDIR=$TMPDIR sleep 600 & head -c 6 > wall.swatch; echo painted"] }
+  prompt  = "colour ${substr(sha256(stage.large.stdout), 0, 6)}"
+  protect = ["committed", "forbidden"]
+
+  # It breaks the protection in its first two calls, which are as many as it may.
+  options {
+    run = ["sh", "-c", <<-EOT
+      setsid env -i TMPDIR=$TMPDIR sleep 600 &
+      sed -n 's/^colour //p' | tail -n 1 > $HOME/heard
+      if test -s $HOME/heard; then head -c 6 $HOME/heard > wall.swatch; fi
+      echo >> $HOME/paintings
+      if test $(wc -l < $HOME/paintings) -le 2; then rm committed; touch forbidden; fi
+      echo painted
+    EOT
+    ]
+  }
 }
 
 preview "look" {
   producer = "swatch"
   project  = "wall.swatch"
 }
+
+commit "save" { message = "Paint the wall" }
 
 code "last" {
   with   = ["shout"]
