@@ -52,7 +52,7 @@ var mayImport = []struct {
 	{"internal/lang", slices.Concat(helpers, []string{"host/event", "sdk"})},
 	{"internal/preview", slices.Concat(helpers, []string{"internal/lang", "internal/plugin", "internal/proc", "sdk"})},
 	{"internal/plugin", slices.Concat(helpers, []string{"internal/proc", "sdk"})},
-	{"internal/work", slices.Concat(helpers, []string{"internal/proc"})},
+	{"internal/work", slices.Concat(helpers, []string{"internal/proc", "sdk/placeholder"})},
 	{"internal/proc", helpers},
 	{"internal/testing", slices.Concat(helpers, []string{"sdk"})},
 	{"internal", slices.Concat(helpers, []string{"sdk"})},

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/flow/flow/sdk/placeholder"
 )
 
 // These limits keep a snapshot quick, and the user's repository small.
@@ -174,7 +176,13 @@ func (t *Tracker) newFiles() (names []string, err error) {
 		return nil, err
 	}
 	slices.Sort(names)
-	return t.withinLimits(names)
+	return t.withinLimits(slices.DeleteFunc(names, t.isPlaceholder))
+}
+
+// isPlaceholder matters while an agent's sandbox is at work in the checkout, and after one was killed.
+func (t *Tracker) isPlaceholder(name string) bool {
+	info, err := os.Lstat(filepath.Join(t.Top, name))
+	return err == nil && placeholder.Is(name, info)
 }
 
 // withinLimits omits the largest new folders, for the rest of the run, until the other new files fit in a snapshot.

@@ -5,16 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/flow/flow/sdk/placeholder"
 )
 
 // While a command runs, the sandbox on Linux mounts over each protected path,
 // and makes an empty read-only file for any that does not exist. The CLI removes
 // these unless it is killed, and never removes its empty staging folder.
-var placeholders = []string{
-	".bash_profile", ".bashrc", ".git/config.lock", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile",
-	".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".claude/*",
-}
-
 const stagingFolder = ".claude/.cc-writes"
 
 // useSandboxIn notes that a sandbox works in dir. The function that it returns
@@ -35,11 +32,11 @@ func useSandboxIn(dir string) (leave func()) {
 }
 
 func removePlaceholders(dir string) {
-	for _, pattern := range placeholders {
+	for _, pattern := range placeholder.Patterns() {
 		names, _ := fs.Glob(os.DirFS(dir), pattern)
 		for _, name := range names {
 			path := filepath.Join(dir, name)
-			if info, err := os.Lstat(path); err == nil && info.Size() == 0 && info.Mode()&^0o044 == 0o400 {
+			if info, err := os.Lstat(path); err == nil && placeholder.Is(name, info) {
 				_ = os.Remove(path)
 			}
 		}
