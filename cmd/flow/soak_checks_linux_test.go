@@ -44,10 +44,11 @@ func (r *soakRun) checkResult(run event.Summary) {
 func (r *soakRun) checkWork(run event.Summary) {
 	const want = "Paint the wall\nbase\nA\ttrace\nA\twall.swatch\nbase"
 	const script = `cd "$1"; git log --format=%s; git diff --name-status HEAD~; git status --porcelain; cat committed`
-	if output, err := r.command("sh", "-ec", script, "sh", run.Dir).CombinedOutput(); err != nil || string(output) != want {
+	output, err := r.command("sh", "-ec", script, "sh", run.Dir).CombinedOutput()
+	if err != nil || string(output) != want {
 		r.Errorf("the worktree has\n%s\nwant\n%s\n%v", output, want, err)
 	}
-	output, err := r.command("flow", "diff", run.ID, "--stat").CombinedOutput()
+	output, err = r.command("flow", "diff", run.ID, "--stat").CombinedOutput()
 	if err != nil || !regexp.MustCompile(`^2 files changed.*\n  A trace .*\n  A wall.swatch .*\n$`).Match(output) {
 		r.Errorf("flow diff: %v\n%s", err, output)
 	}

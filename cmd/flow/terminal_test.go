@@ -120,6 +120,7 @@ gate "person" { ask = "Good?" }`), 0o644)
 	const question = "[d]iff, [l]ater:"
 	const patch = "\x1b[32m+\tone\\r\x1b[0m\r\n\x1b[32m+\\x1b[31m\\x1b[2Jtwo\x1b[0m\r\n"
 	const lingering = `sleep 600 & echo "child $!."; `
+	const stuck = `sh -c 'echo ready; exec sleep 600'`
 	for name, test := range map[string]struct {
 		pager string
 		keys  []string
@@ -129,7 +130,7 @@ gate "person" { ask = "Good?" }`), 0o644)
 		"less":             {"", []string{"two", "q", question, "y\n"}, 0, `one\r`},
 		"the user's pager": {lingering + "cat", []string{question, "y\n"}, 0, patch},
 		"a missing pager":  {"no-such-pager", []string{question, "y\n"}, 0, patch},
-		"Ctrl-C":           {lingering + "sh -c 'echo ready; exec sleep 600'", []string{"ready", "\x03", question, "y\n"}, 0, ""},
+		"Ctrl-C":           {lingering + stuck, []string{"ready", "\x03", question, "y\n"}, 0, ""},
 		"Ctrl-Z":           {"echo ready; sleep 1", []string{"ready", "\x1a", question, "y\n"}, 0, ""},
 		"Ctrl-C after it":  {"cat", []string{question, "\x03"}, 130, patch},
 		"flow is ended":    {lingering + "kill $PPID; sleep 600", nil, 143, "flow resume"},

@@ -74,6 +74,9 @@ func Track(c Checkout, dir string, made *Worktree) (*Tracker, error) {
 		return nil, err
 	}
 	os.Remove(filepath.Join(dir, "index.lock")) // of a Git that was killed with flow
+	for _, folder := range []string{".", "info", indexesDir} {
+		files.RemovePartials(filepath.Join(dir, folder))
+	}
 	t.lost.add(t.record.Forced.sorted()...)
 	return t, nil
 }

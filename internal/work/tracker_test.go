@@ -308,3 +308,15 @@ func TestASandboxsPlaceholdersAreNoChange(t *testing.T) {
 		t.Errorf("the changes are %q, want %q", got, want)
 	}
 }
+
+func TestATrackerClearsAwayWhatACrashLeftHalfWritten(t *testing.T) {
+	p := newProject(t, t.TempDir(), "touch kept; git add .; git commit -qm base")
+	tracker := p.track()
+	_, err := tracker.WholeSnapshot()
+	must(t, err)
+	p.sh("cd '" + tracker.dir + "'; touch .partial-a info/.partial-b indexes/.partial-c")
+	p.track()
+	if left := p.sh("find '" + tracker.dir + "' -name '.partial-*'"); left != "" {
+		t.Errorf("these are left:\n%s", left)
+	}
+}
