@@ -35,7 +35,7 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 	}
 	var errs []error
 	for _, run := range runs[min(max(0, options.Keep), len(runs)):] {
-		if run.Status == event.Running || run.Status == event.Waiting || time.Since(run.Updated) < options.OlderThan {
+		if run.Status.Live() || run.Status == event.Waiting || time.Since(run.Updated) < options.OlderThan {
 			continue
 		}
 		err := work.CheckSaved(run.Folder, journal.Folder(run.Folder).WorktreesDir())

@@ -52,7 +52,7 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	switch {
-	case e.Status == event.Running:
+	case e.Status.Live():
 		return fmt.Sprintf("run %s is running", e.ID)
 	case e.Held:
 		return fmt.Sprintf("run %s is asking on the terminal where it runs; answer there", e.ID)

@@ -50,6 +50,10 @@ type Warning struct{ Message string }
 // Compaction says that the tool has replaced earlier messages with a summary.
 type Compaction struct{}
 
+// Alive says that the agent is at work, although it has nothing to report: it is thinking, or a tool is running.
+// A runtime with Capabilities.Liveness sends some event at least every second while that is so. flow records none of these.
+type Alive struct{}
+
 // Stderr is a piece of the tool's standard error. See [StderrWriter].
 type Stderr struct{ Data []byte }
 
@@ -62,3 +66,4 @@ func (Usage) event()         {}
 func (Warning) event()       {}
 func (Compaction) event()    {}
 func (Stderr) event()        {}
+func (Alive) event()         {}

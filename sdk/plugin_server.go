@@ -32,6 +32,7 @@ func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto
 			TypedOutput:   can.TypedOutput,
 			Images:        can.Images,
 			Tokens:        can.Tokens,
+			Liveness:      can.Liveness,
 			Model:         can.Model,
 			Effort:        can.Effort,
 			Instructions:  can.Instructions,

@@ -67,14 +67,26 @@ func JoinReports(reports ...string) string {
 // FailureKind tells people, and programs that retry, why a call failed.
 type FailureKind string
 
-// The kinds of failure.
+// The kinds of failure. A plugin only tells them apart, and flow decides what follows.
 const (
-	Auth             FailureKind = "auth"
-	RateLimit        FailureKind = "rate_limit"
-	Context          FailureKind = "context" // the conversation or the reply outgrew the model
-	Timeout          FailureKind = "timeout"
-	ConversationLost FailureKind = "conversation_lost" // flow then starts a new one
-	Other            FailureKind = "other"
+	// Auth is a sign-in that is missing or refused.
+	Auth FailureKind = "auth"
+	// RateLimit is a limit on requests or on usage. flow waits for Failure.ResetsAt, and without that treats it as Passing.
+	RateLimit FailureKind = "rate_limit"
+	// Passing is likely to be over soon: an overload, a 5xx, a lost connection or an error in mid-stream.
+	Passing FailureKind = "passing"
+	// Stalled is a call that has shown no sign of life. flow finds that out itself, by [Alive].
+	Stalled FailureKind = "stalled"
+	// Refused is a request that the provider rejects as it stands. flow tries once more, in a new conversation.
+	Refused FailureKind = "refused"
+	// Context is a conversation or a reply that has outgrown the model. flow treats it as Refused.
+	Context FailureKind = "context"
+	// Timeout is a call that has passed its stage's timeout.
+	Timeout FailureKind = "timeout"
+	// ConversationLost is a conversation that the tool no longer has. flow starts a new one.
+	ConversationLost FailureKind = "conversation_lost"
+	// Other is any other failure, which flow does not try again.
+	Other FailureKind = "other"
 )
 
 // A Failure is a call that ended without an answer.

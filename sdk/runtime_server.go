@@ -112,6 +112,8 @@ func encodeEvent(event Event) *proto.Event {
 		}}
 	case Warning:
 		wire.Event = &proto.Event_Warning{Warning: &proto.Warning{Message: []byte(e.Message)}}
+	case Alive:
+		wire.Event = &proto.Event_Alive{Alive: &proto.Alive{}}
 	case Compaction:
 		wire.Event = &proto.Event_Compaction{Compaction: &proto.Compaction{}}
 	case Stderr:

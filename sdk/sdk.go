@@ -54,6 +54,7 @@ type Capabilities struct {
 	TypedOutput   bool // hands Request.Schema to the model
 	Images        bool // sends Request.Images
 	Tokens        bool // reports token counts in Usage
+	Liveness      bool // sends Alive, so that a silence is a stall
 
 	// The fields of Settings with these names.
 	Model, Effort, Instructions, Skills, MCP bool

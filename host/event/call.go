@@ -83,7 +83,7 @@ type Answer struct {
 
 // A Failure is why a call has no answer.
 type Failure struct {
-	// Kind is auth, rate_limit, context, timeout, conversation_lost or other.
+	// Kind is auth, rate_limit, passing, stalled, refused, context, timeout, conversation_lost or other.
 	Kind     string    `json:"kind"`
 	Message  string    `json:"message"`
 	ResetsAt time.Time `json:"resets_at,omitzero"`

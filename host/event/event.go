@@ -97,6 +97,15 @@ func (*Revert) Type() string { return "revert" }
 // Type implements [Body].
 func (*Undo) Type() string { return "undo" }
 
+// Type implements [Body].
+func (*Pause) Type() string { return "pause" }
+
+// Type implements [Body].
+func (*PauseEnd) Type() string { return "pause_end" }
+
+// Type implements [Body].
+func (*Limit) Type() string { return "limit" }
+
 // bodies makes an empty record of each type.
 var bodies = map[string]func() Body{
 	"launch":        func() Body { return &Launch{} },
@@ -117,6 +126,9 @@ var bodies = map[string]func() Body{
 	"checkpoint":    func() Body { return &Checkpoint{} },
 	"revert":        func() Body { return &Revert{} },
 	"undo":          func() Body { return &Undo{} },
+	"pause":         func() Body { return &Pause{} },
+	"limit":         func() Body { return &Limit{} },
+	"pause_end":     func() Body { return &PauseEnd{} },
 }
 
 // Types returns the names of all the types of record.

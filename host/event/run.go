@@ -121,18 +121,24 @@ type Status string
 // The statuses of a run.
 const (
 	Running   Status = "running"
+	Paused    Status = "paused"  // running, but every stage that is under way is in a [Pause]
 	Waiting   Status = "waiting" // for a person
 	Succeeded Status = "succeeded"
 	Failed    Status = "failed"
 	Crashed   Status = "crashed" // recorded as running, but nobody holds its lock
 )
 
+// Live says whether the status is that of a run which a process is taking on by itself.
+func (s Status) Live() bool { return s == Running || s == Paused }
+
 // RunEnd says that the run has succeeded or failed.
 type RunEnd struct {
-	Status  Status `json:"status"`
-	Error   string `json:"error,omitempty"`
-	Result  Value  `json:"result,omitzero"`
-	Present Value  `json:"present,omitzero"` // text for a person, instead of the result
+	Status Status `json:"status"`
+	Error  string `json:"error,omitempty"`
+	// Failure is set if it was an agent's call, or a timeout, that has failed the run.
+	Failure *Failure `json:"failure,omitempty"`
+	Result  Value    `json:"result,omitzero"`
+	Present Value    `json:"present,omitzero"` // text for a person, instead of the result
 }
 
 // Closing is how the run or a subflow will end, recorded before its finally stage starts.

@@ -10,6 +10,8 @@ type StageStart struct {
 	// Attempt counts from 1 within the visit. A new attempt follows one that
 	// failed or was abandoned. One that has only waited keeps its number.
 	Attempt int `json:"attempt"`
+	// Fallback names the profile that makes this attempt in place of the stage's own agent.
+	Fallback string `json:"fallback,omitempty"`
 
 	Description string `json:"description,omitempty"`
 
@@ -111,6 +113,8 @@ type StageFail struct {
 	Interrupted bool   `json:"interrupted,omitempty"`
 	Log         string `json:"log,omitempty"`
 	Ended       int    `json:"processes_ended,omitempty"` // as in [StageEnd]
+	// Retry is set if another attempt follows.
+	Retry *Retry `json:"retry,omitempty"`
 	// Result has the fields that a branch had come to. They can be read if its parallel stage allows the failure.
 	Result map[string]Value `json:"result,omitempty"`
 }
@@ -125,8 +129,12 @@ type Wait struct {
 // A WaitReason says what a run waits for.
 type WaitReason string
 
-// ForPerson is the wait for the verdict on a [Question].
-const ForPerson WaitReason = "person"
+// The reasons to wait.
+const (
+	ForPerson WaitReason = "person" // for the verdict on a [Question]
+	ForRetry  WaitReason = "retry"  // after a failure that is likely to pass
+	ForLimit  WaitReason = "limit"  // for the end of a provider's limit
+)
 
 // A Question is a gate's, for a person. The run waits from here until the verdict.
 type Question struct {

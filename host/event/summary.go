@@ -12,6 +12,8 @@ type Summary struct {
 	Steps    []string          `json:"steps"` // the workflow's, by name
 	Step     string            `json:"step"`  // the one that holds Stage, or the last once past it
 	Error    string            `json:"error"`
+	Failure  *Failure          `json:"failure,omitempty"` // as in [RunEnd]
+	Pause    *Pause            `json:"pause,omitempty"`   // while it is paused, the one that ends first
 	Result   Value             `json:"result"`
 	Present  Value             `json:"present,omitzero"`
 	Question *Question         `json:"question,omitempty"` // while it waits
@@ -40,6 +42,9 @@ type Summary struct {
 	// AllowedFailureCount says how often a stage failed and allow_failure let the run go on.
 	AllowedFailureCount int              `json:"allowed_failure_count"`
 	AllowedFailures     []AllowedFailure `json:"allowed_failures"` // the first hundred
+
+	// Fallbacks has the first hundred stages on which a fallback has worked.
+	Fallbacks []Fallback `json:"fallbacks,omitempty"`
 
 	// Changes are those that the run had made in Checkout, where it works now, when it last stopped or asked a person.
 	Changes  *Changes `json:"changes,omitempty"`

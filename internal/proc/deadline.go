@@ -32,7 +32,10 @@ func CauseUnlessInTime(ctx context.Context, inTime bool) error {
 }
 
 // Expired says whether it was a deadline that ended ctx.
-func Expired(ctx context.Context) bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) }
+func Expired(ctx context.Context) bool {
+	_, byTimer := context.Cause(ctx).(expiry) //nolint:errorlint // a cause that only wraps one is another context's
+	return byTimer || errors.Is(ctx.Err(), context.DeadlineExceeded)
+}
 
 // WithAwakeTimeout ends a context with cause after flow has been awake for about this long. It
 // is for a wait that nobody else can time, in which a reply may arrive while flow is suspended.

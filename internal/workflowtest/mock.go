@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -90,6 +91,12 @@ func stagesAt(b *eval.Binding, path string) (stages []*config.Stage, hint string
 	return stages, hint
 }
 
+// failureFields are those by which an agent's mock fails as a call does.
+var failureFields = map[string]value.Type{
+	"failure":   {Kind: value.Enum, Values: []string{"auth", "rate_limit", "passing", "stalled", "refused", "context", "other"}},
+	"resets_in": value.TextType,
+}
+
 func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnostics) {
 	var p config.Problems
 	if stage.Kind == config.ParallelStage {
@@ -99,6 +106,9 @@ func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnos
 	for _, name := range slices.Sorted(maps.Keys(m.fields)) {
 		at := m.written[name].Range()
 		field, known := t.Field(name)
+		if rule, isOfCall := failureFields[name]; isOfCall && stage.Agent != nil {
+			field, known = value.Field{Name: name, Type: rule}, true
+		}
 		if name == "ok" {
 			p.Add(at, "Misplaced attribute", "A mock is ok unless it has error, or an exit_code that is not 0.")
 			continue
@@ -111,12 +121,17 @@ func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnos
 		if err == nil {
 			fitted[name], err = value.ToJSON(v)
 		}
-		if err != nil {
+		if text, _ := value.AsText(v); name == "resets_in" && err == nil {
+			if _, err := time.ParseDuration(text); err != nil {
+				p.Add(at, "Invalid mock", `resets_in is a duration, such as "2h".`)
+			}
+		} else if err != nil {
 			p.Add(at, "Invalid mock", "The %s of %q: %s. A valid form is %s.", name, stage.Name, err,
 				field.Type.Example())
 		}
 	}
-	if agent := stage.Agent; agent != nil && agent.Output != nil && m.fields["output"] == nil && m.fields["error"] == nil {
+	if agent := stage.Agent; agent != nil && agent.Output != nil &&
+		m.fields["output"] == nil && m.fields["error"] == nil && m.fields["failure"] == nil {
 		p.Add(m.at, "Missing attribute", "This mock needs error, or an output such as %s.", agent.Output.Example())
 	}
 	return fitted, p.Diagnostics

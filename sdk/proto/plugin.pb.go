@@ -334,6 +334,8 @@ type Capabilities struct {
 	Instructions  bool     `protobuf:"varint,8,opt,name=instructions,proto3" json:"instructions,omitempty"`
 	Skills        bool     `protobuf:"varint,9,opt,name=skills,proto3" json:"skills,omitempty"`
 	Mcp           bool     `protobuf:"varint,10,opt,name=mcp,proto3" json:"mcp,omitempty"`
+	// The runtime sends Alive, so that a silence is a stall.
+	Liveness      bool `protobuf:"varint,11,opt,name=liveness,proto3" json:"liveness,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -434,6 +436,13 @@ func (x *Capabilities) GetSkills() bool {
 func (x *Capabilities) GetMcp() bool {
 	if x != nil {
 		return x.Mcp
+	}
+	return false
+}
+
+func (x *Capabilities) GetLiveness() bool {
+	if x != nil {
+		return x.Liveness
 	}
 	return false
 }
@@ -921,7 +930,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x18\n" +
-	"\ainstall\x18\x03 \x01(\tR\ainstall\"\x9b\x02\n" +
+	"\ainstall\x18\x03 \x01(\tR\ainstall\"\xb7\x02\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06access\x18\x01 \x03(\tR\x06access\x12$\n" +
 	"\rconversations\x18\x02 \x01(\bR\rconversations\x12!\n" +
@@ -933,7 +942,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\finstructions\x18\b \x01(\bR\finstructions\x12\x16\n" +
 	"\x06skills\x18\t \x01(\bR\x06skills\x12\x10\n" +
 	"\x03mcp\x18\n" +
-	" \x01(\bR\x03mcp\"n\n" +
+	" \x01(\bR\x03mcp\x12\x1a\n" +
+	"\bliveness\x18\v \x01(\bR\bliveness\"n\n" +
 	"\x06Option\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x1a\n" +

@@ -266,6 +266,7 @@ type Event struct {
 	//	*Event_Stderr
 	//	*Event_Answer
 	//	*Event_Failure
+	//	*Event_Alive
 	Event isEvent_Event `protobuf_oneof:"event"`
 	// Beside an answer or a failure: the call ended by itself, before Request.timeout_ns had passed.
 	// Without it, an ending that flow reads after the timeout does not count.
@@ -410,6 +411,15 @@ func (x *Event) GetFailure() *Failure {
 	return nil
 }
 
+func (x *Event) GetAlive() *Alive {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Alive); ok {
+			return x.Alive
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetInTime() bool {
 	if x != nil {
 		return x.InTime
@@ -465,6 +475,10 @@ type Event_Failure struct {
 	Failure *Failure `protobuf:"bytes,11,opt,name=failure,proto3,oneof"`
 }
 
+type Event_Alive struct {
+	Alive *Alive `protobuf:"bytes,13,opt,name=alive,proto3,oneof"`
+}
+
 func (*Event_Conversation) isEvent_Event() {}
 
 func (*Event_Configuration) isEvent_Event() {}
@@ -487,6 +501,45 @@ func (*Event_Answer) isEvent_Event() {}
 
 func (*Event_Failure) isEvent_Event() {}
 
+func (*Event_Alive) isEvent_Event() {}
+
+// The agent is thinking, or a tool is running. With the capability liveness, some event comes every second of that.
+type Alive struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Alive) Reset() {
+	*x = Alive{}
+	mi := &file_runtime_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Alive) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Alive) ProtoMessage() {}
+
+func (x *Alive) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Alive.ProtoReflect.Descriptor instead.
+func (*Alive) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{5}
+}
+
 type Conversation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// UTF-8 text that only the plugin understands.
@@ -497,7 +550,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_runtime_proto_msgTypes[5]
+	mi := &file_runtime_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -509,7 +562,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[5]
+	mi := &file_runtime_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -522,7 +575,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{5}
+	return file_runtime_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Conversation) GetState() []byte {
@@ -548,7 +601,7 @@ type Configuration struct {
 
 func (x *Configuration) Reset() {
 	*x = Configuration{}
-	mi := &file_runtime_proto_msgTypes[6]
+	mi := &file_runtime_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -560,7 +613,7 @@ func (x *Configuration) String() string {
 func (*Configuration) ProtoMessage() {}
 
 func (x *Configuration) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[6]
+	mi := &file_runtime_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -573,7 +626,7 @@ func (x *Configuration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Configuration.ProtoReflect.Descriptor instead.
 func (*Configuration) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{6}
+	return file_runtime_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Configuration) GetProvider() string {
@@ -641,7 +694,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_runtime_proto_msgTypes[7]
+	mi := &file_runtime_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -653,7 +706,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[7]
+	mi := &file_runtime_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -666,7 +719,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{7}
+	return file_runtime_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Text) GetText() []byte {
@@ -686,7 +739,7 @@ type ToolUse struct {
 
 func (x *ToolUse) Reset() {
 	*x = ToolUse{}
-	mi := &file_runtime_proto_msgTypes[8]
+	mi := &file_runtime_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +751,7 @@ func (x *ToolUse) String() string {
 func (*ToolUse) ProtoMessage() {}
 
 func (x *ToolUse) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[8]
+	mi := &file_runtime_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +764,7 @@ func (x *ToolUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolUse.ProtoReflect.Descriptor instead.
 func (*ToolUse) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{8}
+	return file_runtime_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ToolUse) GetTool() string {
@@ -738,7 +791,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_runtime_proto_msgTypes[9]
+	mi := &file_runtime_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -750,7 +803,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[9]
+	mi := &file_runtime_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -763,7 +816,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{9}
+	return file_runtime_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Refusal) GetTool() string {
@@ -796,7 +849,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_runtime_proto_msgTypes[10]
+	mi := &file_runtime_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -808,7 +861,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[10]
+	mi := &file_runtime_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -821,7 +874,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{10}
+	return file_runtime_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -868,7 +921,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_runtime_proto_msgTypes[11]
+	mi := &file_runtime_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -880,7 +933,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[11]
+	mi := &file_runtime_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -893,7 +946,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{11}
+	return file_runtime_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Warning) GetMessage() []byte {
@@ -911,7 +964,7 @@ type Compaction struct {
 
 func (x *Compaction) Reset() {
 	*x = Compaction{}
-	mi := &file_runtime_proto_msgTypes[12]
+	mi := &file_runtime_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -923,7 +976,7 @@ func (x *Compaction) String() string {
 func (*Compaction) ProtoMessage() {}
 
 func (x *Compaction) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[12]
+	mi := &file_runtime_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -936,7 +989,7 @@ func (x *Compaction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compaction.ProtoReflect.Descriptor instead.
 func (*Compaction) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{12}
+	return file_runtime_proto_rawDescGZIP(), []int{13}
 }
 
 type Stderr struct {
@@ -948,7 +1001,7 @@ type Stderr struct {
 
 func (x *Stderr) Reset() {
 	*x = Stderr{}
-	mi := &file_runtime_proto_msgTypes[13]
+	mi := &file_runtime_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1013,7 @@ func (x *Stderr) String() string {
 func (*Stderr) ProtoMessage() {}
 
 func (x *Stderr) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[13]
+	mi := &file_runtime_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1026,7 @@ func (x *Stderr) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stderr.ProtoReflect.Descriptor instead.
 func (*Stderr) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{13}
+	return file_runtime_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Stderr) GetData() []byte {
@@ -996,7 +1049,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_runtime_proto_msgTypes[14]
+	mi := &file_runtime_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1061,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[14]
+	mi := &file_runtime_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,7 +1074,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{14}
+	return file_runtime_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Answer) GetText() []byte {
@@ -1047,7 +1100,7 @@ func (x *Answer) GetMayBeBlank() bool {
 
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "auth", "rate_limit", "context", "timeout", "conversation_lost" or "other".
+	// "auth", "rate_limit", "passing", "refused", "context", "timeout", "conversation_lost" or "other".
 	Kind    string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Message []byte `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	// When a rate limit ends, in Unix seconds. Zero is unknown.
@@ -1058,7 +1111,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1070,7 +1123,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1083,7 +1136,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{15}
+	return file_runtime_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Failure) GetKind() string {
@@ -1128,7 +1181,7 @@ const file_runtime_proto_rawDesc = "" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\x86\x05\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\xb5\x05\n" +
 	"\x05Event\x12B\n" +
 	"\fconversation\x18\x01 \x01(\v2\x1c.flow.plugin.v1.ConversationH\x00R\fconversation\x12E\n" +
 	"\rconfiguration\x18\x02 \x01(\v2\x1d.flow.plugin.v1.ConfigurationH\x00R\rconfiguration\x12*\n" +
@@ -1143,9 +1196,11 @@ const file_runtime_proto_rawDesc = "" +
 	"\x06stderr\x18\t \x01(\v2\x16.flow.plugin.v1.StderrH\x00R\x06stderr\x120\n" +
 	"\x06answer\x18\n" +
 	" \x01(\v2\x16.flow.plugin.v1.AnswerH\x00R\x06answer\x123\n" +
-	"\afailure\x18\v \x01(\v2\x17.flow.plugin.v1.FailureH\x00R\afailure\x12\x17\n" +
+	"\afailure\x18\v \x01(\v2\x17.flow.plugin.v1.FailureH\x00R\afailure\x12-\n" +
+	"\x05alive\x18\r \x01(\v2\x15.flow.plugin.v1.AliveH\x00R\x05alive\x12\x17\n" +
 	"\ain_time\x18\f \x01(\bR\x06inTimeB\a\n" +
-	"\x05event\"$\n" +
+	"\x05event\"\a\n" +
+	"\x05Alive\"$\n" +
 	"\fConversation\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\fR\x05state\"\xe8\x01\n" +
 	"\rConfiguration\x12\x1a\n" +
@@ -1204,49 +1259,51 @@ func file_runtime_proto_rawDescGZIP() []byte {
 	return file_runtime_proto_rawDescData
 }
 
-var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_runtime_proto_goTypes = []any{
 	(*StopRequest)(nil),   // 0: flow.plugin.v1.StopRequest
 	(*StopResponse)(nil),  // 1: flow.plugin.v1.StopResponse
 	(*Request)(nil),       // 2: flow.plugin.v1.Request
 	(*Image)(nil),         // 3: flow.plugin.v1.Image
 	(*Event)(nil),         // 4: flow.plugin.v1.Event
-	(*Conversation)(nil),  // 5: flow.plugin.v1.Conversation
-	(*Configuration)(nil), // 6: flow.plugin.v1.Configuration
-	(*Text)(nil),          // 7: flow.plugin.v1.Text
-	(*ToolUse)(nil),       // 8: flow.plugin.v1.ToolUse
-	(*Refusal)(nil),       // 9: flow.plugin.v1.Refusal
-	(*Usage)(nil),         // 10: flow.plugin.v1.Usage
-	(*Warning)(nil),       // 11: flow.plugin.v1.Warning
-	(*Compaction)(nil),    // 12: flow.plugin.v1.Compaction
-	(*Stderr)(nil),        // 13: flow.plugin.v1.Stderr
-	(*Answer)(nil),        // 14: flow.plugin.v1.Answer
-	(*Failure)(nil),       // 15: flow.plugin.v1.Failure
-	(*Settings)(nil),      // 16: flow.plugin.v1.Settings
+	(*Alive)(nil),         // 5: flow.plugin.v1.Alive
+	(*Conversation)(nil),  // 6: flow.plugin.v1.Conversation
+	(*Configuration)(nil), // 7: flow.plugin.v1.Configuration
+	(*Text)(nil),          // 8: flow.plugin.v1.Text
+	(*ToolUse)(nil),       // 9: flow.plugin.v1.ToolUse
+	(*Refusal)(nil),       // 10: flow.plugin.v1.Refusal
+	(*Usage)(nil),         // 11: flow.plugin.v1.Usage
+	(*Warning)(nil),       // 12: flow.plugin.v1.Warning
+	(*Compaction)(nil),    // 13: flow.plugin.v1.Compaction
+	(*Stderr)(nil),        // 14: flow.plugin.v1.Stderr
+	(*Answer)(nil),        // 15: flow.plugin.v1.Answer
+	(*Failure)(nil),       // 16: flow.plugin.v1.Failure
+	(*Settings)(nil),      // 17: flow.plugin.v1.Settings
 }
 var file_runtime_proto_depIdxs = []int32{
-	16, // 0: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
+	17, // 0: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
 	3,  // 1: flow.plugin.v1.Request.images:type_name -> flow.plugin.v1.Image
-	5,  // 2: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
-	6,  // 3: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
-	7,  // 4: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
-	8,  // 5: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
-	9,  // 6: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
-	10, // 7: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
-	11, // 8: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
-	12, // 9: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
-	13, // 10: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
-	14, // 11: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
-	15, // 12: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
-	2,  // 13: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
-	0,  // 14: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
-	4,  // 15: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
-	1,  // 16: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
-	15, // [15:17] is the sub-list for method output_type
-	13, // [13:15] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 2: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
+	7,  // 3: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
+	8,  // 4: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
+	9,  // 5: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
+	10, // 6: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
+	11, // 7: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
+	12, // 8: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
+	13, // 9: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
+	14, // 10: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
+	15, // 11: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
+	16, // 12: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
+	5,  // 13: flow.plugin.v1.Event.alive:type_name -> flow.plugin.v1.Alive
+	2,  // 14: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
+	0,  // 15: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
+	4,  // 16: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
+	1,  // 17: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
+	16, // [16:18] is the sub-list for method output_type
+	14, // [14:16] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_runtime_proto_init() }
@@ -1267,15 +1324,16 @@ func file_runtime_proto_init() {
 		(*Event_Stderr)(nil),
 		(*Event_Answer)(nil),
 		(*Event_Failure)(nil),
+		(*Event_Alive)(nil),
 	}
-	file_runtime_proto_msgTypes[10].OneofWrappers = []any{}
+	file_runtime_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_runtime_proto_rawDesc), len(file_runtime_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -47,6 +47,8 @@ type Task struct {
 	Feedback string // empty if there is none, or the prompt has placed it
 	Images   []event.Image
 	Output   *value.Type
+	// Changed are the files that the stage has changed in earlier attempts, of which a new conversation is told.
+	Changed []string
 }
 
 // A Reply is what a visit has come to, even if it failed.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -52,7 +51,17 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	for _, image := range record.Images {
 		request.Images = append(request.Images, sdk.Image{Path: c.Journal.Join(image.File), MediaType: image.MediaType})
 	}
-	answer, callErr := plugin.Call(ctx, request, l.hear)
+	hear := l.hear
+	if runtime.Description.Capabilities.Liveness {
+		sawLife := watchForStall(ctx, task.Agent, abort)
+		hear = func(e sdk.Event) {
+			if _, isNoise := e.(sdk.Stderr); !isNoise {
+				sawLife()
+			}
+			l.hear(e)
+		}
+	}
+	answer, callErr := plugin.Call(ctx, request, hear)
 	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
 		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
 	}
@@ -63,7 +72,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 
 	end := &event.CallEnd{Call: record.Call}
 	if callErr != nil {
-		end.Failure = failureOf(callErr)
+		end.Failure = FailureOf(callErr)
 	} else if end.Answer, err = c.accept(task, answer, runtime.Description.Capabilities, record); err != nil {
 		return 0, err
 	} else if !l.compacted {
@@ -72,7 +81,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	if err := l.finish(end); err != nil {
 		return 0, err
 	}
-	return 0, explain(task, callErr)
+	return 0, Explain(task.Agent, callErr)
 }
 
 // prepare composes a call's request, and begins its record.
@@ -166,28 +175,11 @@ func FailureKind(err error) sdk.FailureKind {
 	return ""
 }
 
-func failureOf(err error) *event.Failure {
+// FailureOf returns the record of a failure.
+func FailureOf(err error) *event.Failure {
 	failure := &event.Failure{Kind: string(cmp.Or(FailureKind(err), sdk.Other)), Message: err.Error()}
 	if typed, ok := errors.AsType[*sdk.Failure](err); ok {
 		failure.ResetsAt = typed.ResetsAt.UTC()
 	}
 	return failure
-}
-
-// explain adds to a runtime's failure its name, its kind and what to do about it.
-func explain(task *Task, err error) error {
-	failure, ok := errors.AsType[*sdk.Failure](err)
-	if !ok {
-		return err
-	}
-	var remedy string
-	switch {
-	case failure.Kind == sdk.Auth:
-		remedy = "\nsign in to " + task.Agent.Runtime + " again, or correct its key"
-	case failure.Kind == sdk.RateLimit && !failure.ResetsAt.IsZero():
-		remedy = "\nthe limit ends at " + failure.ResetsAt.Format("2006-01-02 15:04:05 MST")
-	case failure.Kind == sdk.Context:
-		remedy = "\nask for less at once, or set fresh = true"
-	}
-	return fmt.Errorf("%s (%s): %w%s", task.Agent.Runtime, failure.Kind, err, remedy)
 }

@@ -42,6 +42,10 @@ func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *reque
 		}
 		r.images = task.Images
 	}
+	if len(task.Changed) > 0 && !t.continues() {
+		r.section("Changed so far", "This work was begun in another conversation, which has changed these files:\n\n"+
+			listOf(task.Changed, len(task.Changed)))
+	}
 	if t.work.Resumed != "" {
 		r.section("Resumed", t.work.Resumed+"\n\nSome of this work may be done already. "+
 			"See how it stands, and continue it; do not start over.")
@@ -63,11 +67,18 @@ func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *reque
 	return r
 }
 
-func protectedNotice(reverted *event.Revert) string {
-	list := "- " + strings.Join(reverted.Paths, "\n- ")
-	if rest := reverted.Count - len(reverted.Paths); rest > 0 {
+// listOf lists the first hundred of count files.
+func listOf(names []string, count int) string {
+	names = names[:min(len(names), 100)]
+	list := "- " + strings.Join(names, "\n- ")
+	if rest := count - len(names); rest > 0 {
 		list += fmt.Sprintf("\n- and %d more", rest)
 	}
+	return list
+}
+
+func protectedNotice(reverted *event.Revert) string {
+	list := listOf(reverted.Paths, reverted.Count)
 	return "You may not change, remove or create these files, so they have been put back as they were:\n\n" + list +
 		"\n\nYour other changes are kept. Finish the work without touching these files, and answer again. " +
 		"If it cannot be done that way, say so."

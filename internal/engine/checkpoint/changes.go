@@ -165,3 +165,25 @@ func (r *Recorder) Commit(
 	_, head, headErr := c.tracker.Head()
 	return head, head != append(slices.Clip(visit.Spans), *visit.Open)[0].From.Commit, cmp.Or(err, headErr)
 }
+
+// ChangedFiles returns the files, from a directory, that a stage's finished attempts have changed in its checkout.
+// It only serves to inform an agent, so it returns nothing if that cannot be told.
+func (r *Recorder) ChangedFiles(dir, stage string) (names []string) {
+	known := r.stage(stage)
+	spans := slices.Concat(known.Spans, known.Work.Spans)
+	if len(spans) == 0 {
+		return nil
+	}
+	if c, err := r.find(dir); err == nil {
+		_ = r.with(c, func(t *work.Tracker) error {
+			sum, sumErr := t.Sum(treesIn(t.Top, spans))
+			prefix, prefixErr := t.Prefix(dir)
+			changes, err := t.Changes(sum.From, sum.To)
+			for _, change := range changes {
+				names = append(names, relative(prefix, change.Path))
+			}
+			return cmp.Or(sumErr, prefixErr, err)
+		})
+	}
+	return names
+}

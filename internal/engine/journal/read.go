@@ -59,12 +59,14 @@ func (r *Reader) Update(each func(event.Event)) (event.Summary, error) {
 	}
 	summary := r.state.Summary()
 	summary.Folder = string(r.Folder)
-	switch {
-	case summary.Status != event.Running:
+	switch since := max(0, time.Since(summary.Updated).Milliseconds()); {
+	case !summary.Status.Live():
+	case (lockedBefore || r.Folder.Locked()) && summary.Status == event.Paused:
+		summary.PausedMS += since
 	case lockedBefore || r.Folder.Locked():
-		summary.ElapsedMS += max(0, time.Since(summary.Updated).Milliseconds())
+		summary.ElapsedMS += since
 	default:
-		summary.Status = event.Crashed
+		summary.Status, summary.Pause = event.Crashed, nil
 		summary.UnpricedCalls += r.state.OpenCalls()
 	}
 	return summary, nil

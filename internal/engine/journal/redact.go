@@ -21,9 +21,12 @@ func (j *Journal) redactRecord(body event.Body) {
 	case *event.Launch:
 		j.redactLaunch(body)
 	case *event.Closing:
-		body.Error = j.secrets.Clip(body.Error, longestError)
+		j.redactRecord(&body.RunEnd)
 	case *event.RunEnd:
 		body.Error = j.secrets.Clip(body.Error, longestError)
+		j.redactFailure(body.Failure)
+	case *event.Pause:
+		body.Detail = j.secrets.Clip(body.Detail, longestActivity)
 	case *event.StageStart:
 		body.Description = j.secrets.Text(body.Description)
 	case *event.StageEnd:

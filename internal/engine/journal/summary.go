@@ -46,14 +46,14 @@ func (w *Watch) Summary() (event.Summary, error) {
 	}
 	if was := w.journal; was != nil && !os.SameFile(was, journal) {
 		*w = Watch{Folder: w.Folder}
-	} else if was != nil && w.summary.Status != event.Running && was.Size() == journal.Size() &&
+	} else if was != nil && !w.summary.Status.Live() && was.Size() == journal.Size() &&
 		was.ModTime().Equal(journal.ModTime()) {
 		return w.summary, nil
 	}
 
 	cached, written := w.Folder.readCached()
 	// One that was written before summaries named their allowed failures is as good as none.
-	if cached.Format <= event.Format && cached.AllowedFailures != nil && cached.Status != event.Running &&
+	if cached.Format <= event.Format && cached.AllowedFailures != nil && !cached.Status.Live() &&
 		cached.JournalBytes == journal.Size() && !journal.ModTime().After(written) {
 		cached.Folder = string(w.Folder)
 		*w = Watch{Folder: w.Folder, journal: journal, summary: cached.Summary}
@@ -66,7 +66,7 @@ func (w *Watch) Summary() (event.Summary, error) {
 	} else if err == nil {
 		w.journal, w.summary = journal, summary
 	}
-	if summary.Status == event.Running {
+	if summary.Status.Live() {
 		w.reader = reader
 	}
 	return summary, err

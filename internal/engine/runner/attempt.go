@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/agent"
@@ -18,7 +19,10 @@ import (
 type attempt struct {
 	runner runner
 	site   stage.Site
-	branch *branch // nil unless the stage is one
+	branch *branch      // nil unless the stage is one
+	choice agent.Choice // of an agent stage
+	// worked is how long the attempts at this visit have worked in this launch. One timeout covers them all.
+	worked *time.Duration
 }
 
 func (r runner) newAttempt(block *config.Stage, path string, b *branch) attempt {
@@ -37,14 +41,16 @@ func (r runner) newAttempt(block *config.Stage, path string, b *branch) attempt 
 		}
 	}
 	site.Scope = r.binding.At(moment)
-	a := attempt{runner: r, site: site, branch: b}
+	a := attempt{runner: r, site: site, branch: b, worked: new(time.Duration)}
+	a.choice = a.chooseAgent()
+	a.site.Agent, a.site.Repeated = a.choice.Index, r.stage(path).NextAttempt() > 1
 	a.site.Ask = a.askPerson
 	return a
 }
 
 // job returns the stage's work inside all that every kind shares. The first wrapper is the outermost.
 func (a attempt) job() stage.Job {
-	return a.withMock(a.withServices(a.withCheckpoints(a.withTimeout(a.work))))
+	return a.withPause(a.withMock(a.withServices(a.withCheckpoints(a.withTimeout(a.work)))))
 }
 
 func (a attempt) work(ctx context.Context) (stage.Result, error) {
@@ -62,8 +68,31 @@ func (a attempt) work(ctx context.Context) (stage.Result, error) {
 // hasItems is true of a for_each as a whole. Its mock, timeout and allow_failure are each item's.
 func (a attempt) hasItems() bool { return a.site.Block.ForEach != nil && a.site.Scope.Item == nil }
 
-// run makes the attempt and records how it ended. An error is why its workflow fails.
+// holdsStages is true of a stage whose work is to run others.
+func (a attempt) holdsStages() bool {
+	return a.hasItems() || a.site.Block.Kind == config.ParallelStage || a.site.Block.Kind == config.SubflowStage
+}
+
+// errRetry is an attempt that has failed, and that another is to follow.
+var errRetry = errors.New("another attempt follows")
+
+// run makes this attempt, and the retries that follow it. An error is why its workflow fails.
 func (a attempt) run(ctx context.Context) error {
+	for {
+		if err := a.runOnce(ctx); !errors.Is(err, errRetry) {
+			return err
+		}
+		if cause := a.runner.stopBefore(ctx, a.site.Path); cause != nil {
+			return stoppedBefore(a.site.Path, cause)
+		}
+		worked := a.worked
+		a = a.runner.newAttempt(a.site.Block, a.site.Path, a.branch)
+		a.worked = worked
+	}
+}
+
+// runOnce makes the attempt, and records how it ended.
+func (a attempt) runOnce(ctx context.Context) error {
 	if err := a.runner.journal.Record(a.site.Path, a.start()); err != nil {
 		return err
 	}
@@ -73,6 +102,14 @@ func (a attempt) run(ctx context.Context) error {
 	}
 	if err != nil && a.cutShort(ctx, err) {
 		return a.interrupt(result, context.Cause(ctx), err)
+	}
+	if setback := a.setback(err); setback != nil {
+		if err := a.retryAfter(*setback, failureOf(result, err)); err != nil {
+			return err
+		}
+		if setback.EndsRun() {
+			err = halt{err}
+		}
 	}
 	end, err := a.conclude(result, err)
 	if _, named := errors.AsType[*stageError](err); named {
@@ -92,6 +129,9 @@ func (a attempt) start() *event.StageStart {
 		Attempt:     a.runner.stage(a.site.Path).NextAttempt(),
 		Description: description,
 		Parent:      a.site.Subflow,
+	}
+	if a.choice.Agent != nil {
+		start.Fallback = a.choice.Agent.Fallback
 	}
 	if b := a.branch; b != nil {
 		if start.Parent, start.Branch = b.parent, true; b.item != nil {
@@ -124,13 +164,8 @@ func (a attempt) interrupt(result stage.Result, cause, err error) error {
 // fail records an attempt that has no outcome, and returns the failure of its workflow.
 func (a attempt) fail(result stage.Result, cause error, interrupted bool, failure error) (err error) {
 	a.tellTest(nil)
-	fail := &event.StageFail{
-		Error:       cause.Error(),
-		Kind:        string(agent.FailureKind(cause)),
-		Interrupted: interrupted,
-		Log:         result.Log,
-		Ended:       result.LeftoverProcesses,
-	}
+	fail := failureOf(result, cause)
+	fail.Interrupted = interrupted
 	if a.branch != nil && a.branch.item == nil { // its parallel block may yet allow the failure
 		delete(result.Fields, "output")
 		if fail.Result, err = a.runner.journal.StoreAll(result.Fields); err != nil {
@@ -138,4 +173,10 @@ func (a attempt) fail(result stage.Result, cause error, interrupted bool, failur
 		}
 	}
 	return cmp.Or(a.runner.journal.Record(a.site.Path, fail), failure)
+}
+
+func failureOf(result stage.Result, cause error) *event.StageFail {
+	return &event.StageFail{
+		Error: cause.Error(), Kind: string(agent.FailureKind(cause)), Log: result.Log, Ended: result.LeftoverProcesses,
+	}
 }

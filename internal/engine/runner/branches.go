@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,10 +47,12 @@ func (a attempt) runItems(ctx context.Context) error {
 	return a.runBranches(ctx, branches)
 }
 
-// runBranches starts those that are not done, in order. After a failure the running ones finish, and no more start.
+// runBranches starts those that are not done, in order. After a failure the running
+// ones finish, and no more start, unless the stage says to continue and the failure does not end the run.
 func (a attempt) runBranches(ctx context.Context, branches []branch) error {
-	width, err := a.site.Scope.Width(a.site.Block)
-	if err != nil {
+	width, widthErr := a.site.Scope.Width(a.site.Block)
+	onFailure, err := a.site.Scope.Text(a.site.Block.OnFailure)
+	if err = cmp.Or(widthErr, err); err != nil {
 		return err
 	}
 	callers := 0
@@ -66,12 +69,13 @@ func (a attempt) runBranches(ctx context.Context, branches []branch) error {
 		slots    = make(chan struct{}, max(1, min(width, len(branches))))
 		mu       sync.Mutex
 		failures []error
+		givenUp  bool
 		stop     error
 	)
 	for _, b := range branches {
 		slots <- struct{}{}
 		mu.Lock()
-		failed := len(failures) > 0
+		failed := givenUp
 		mu.Unlock()
 		if failed && a.runner.unwinding == nil {
 			break
@@ -90,12 +94,16 @@ func (a attempt) runBranches(ctx context.Context, branches []branch) error {
 				mu.Lock()
 				defer mu.Unlock()
 				failures = append(failures, err)
+				givenUp = givenUp || onFailure != "continue" || a.runner.halts(err) || errors.Is(err, errWaiting)
 			}
 		})
 	}
 	running.Wait()
 	if len(failures) == 0 {
 		return stop
+	}
+	if slices.ContainsFunc(failures, func(err error) bool { return errors.Is(err, errWaiting) }) {
+		return errWaiting // the others run again after the answer
 	}
 	if stop != nil {
 		failures = append(failures, stop)

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/sdk"
 )
 
 // close runs the finally stage, unless that has ended already. It can turn success into failure, never the reverse.
@@ -30,10 +31,26 @@ func (r runner) close(ctx context.Context) (event.RunEnd, error) {
 	} else if end.Status == event.Succeeded {
 		return end, nil
 	}
+	failure := recalledError{reason, end.Failure}
 	if closing.End.Halted || r.halts(cleanErr) {
-		return end, halt{errors.New(reason)}
+		return end, halt{failure}
 	}
-	return end, errors.New(reason)
+	return end, failure
+}
+
+// A recalledError is a workflow's failure as the journal has it.
+type recalledError struct {
+	text    string
+	failure *event.Failure // nil unless it began with a call or a timeout
+}
+
+func (e recalledError) Error() string { return e.text }
+
+func (e recalledError) Unwrap() error {
+	if e.failure == nil {
+		return nil
+	}
+	return &sdk.Failure{Kind: sdk.FailureKind(e.failure.Kind), Message: e.failure.Message, ResetsAt: e.failure.ResetsAt}
 }
 
 func (r runner) clean(ctx context.Context) (err error) {

@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"maps"
+	"time"
+
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
@@ -113,4 +116,9 @@ func (r runner) moment(in *config.Stage) eval.Moment {
 		}
 	})
 	return moment
+}
+
+// limits returns the ends of the limits that the run's agents have met, by account.
+func (r runner) limits() map[string]time.Time {
+	return lookUp(r.journal, func(s *state.State) map[string]time.Time { return maps.Clone(s.Limits) })
 }

@@ -12,12 +12,14 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/preview/publish"
+	"github.com/flow/flow/sdk"
 )
 
 // A Run is all that a launched run needs to go on.
@@ -86,7 +88,11 @@ func (run Run) Abandon(ctx context.Context, cause error) error {
 }
 
 func failedEnd(cause error) event.RunEnd {
-	return event.RunEnd{Status: event.Failed, Error: cause.Error()}
+	end := event.RunEnd{Status: event.Failed, Error: cause.Error()}
+	if failure, ok := errors.AsType[*sdk.Failure](cause); ok {
+		end.Failure = agent.FailureOf(failure)
+	}
+	return end
 }
 
 // recordEnd first ends the run's producers and puts its previews in order, since no resume follows a success.

@@ -30,9 +30,10 @@ func (a attempt) withTimeout(job stage.Job) stage.Job {
 		}
 		message := fmt.Sprintf("timed out after %v; a longer timeout on the stage gives it more time", timeout)
 		timedOut := &sdk.Failure{Kind: sdk.Timeout, Message: message}
-		ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut)
-		defer cancel()
-		result, err := job(ctx)
+		timer := proc.NewTimer(ctx, timeout-*a.worked, timedOut)
+		defer timer.Close()
+		result, err := job(withClock(timer))
+		*a.worked = timeout - timer.Left()
 		// A run waits for a person without a process, so only the journal can tell that the answer came too late.
 		if err == nil && a.runner.stage(a.site.Path).Work.Waited > timeout {
 			return stage.Result{}, timedOut
@@ -46,7 +47,7 @@ func (a attempt) timeout() (time.Duration, error) {
 	block := a.site.Block
 	timeout, err := a.site.Scope.Duration(block.Timeout)
 	asks := block.Gate != nil && block.Gate.Ask != nil
-	if asks || block.Kind == config.ParallelStage || block.Kind == config.SubflowStage {
+	if asks || a.holdsStages() {
 		return timeout, err
 	}
 	return cmp.Or(timeout, defaultTimeout), err

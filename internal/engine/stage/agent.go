@@ -11,8 +11,13 @@ import (
 func planAgent(site Site) (Job, error) {
 	written, scope := site.Block.Agent, site.Scope
 	task := &agent.Task{Path: site.Path, Concurrency: site.Concurrency, Env: site.Environment(), Output: written.Output}
+	agents, err := scope.Agents()
+	if err != nil {
+		return nil, err
+	}
+	task.Agent = agents[site.Agent]
 	var errs [6]error
-	task.Agent, task.Settings, errs[0] = scope.Agent()
+	task.Settings, errs[0] = scope.SettingsNow(task.Agent)
 	task.Fresh, errs[1] = scope.Bool(written.Fresh)
 	task.Prompt, errs[2] = scope.Prompt(written.Prompt)
 	task.Context, errs[3] = scope.Sections(written.Context)
@@ -34,9 +39,15 @@ func planAgent(site Site) (Job, error) {
 	}
 
 	return func(ctx context.Context) (Result, error) {
+		if site.Repeated && site.Tools.Checkpoints != nil {
+			task.Changed = site.Tools.Checkpoints.ChangedFiles(scope.Dir, site.Path)
+		}
 		reply, err := site.Tools.Agents.Ask(ctx, task)
 		fields := Fields{
 			"text": reply.Text, "output": reply.Output, "cost_usd": Field(reply.CostUSD), "tokens": Field(reply.Tokens),
+		}
+		if task.Agent.Fallback != "" {
+			fields["fallback"] = Field(task.Agent.Fallback)
 		}
 		return Result{Fields: fields, LeftoverProcesses: reply.LeftoverProcesses}, err
 	}, nil

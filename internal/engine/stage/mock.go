@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/sdk"
 )
 
 // Mock returns the result that a test gives a stage. It still evaluates the stage, so that a mistake there shows.
@@ -25,12 +28,24 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 		Error, Feedback *string
 		Accepted        *bool
 		Stdout, Stderr  string
-		ExitCode        int `json:"exit_code"`
+		Failure         sdk.FailureKind
+		ResetsIn        string `json:"resets_in"`
+		ExitCode        int    `json:"exit_code"`
 	}
 	if err := json.Unmarshal(Field(given).JSON, &mock); err != nil {
 		return result, fmt.Errorf("its mock: %w", err)
 	}
 	result.Fields = mockDefaults(site.Block)
+	if agents, err := site.Scope.Agents(); err == nil && site.Block.Agent != nil {
+		result.Fields["fallback"] = Field(agents[site.Agent].Fallback)
+		if mock.Failure != "" {
+			failure := &sdk.Failure{Kind: mock.Failure, Message: *cmp.Or(mock.Error, new("its mock has failed"))}
+			if resetsIn, err := time.ParseDuration(mock.ResetsIn); err == nil {
+				failure.ResetsAt = time.Now().Add(resetsIn).Truncate(time.Second)
+			}
+			return result, agent.Explain(agents[site.Agent], failure)
+		}
+	}
 	for name, data := range given {
 		result.Fields[name] = event.Value{JSON: data}
 	}

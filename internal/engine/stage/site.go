@@ -62,6 +62,10 @@ type Site struct {
 	// Concurrency is how many stages can be at work together with this one, itself included.
 	Concurrency int
 
+	// Agent says which of an agent stage's agents is to work. Its own is 0, and its fallbacks follow.
+	Agent int
+	// Repeated says that an earlier attempt at this visit has failed.
+	Repeated bool
 	// FeedbackImages are the pictures that wait for the next agent.
 	FeedbackImages []event.Image
 	// CallsSince are the agent calls that the run has made since the stage last ended.

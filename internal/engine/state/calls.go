@@ -3,6 +3,7 @@ package state
 import (
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/flow/flow/host/event"
 )
@@ -69,7 +70,8 @@ func (s *State) applyToCall(e event.Event) {
 			}
 		})
 	case *event.Activity:
-		s.during(body.Call, func(_ *Work, c *Conversation) {
+		s.during(body.Call, func(work *Work, c *Conversation) {
+			work.HadHistory = work.HadHistory || body.Kind == event.UsedTool || body.Kind == event.Said
 			if body.Kind == event.Compacted {
 				c.Held = nil
 			}
@@ -92,6 +94,7 @@ func (s *State) startCall(path string, start *event.CallStart) {
 	s.Ledger.Calls++
 	s.LastCaller = path
 	s.stage(path).Work.Calls++
+	s.stage(path).Work.HadHistory = !start.New
 	held := s.FrameOf(path).Conversations
 	if start.New || held[start.Conversation] == nil {
 		held[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
@@ -104,7 +107,8 @@ func (s *State) endCall(work *Work, c *Conversation, end *event.CallEnd) {
 		s.Ledger.Unpriced++
 		work.Unpriced++
 	}
-	if end.Failure != nil && end.Failure.Kind == "conversation_lost" {
+	// Going on with such a conversation would only fail in the same way.
+	if end.Failure != nil && slices.Contains([]string{"conversation_lost", "context", "refused"}, end.Failure.Kind) {
 		c.State, c.Held = "", nil
 	}
 	if end.Answer == nil {

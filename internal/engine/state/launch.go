@@ -12,6 +12,9 @@ func (s *State) begin(at time.Time) {
 		Frame:     newFrame(),
 		Subflows:  map[string]*Frame{},
 		Checkouts: map[string]*Checkout{},
+		Limits:    map[string]time.Time{},
+		pauses:    map[string]*event.Pause{},
+		underWay:  map[string]string{},
 		Stages:    map[string]*Stage{},
 		started:   at,
 		updated:   at,
@@ -38,12 +41,21 @@ func (s *State) resume(resume *event.Resume) {
 		s.stage(c.stage).Work.Unpriced++
 	}
 	clear(s.calls)
+	clear(s.pauses)
+	clear(s.underWay)
+	// Whoever resumes a failed run may have signed in elsewhere. After a crash it goes on as it would have.
+	if resume.After == event.Failed {
+		clear(s.Limits)
+	}
 	if resume.Forgiven {
 		s.Ledger.Forgiven = s.Ledger.Unpriced
 	}
 	for _, stage := range s.Stages {
 		stage.Work.Changed = stage.Work.Changed || resume.Reloaded || len(resume.Data) > 0
 		stage.Work.open = stage.Work.open && resume.After == event.Waiting
+		if resume.After == event.Failed {
+			stage.Work.Retries = Retries{}
+		}
 		if stage.Work.Calls > 0 {
 			stage.Work.Resumed = resume.Note
 		}

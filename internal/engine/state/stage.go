@@ -49,6 +49,10 @@ type Work struct {
 	Reverted *event.Revert
 	Breaches int // how many of its answers were dropped for that
 
+	Retries Retries
+	// HadHistory says that the latest call's conversation held more than that call's request.
+	HadHistory bool
+
 	Verdict *event.Verdict
 	Waited  time.Duration // for the verdict
 
@@ -148,7 +152,11 @@ func (s *State) startStage(path string, start *event.StageStart) {
 	if start.Branch && start.Item == nil && (stage.start == nil || stage.start.Parent != start.Parent) {
 		outer.members = append(outer.members, path)
 	}
-	stage.subflow, stage.start = subflow, start
+	stage.subflow, stage.start, s.underWay[path] = subflow, start, start.Parent
+	if used := (event.Fallback{Stage: path, Profile: start.Fallback}); used.Profile != "" &&
+		len(s.fallbacks) < maxListed && !slices.Contains(s.fallbacks, used) {
+		s.fallbacks = append(s.fallbacks, used)
+	}
 	stage.Work.attempt, stage.Work.open, stage.Work.failure = stage.NextAttempt(), true, nil
 }
 
@@ -179,6 +187,7 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	} else if heard {
 		waiting = nil
 	}
+	delete(s.underWay, path)
 	s.forgetUnstarted(path)
 	s.release(path)
 	s.noteAllowed(path, stage.Visits+1, end)
@@ -248,6 +257,11 @@ func (s *State) failStage(path string, fail *event.StageFail) {
 	s.Question = nil
 	stage := s.stage(path)
 	stage.Work.failure, stage.Work.open = fail, false
+	delete(s.pauses, path)
+	delete(s.underWay, path)
+	if s.retry(path, fail); fail.Retry != nil {
+		return
+	}
 	if closing := s.FrameOf(path).Closing; closing != nil && !stage.isBranch() {
 		closing.Done, closing.Failure = true, fail.Error
 		s.release(path) // a finally stage starts afresh each time

@@ -28,6 +28,12 @@ type State struct {
 	Checkouts map[string]*Checkout // by their top directory
 	Undo      *event.Undo          // the latest, until the run changes files again
 
+	// Limits has the ends of the limits that agents have met, by account.
+	Limits    map[string]time.Time
+	pauses    map[string]*event.Pause // by the stage's path
+	underWay  map[string]string       // the parent of each stage that has an open attempt, by path
+	fallbacks []event.Fallback
+
 	allowed      []event.AllowedFailure // the first few
 	allowedCount int
 
@@ -54,7 +60,7 @@ func (s *State) Apply(e event.Event) error {
 		s.begin(e.Time)
 	}
 	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
-	if e.FollowsRest() || s.Question != nil {
+	if pause, _ := s.pause(); e.FollowsRest() || s.Question != nil || pause != nil {
 		s.paused += gap
 	} else {
 		s.elapsed += gap
@@ -70,6 +76,7 @@ func (s *State) Apply(e event.Event) error {
 		s.FrameAt(e.Stage).Closing, s.Question = &Closing{End: *body}, nil
 	case *event.RunEnd:
 		s.End, s.Closing, s.Question = body, nil, nil
+		clear(s.pauses)
 	case *event.StageStart:
 		s.startStage(e.Stage, body)
 	case *event.FanOut:
@@ -88,6 +95,12 @@ func (s *State) Apply(e event.Event) error {
 		s.checkpoint(e.Stage, body)
 	case *event.Revert:
 		s.revert(e.Stage, body)
+	case *event.Pause:
+		s.pauses[e.Stage] = body
+	case *event.Limit:
+		s.Limits[body.Account] = body.Until
+	case *event.PauseEnd:
+		s.endPause(e.Stage)
 	case *event.Undo:
 		s.Undo = body
 	default:

@@ -18,12 +18,15 @@ func (s *State) Status() event.Status {
 	case s.Question != nil:
 		return event.Waiting
 	}
+	if pause, _ := s.pause(); pause != nil {
+		return event.Paused
+	}
 	return event.Running
 }
 
 // IdleStatus is the status of a run that is known to have no process.
 func (s *State) IdleStatus() event.Status {
-	if status := s.Status(); status != event.Running {
+	if status := s.Status(); !status.Live() {
 		return status
 	}
 	return event.Crashed
@@ -76,11 +79,16 @@ func (s *State) Summary() event.Summary {
 		}
 	}
 	s.addChanges(&summary)
+	summary.Fallbacks = slices.Clone(s.fallbacks)
+	if pause, path := s.pause(); pause != nil {
+		summary.Pause, summary.Stage = pause, cmp.Or(path, summary.Stage)
+	}
 	if s.Question != nil {
 		summary.Stage = s.asker
 	}
 	if end := s.End; end != nil {
 		summary.Error, summary.Result, summary.Present = end.Error, end.Result, end.Present
+		summary.Failure = end.Failure
 	}
 	return summary
 }

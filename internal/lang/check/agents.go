@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
@@ -50,6 +51,15 @@ func (c *checker) checkAgents() {
 		s, diags := c.w.SettingsOf(stage, profile)
 		if c.Extend(diags) {
 			continue
+		}
+		if fallback := s.Fixed["fallback"]; fallback != nil {
+			names, _ := hcl.ExprList(fallback.Syntax) // A list that is computed is checked at launch.
+			for _, written := range names {
+				if name, known := c.constants.TextOf(written.(hclsyntax.Expression)); known {
+					_, diags := c.w.FallbackOf(stage, name, written.Range())
+					c.Extend(diags)
+				}
+			}
 		}
 		runtime, runtimeKnown := text(s.Fixed["runtime"])
 		if conversation, known := text(stage.Agent.Conversation); known && runtimeKnown {

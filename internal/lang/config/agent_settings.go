@@ -17,6 +17,7 @@ type AgentSettings struct {
 	Env          []*Expr // A later one overrides an earlier one, variable by variable.
 	MCP          map[string]Block
 	Price        *Block
+	Retry        map[string]*Expr
 	Options      map[string]*Expr
 }
 
@@ -34,6 +35,9 @@ func (b *Body) settings() *AgentSettings {
 	for _, price := range b.Blocks("price") {
 		s.Price = new(price.Block)
 	}
+	for _, retry := range b.Blocks("retry") {
+		s.Retry = retry.Exprs
+	}
 	return s
 }
 
@@ -47,6 +51,7 @@ func (b *Body) options() map[string]*Expr {
 // Checked returns the expressions that a runtime is checked against before the run.
 func (s *AgentSettings) Checked() []*Expr {
 	exprs := slices.AppendSeq(slices.Collect(maps.Values(s.Fixed)), maps.Values(s.Options))
+	exprs = slices.AppendSeq(exprs, maps.Values(s.Retry))
 	for _, server := range s.MCP {
 		exprs = slices.AppendSeq(exprs, maps.Values(server.Exprs))
 	}
@@ -61,15 +66,7 @@ func (w *Definition) SettingsOf(stage *Stage, profile string) (*AgentSettings, h
 			profile, suggest.Hint(profile, slices.Collect(maps.Keys(w.Profiles))))
 		return nil, p.Diagnostics
 	}
-	over, under := stage.Agent.Settings, cmp.Or(w.Profiles[profile], &AgentSettings{})
-	s := &AgentSettings{
-		Fixed:        merged(under.Fixed, over.Fixed),
-		Instructions: cmp.Or(over.Instructions, under.Instructions),
-		Env:          slices.Concat(under.Env, over.Env),
-		MCP:          merged(under.MCP, over.MCP),
-		Price:        cmp.Or(over.Price, under.Price),
-		Options:      merged(under.Options, over.Options),
-	}
+	s := stage.Agent.Settings.over(cmp.Or(w.Profiles[profile], &AgentSettings{}))
 	if s.Fixed["runtime"] == nil {
 		p.Add(stage.At, "Missing attribute", `An agent needs runtime, such as "claude", here or in its profile.`)
 	}
@@ -77,6 +74,38 @@ func (w *Definition) SettingsOf(stage *Stage, profile string) (*AgentSettings, h
 		p.Add(stage.At, "Missing attribute", `An agent needs access, here or in its profile: "read", "write" or "full".`)
 	}
 	return s, p.Diagnostics
+}
+
+// FallbackOf returns the settings with which a profile takes over a stage. Of the stage's
+// own it keeps those that are about the work, and not those that are about one runtime.
+func (w *Definition) FallbackOf(stage *Stage, profile string, at hcl.Range) (*AgentSettings, hcl.Diagnostics) {
+	var p Problems
+	under := w.Profiles[profile]
+	if under == nil {
+		p.Add(at, "Unknown profile", "There is no profile %q.%s",
+			profile, suggest.Hint(profile, slices.Collect(maps.Keys(w.Profiles))))
+		return nil, p.Diagnostics
+	} else if under.Fixed["runtime"] == nil {
+		p.Add(at, "Missing attribute", "The profile %q is a fallback, so it needs a runtime.", profile)
+	}
+	own := *stage.Agent.Settings
+	own.Fixed, own.Price, own.Options = maps.Clone(own.Fixed), nil, nil
+	for _, name := range []string{"runtime", "access", "model", "effort", "idle_timeout"} {
+		delete(own.Fixed, name)
+	}
+	return own.over(under), p.Diagnostics
+}
+
+func (s *AgentSettings) over(under *AgentSettings) *AgentSettings {
+	return &AgentSettings{
+		Fixed:        merged(under.Fixed, s.Fixed),
+		Instructions: cmp.Or(s.Instructions, under.Instructions),
+		Env:          slices.Concat(under.Env, s.Env),
+		MCP:          merged(under.MCP, s.MCP),
+		Price:        cmp.Or(s.Price, under.Price),
+		Retry:        merged(under.Retry, s.Retry),
+		Options:      merged(under.Options, s.Options),
+	}
 }
 
 func merged[V any](under, over map[string]V) map[string]V {

@@ -23,7 +23,7 @@ func (b *Body) stages() (stages []*Stage) {
 		stages, b.w.every, b.w.stages[s.Name] = append(stages, s), append(b.w.every, s), s
 		s.Description, s.Timeout, s.MoveTo = body.Exprs["description"], body.Exprs["timeout"], body.Exprs["move_to"]
 		s.ForEach, s.MaxParallel = body.Exprs["for_each"], body.Exprs["max_parallel"]
-		s.AllowFailure = body.Exprs["allow_failure"]
+		s.AllowFailure, s.OnFailure = body.Exprs["allow_failure"], body.Exprs["on_failure"]
 		s.DiscardChanges, s.IgnoreChanges = body.Exprs["discard_changes"], body.Exprs["ignore_changes"]
 		body.set(s)
 		body.edges(s)

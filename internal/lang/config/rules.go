@@ -108,3 +108,11 @@ var aPatternList = Rule{Type: value.TextListType, Check: func(v cty.Value) error
 	}
 	return nil
 }}
+
+// aWait is a duration that may be zero.
+var aWait = Rule{Type: value.TextType, Check: func(v cty.Value) error {
+	if wait, err := time.ParseDuration(v.AsString()); err == nil && wait == 0 {
+		return nil
+	}
+	return checkDuration(v)
+}}

@@ -15,6 +15,8 @@ var fixedSettings = []Attribute{
 	{"skills", AtLaunch, aList, Optional, "The agent gets the skills in these folders, which each hold a SKILL.md."},
 	{"mcp_scope", AtLaunch, oneOf(string(sdk.ProfileScope), string(sdk.MachineScope)), Optional,
 		"This says whether the agent also gets the machine's own MCP servers."},
+	{"idle_timeout", AtLaunch, aDuration, Optional, "A call that shows no sign of life for this long has stalled."},
+	{"fallback", AtLaunch, aList, Optional, "The profiles of these names take over, in order, if the agent cannot work."},
 }
 
 // settingAttributes adds the settings that may follow the run if they are written on a stage.
@@ -43,6 +45,12 @@ var settingBlocks = []*Schema{{
 		{"input", AtLaunch, aPrice, Required, "A million tokens of input cost this many US dollars."},
 		{"cached_input", AtLaunch, aPrice, Optional, "A million cached tokens cost this much, or else as much as input."},
 		{"output", AtLaunch, aPrice, Required, "A million tokens of output cost this many US dollars."},
+	},
+}, {
+	Type: "retry", Naming: Single, Description: "This block says how long flow persists when a call fails.",
+	Attributes: []Attribute{
+		{"attempts", AtLaunch, aCount, Optional, "A failure that is likely to pass is tried again this many times."},
+		{"wait_up_to", AtLaunch, aWait, Optional, "No pause is longer than this, so a limit that ends later fails the stage."},
 	},
 }, {
 	Type: "options", Naming: Single, Description: "This block sets the options that the runtime declares.",

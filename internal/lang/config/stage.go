@@ -36,6 +36,7 @@ type Stage struct {
 	With         []string // These are the names of services.
 	ForEach      *Expr
 	MaxParallel  *Expr
+	OnFailure    *Expr
 
 	DiscardChanges, IgnoreChanges *Expr
 

@@ -222,6 +222,7 @@ func (b *Binding) bindStages(p *config.Problems) {
 	for _, stage := range b.Workflow.EveryStage() {
 		Gather(p, ahead.Text, ahead.ifKnown(stage.Description))
 		Gather(p, ahead.Bool, ahead.ifKnown(stage.AllowFailure))
+		Gather(p, ahead.Text, ahead.ifKnown(stage.OnFailure))
 		Gather(p, ahead.Duration, ahead.ifKnown(stage.Timeout))
 		for _, edge := range stage.Edges() {
 			if bound := Gather(p, b.launch.Number, ahead.ifKnown(edge.Max)); bound != nil {

@@ -46,6 +46,7 @@ func (s *Settings) fitCapabilities(p *config.Problems, can sdk.Capabilities) {
 			"The runtime %s cannot enforce access %q. It takes %q.", s.Runtime, s.Access, can.Access)
 	}
 	refuse(written.Fixed["model"], s.Model != "", can.Model)
+	refuse(written.Fixed["idle_timeout"], s.IdleTimeout != 0, can.Liveness)
 	refuse(written.Fixed["effort"], s.Effort != "", can.Effort)
 	refuse(written.Instructions, s.Instructions != "" || !s.scope.Knows(written.Instructions), can.Instructions)
 	refuse(written.Fixed["skills"], len(s.Skills) > 0, can.Skills)

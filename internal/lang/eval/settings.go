@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -21,6 +22,13 @@ type Settings struct {
 	Runtime      string
 	Conversation string // It is empty if the stage or the item has its own.
 	Price        *Price
+	// These are nil or zero where the workflow leaves them to the engine.
+	Retries     *int
+	WaitUpTo    *time.Duration
+	IdleTimeout time.Duration
+	// Fallbacks take over in this order. Each has the name of its profile in Fallback.
+	Fallbacks []*Settings
+	Fallback  string
 	// OnlyEnvVaries is set for an item of a for_each whose items differ in nothing else that is checked.
 	OnlyEnvVaries bool
 
@@ -74,7 +82,7 @@ func (s *Settings) Among(planned []*Settings) int {
 func (s *Scope) bindAgent(all *config.Problems, stage *config.Stage) {
 	if agent := agentSettings(s, all, stage); agent != nil {
 		if s.binding.agents[s.variant(stage)] = agent; s.binding.Plan != nil {
-			s.binding.Plan.Agents = append(s.binding.Plan.Agents, agent)
+			s.binding.Plan.Agents = append(s.binding.Plan.Agents, agent.withFallbacks()...)
 		}
 	}
 }
@@ -86,13 +94,52 @@ func agentSettings(scope *Scope, all *config.Problems, stage *config.Stage) *Set
 	if !scope.mustKnow(p, stage.Agent.Profile, stage.Agent.Conversation) {
 		return nil
 	}
-	written, diags := b.Workflow.SettingsOf(stage, Gather(p, scope.Text, stage.Agent.Profile))
-	if p.Extend(diags); p.Diagnostics.HasErrors() || !scope.mustKnow(p, written.Checked()...) {
+	profile := Gather(p, scope.Text, stage.Agent.Profile)
+	written, diags := b.Workflow.SettingsOf(stage, profile)
+	if p.Extend(diags); p.Diagnostics.HasErrors() {
 		return nil
 	}
-	s := scope.PlainSettings(p, stage, written)
+	s := bindSettings(scope, p, stage, written, "")
+	if s == nil {
+		return nil
+	}
+	for _, name := range Gather(p, scope.Texts, written.Fixed["fallback"]) {
+		instead, diags := b.Workflow.FallbackOf(stage, name, written.Fixed["fallback"].Range())
+		if p.Extend(diags) || name == profile {
+			continue
+		}
+		instead.Fixed["access"] = cmp.Or(instead.Fixed["access"], written.Fixed["access"])
+		if fallback := bindSettings(scope, p, stage, instead, s.Access); fallback != nil {
+			fallback.Fallback, s.Fallbacks = name, append(s.Fallbacks, fallback)
+		}
+	}
+	if p.Diagnostics.HasErrors() {
+		return nil
+	}
+	return s
+}
+
+func (s *Settings) withFallbacks() []*Settings { return append([]*Settings{s}, s.Fallbacks...) }
+
+// bindSettings returns nil if the settings have problems. Their access is at most widest, unless that is empty.
+func bindSettings(
+	scope *Scope, p *config.Problems, stage *config.Stage, written *config.AgentSettings, widest sdk.Access,
+) *Settings {
+	if !scope.mustKnow(p, written.Checked()...) {
+		return nil
+	}
+	s, levels := scope.PlainSettings(p, stage, written), []sdk.Access{sdk.Read, sdk.Write, sdk.Full}
+	if widest != "" && (s.Access == "" || slices.Index(levels, s.Access) > slices.Index(levels, widest)) {
+		s.Access = widest
+	}
 	s.Conversation, s.Price = Gather(p, scope.Text, stage.Agent.Conversation), scope.bindPrice(p, written.Price)
-	s.MCPServers, s.OnlyEnvVaries = scope.mcpServers(p, written), scope.Item != nil && !b.variesByItem(stage)
+	s.MCPServers, s.OnlyEnvVaries = scope.mcpServers(p, written), scope.Item != nil && !scope.binding.variesByItem(stage)
+	if attempts := Gather(p, scope.Number, written.Retry["attempts"]); attempts != nil {
+		s.Retries = new(int(*attempts))
+	}
+	if Gather(p, scope.Text, written.Retry["wait_up_to"]) != "" {
+		s.WaitUpTo = new(Gather(p, scope.Duration, written.Retry["wait_up_to"]))
+	}
 	for _, env := range written.Env {
 		maps.Copy(s.Env, Gather(p, scope.TextMap, scope.ifKnown(env)))
 	}
@@ -114,7 +161,7 @@ func agentSettings(scope *Scope, all *config.Problems, stage *config.Stage) *Set
 // PlainSettings evaluates the settings that are one attribute each. Those are all that can be checked without inputs.
 func (s *Scope) PlainSettings(p *config.Problems, stage *config.Stage, written *config.AgentSettings) *Settings {
 	text := func(name string) string { return Gather(p, s.Text, written.Fixed[name]) }
-	return &Settings{Stage: stage, Runtime: text("runtime"), scope: s, written: written, Settings: sdk.Settings{
+	plain := sdk.Settings{
 		Access:       sdk.Access(text("access")),
 		Model:        text("model"),
 		Effort:       text("effort"),
@@ -123,7 +170,11 @@ func (s *Scope) PlainSettings(p *config.Problems, stage *config.Stage, written *
 		MCPScope:     sdk.MCPScope(text("mcp_scope")),
 		Env:          map[string]string{},
 		WorkflowDir:  s.binding.Workflow.Dir(),
-	}}
+	}
+	return &Settings{
+		Stage: stage, Runtime: text("runtime"), IdleTimeout: Gather(p, s.Duration, written.Fixed["idle_timeout"]),
+		Settings: plain, scope: s, written: written,
+	}
 }
 
 func (s *Scope) bindPrice(p *config.Problems, written *config.Block) *Price {
@@ -169,12 +220,17 @@ func (s *Scope) mcpServers(p *config.Problems, written *config.AgentSettings) []
 	return servers
 }
 
-// Agent returns the settings of the scope's agent stage, and what its runtime is to be given now.
-func (s *Scope) Agent() (*Settings, sdk.Settings, error) {
+// Agents returns the settings of the scope's agent stage, and then those of its fallbacks.
+func (s *Scope) Agents() ([]*Settings, error) {
 	bound := cmp.Or(s.binding.agents[s.variant(s.Stage)], s.binding.agents[s.Stage.Name])
 	if bound == nil {
-		return nil, sdk.Settings{}, fmt.Errorf("%q was not among the agents that were checked at launch", s.variant(s.Stage))
+		return nil, fmt.Errorf("%q was not among the agents that were checked at launch", s.variant(s.Stage))
 	}
+	return bound.withFallbacks(), nil
+}
+
+// SettingsNow returns what the runtime of one of the scope's agents is to be given now.
+func (s *Scope) SettingsNow(bound *Settings) (sdk.Settings, error) {
 	now, p := bound.Settings, &config.Problems{}
 	now.Dir = s.Dir
 	if !bound.written.Instructions.FixedAtLaunch() {
@@ -187,5 +243,5 @@ func (s *Scope) Agent() (*Settings, sdk.Settings, error) {
 	}
 	now.MCPServers = s.mcpServers(p, bound.written)
 	now.Options = s.options(p, bound)
-	return bound, now, s.binding.Workflow.Source.ErrorOf(p.Diagnostics)
+	return now, s.binding.Workflow.Source.ErrorOf(p.Diagnostics)
 }

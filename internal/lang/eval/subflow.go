@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -121,7 +120,12 @@ func (s *Scope) Enter(input map[string]json.RawMessage) (*Binding, error) {
 }
 
 // Agents returns the settings of the binding's own agent stages.
-func (b *Binding) Agents() []*Settings { return slices.Collect(maps.Values(b.agents)) }
+func (b *Binding) Agents() (all []*Settings) {
+	for _, agent := range b.agents {
+		all = append(all, agent.withFallbacks()...)
+	}
+	return all
+}
 
 // IsOptional says whether an expression reads an input that an edge or a for_each tests too, here or in a
 // caller. That is how a workflow skips a command that was left blank. If it does not, the stage fails.

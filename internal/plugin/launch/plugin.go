@@ -56,6 +56,7 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 			TypedOutput:   can.GetTypedOutput(),
 			Images:        can.GetImages(),
 			Tokens:        can.GetTokens(),
+			Liveness:      can.GetLiveness(),
 			Model:         can.GetModel(),
 			Effort:        can.GetEffort(),
 			Instructions:  can.GetInstructions(),

@@ -150,6 +150,8 @@ func decodeEvent(wire *proto.Event) sdk.Event {
 		}
 	case *proto.Event_Warning:
 		return sdk.Warning{Message: string(e.Warning.GetMessage())}
+	case *proto.Event_Alive:
+		return sdk.Alive{}
 	case *proto.Event_Compaction:
 		return sdk.Compaction{}
 	case *proto.Event_Stderr:

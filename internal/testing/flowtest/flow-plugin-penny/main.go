@@ -1,7 +1,7 @@
 // Flow-plugin-penny is a runtime for tests of the engine, quick enough to be run hundreds of times.
 // Each call costs a cent and is noted in the file "trace". Its typed answer says whether
 // its conversation was continued, and has the wrong type until it is asked for again.
-// Asked to "Say nothing.", it gives a blank answer.
+// Asked to "Say nothing.", it gives a blank answer. A file named "faults" makes its calls fail.
 package main
 
 import (
@@ -18,9 +18,11 @@ type penny struct{}
 
 func (penny) Describe() sdk.Description {
 	return sdk.Description{
-		Name:         "penny",
-		Version:      "1.0.0",
-		Capabilities: sdk.Capabilities{Access: []sdk.Access{sdk.Full}, Conversations: true, Tokens: true},
+		Name:    "penny",
+		Version: "1.0.0",
+		Capabilities: sdk.Capabilities{
+			Access: []sdk.Access{sdk.Read, sdk.Full}, Model: true, Conversations: true, Tokens: true, Liveness: true,
+		},
 	}
 }
 
@@ -28,7 +30,7 @@ func (penny) Check(context.Context, sdk.Settings) (sdk.Health, error) {
 	return sdk.Health{Status: sdk.Ready, Priced: true}, nil
 }
 
-func (penny) Call(_ context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
+func (penny) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
 	trace, err := os.OpenFile(filepath.Join(request.Dir, "trace"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return sdk.Answer{}, err
@@ -38,6 +40,9 @@ func (penny) Call(_ context.Context, request sdk.Request, emit func(sdk.Event)) 
 		return sdk.Answer{}, err
 	}
 	emit(sdk.Conversation{State: request.Conversation + "."})
+	if err := fault(ctx, request, emit); err != nil {
+		return sdk.Answer{}, err
+	}
 	emit(sdk.Text{Text: "thinking"})
 	emit(sdk.Usage{InputTokens: 10, CostUSD: new(0.01)})
 	if request.Prompt == "Say nothing." {
