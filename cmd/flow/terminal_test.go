@@ -119,7 +119,7 @@ gate "person" { ask = "Good?" }`), 0o644)
 	}
 	const question = "[d]iff, [l]ater:"
 	const patch = "\x1b[32m+\tone\\r\x1b[0m\r\n\x1b[32m+\\x1b[31m\\x1b[2Jtwo\x1b[0m\r\n"
-	const lingering = `sleep 600 & echo "child $!."; `
+	const lingering = `sleep 600 >/dev/null 2>&1 & echo "child $!."; `
 	const stuck = `sh -c 'echo ready; exec sleep 600'`
 	for name, test := range map[string]struct {
 		pager string
