@@ -44,6 +44,10 @@ type Snapshot struct {
 	Branch string `json:"branch,omitempty"` // the ref that HEAD names; empty if HEAD is detached
 	Commit string `json:"commit,omitempty"` // empty before the first
 	Index  string `json:"index,omitempty"`  // names a list, in the run's folder, of what was staged
+	// Operation names a copy there of Git's notes on an unfinished merge, rebase or the like, if there is one.
+	Operation string `json:"operation,omitempty"`
+	// Submodules names a list there of the commits that the submodules are at, if there are any.
+	Submodules string `json:"submodules,omitempty"`
 }
 
 // A Guard is what a stage may not leave behind.

@@ -46,6 +46,11 @@ func (l *Launcher) Undo(redo, force, stillAtWork bool) ([]checkpoint.Undone, err
 	}
 	recorder := checkpoint.NewRecorder(l.Journal, l.tools.Env, true)
 	defer recorder.Close()
+	if !force {
+		if err := recorder.CheckRecovery(stillAtWork); err != nil {
+			return nil, err
+		}
+	}
 	if err := recorder.Recover(stillAtWork); err != nil {
 		return nil, err
 	}

@@ -2,8 +2,6 @@ package work
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,12 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/files"
 )
-
-// rawAttributes win over any .gitattributes, so that no file is converted, and none hidden from a diff.
-const rawAttributes = "* -text -crlf -filter -ident -working-tree-encoding !eol !diff\n"
 
 // maxConvertedBytes bounds the files that Git stores in another form, as with
 // LFS, and that a snapshot must therefore store a second time.
@@ -32,7 +26,7 @@ func (t *Tracker) begin(made *Worktree) error {
 	t.record = trackerRecord{
 		Top: t.Top, CommonDir: t.commonDir, Refs: newRefs(), Own: made != nil,
 		Ignored: pathSet{}, Omitted: pathSet{}, Forced: pathSet{}, Dirty: pathSet{}, Mixed: pathSet{},
-		Large: pathSet{}, EmptyDirs: pathSet{}, Modes: map[fs.FileMode]pathSet{},
+		Large: pathSet{}, EmptyDirs: pathSet{}, Modes: map[fs.FileMode]pathSet{}, IgnoredFiles: map[string]bool{},
 	}
 	if err := files.RemoveAll(t.dir); err != nil { // what a crash has left of an earlier try
 		return err
@@ -77,77 +71,16 @@ func (t *Tracker) begin(made *Worktree) error {
 	if _, err := t.Snapshot(); err != nil {
 		return err
 	}
+	// This comes after the snapshot, which must take a hard link to such a file as it takes any other.
+	for name := range t.record.Ignored {
+		if identity := t.identity(name); identity != "" {
+			t.record.IgnoredFiles[identity] = true
+		}
+	}
 	// Were such a file taken in later, it would pass for one that the run has made.
 	t.record.Omitted.add(t.leftOut.sorted()...)
 	clear(t.leftOut)
 	return t.save()
-}
-
-func (t *Tracker) makeGitDir() error {
-	settings, err := t.repo.output("", "config", "-z", "--type=path", "--get-regexp",
-		`^core\.(excludesfile|filemode|symlinks|ignorecase|precomposeunicode|sharedrepository)$`)
-	if fault.Is(err) { // Git also fails if none is set
-		return err
-	}
-	config := fmt.Sprintf("[extensions]\nobjectformat = %s\n[core]\nrepositoryformatversion = 1\n", t.objectFormat)
-	home := cmp.Or(t.repo.getenv("XDG_CONFIG_HOME"), filepath.Join(t.repo.getenv("HOME"), ".config"))
-	globalRules := filepath.Join(home, "git", "ignore")
-	for _, setting := range fields(settings) {
-		key, text, _ := strings.Cut(strings.TrimPrefix(setting, "core."), "\n")
-		if key == "excludesfile" {
-			globalRules = text
-		} else {
-			config += key + " = " + strconv.Quote(cmp.Or(text, "true")) + "\n"
-		}
-	}
-	// The user's rules are copied, so that an agent cannot hide a file by adding to them.
-	global, _ := os.ReadFile(globalRules) // Git too passes over rules that it cannot read
-	local, _ := os.ReadFile(t.excludeFile)
-	config += "excludesfile = " + strconv.Quote(filepath.Join(t.dir, "info", "user-exclude")) + "\n" +
-		"attributesfile = " + os.DevNull + "\nuntrackedcache = false\nsplitindex = false\nquotepath = false\n" +
-		"fsync = objects\nfsyncmethod = batch\n"
-
-	for _, name := range []string{"info", "refs", indexesDir} {
-		if err := os.MkdirAll(filepath.Join(t.dir, name), 0o700); err != nil {
-			return err
-		}
-	}
-	for name, content := range map[string]string{
-		"HEAD": "ref: refs/heads/none\n", "config": config,
-		"info/attributes": rawAttributes, "info/user-exclude": string(global) + "\n" + string(local),
-	} {
-		if err := files.Write(filepath.Join(t.dir, name), []byte(content), 0o600, files.SyncContent); err != nil {
-			return err
-		}
-	}
-	shared, _ := filepath.Glob(filepath.Join(filepath.Dir(t.index), "sharedindex.*")) // the rest of a split index
-	for _, part := range shared {
-		if err := copyIndex(part, filepath.Join(t.dir, filepath.Base(part))); err != nil {
-			return err
-		}
-	}
-	return copyIndex(t.index, filepath.Join(t.dir, "index"))
-}
-
-// copyIndex keeps the time of the file, by which Git knows the entries that it cannot trust.
-// A repository in which nothing was ever added has no index.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(from)
-	if errors.Is(err, fs.ErrNotExist) { // it was another process's temporary file
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := os.WriteFile(to, content, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
 // readStatus notes what is ignored and what is uncommitted, and returns the untracked files.
@@ -209,7 +142,8 @@ func (t *Tracker) dropStaleEntries() (stale []string, err error) {
 		}
 	}
 	var total int64
-	for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) }) {
+	bySize := func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) }
+	for _, name := range slices.SortedFunc(maps.Keys(sizes), bySize) {
 		if total += sizes[name]; total > maxConvertedBytes && !t.record.Dirty[name] {
 			t.record.Omitted.add(name)
 		} else {

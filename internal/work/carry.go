@@ -2,16 +2,7 @@ package work
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
-	"slices"
-	"time"
-
-	"golang.org/x/sys/unix"
 )
-
-// headName stands for HEAD and its branch in a list of conflicts.
-const headName = "HEAD"
 
 // Carry returns the snapshot onto with the changes that lead from one snapshot to another.
 // All must be whole. Nothing in the checkout changes.
@@ -26,14 +17,22 @@ func (t *Tracker) Carry(onto, from, to Snapshot, force bool) (result Snapshot, c
 	if result.Index, err = t.carryIndex(onto.Index, from.Index, to.Index, force, found); err != nil {
 		return result, nil, err
 	}
-	sameHead := func(a, b Snapshot) bool { return a.Branch == b.Branch && a.Commit == b.Commit }
-	if !sameHead(from, to) && !sameHead(onto, to) {
-		if !sameHead(onto, from) {
-			found.add(headName)
+	// takes says whether a part that changes only as a whole is to have its new value.
+	takes := func(name, onto, from, to string) bool {
+		if from != to && onto != to && onto != from {
+			found.add(name)
 		}
-		if force || !found[headName] {
-			result.Branch, result.Commit = to.Branch, to.Commit
-		}
+		return from != to && (force || !found[name])
+	}
+	head := func(s Snapshot) string { return s.Branch + " " + s.Commit }
+	if takes("HEAD", head(onto), head(from), head(to)) {
+		result.Branch, result.Commit = to.Branch, to.Commit
+	}
+	if takes("the unfinished merge or rebase", onto.Operation, from.Operation, to.Operation) {
+		result.Operation = to.Operation
+	}
+	if takes("the commits of submodules", onto.Submodules, from.Submodules, to.Submodules) {
+		result.Submodules = to.Submodules
 	}
 	return result, found.sorted(), nil
 }
@@ -119,50 +118,3 @@ func (t *Tracker) Rebase(base, left, back Snapshot) (Snapshot, error) {
 
 // Mixed returns what the user has changed between two changes of the run's.
 func (t *Tracker) Mixed() []string { return t.record.Mixed.sorted() }
-
-// AsOf returns the checkout as it was at a moment of which there is no snapshot, such as a
-// crash. It goes by when each file last changed: one that has changed since the moment is
-// taken from the snapshot before it. Those files are returned too.
-func (t *Tracker) AsOf(moment time.Time, before, now Snapshot) (then Snapshot, later []string, err error) {
-	changes, err := t.Changes(before.Tree, now.Tree)
-	if err != nil {
-		return then, nil, err
-	}
-	var earlier []Change
-	for _, c := range changes {
-		// Nothing says when a file was deleted, and putting it back loses nothing.
-		if !c.Deleted() && changedAt(filepath.Join(t.Top, c.Path)).After(moment) {
-			earlier, later = append(earlier, Change{Path: c.Path, New: c.Old}), append(later, c.Path)
-		}
-	}
-	then = now
-	if then.Tree, err = t.withEntries(now.Tree, earlier); err != nil {
-		return then, nil, err
-	}
-	if info, err := os.Stat(t.headLog); err == nil && info.ModTime().After(moment) {
-		then.Branch, then.Commit, then.Index = before.Branch, before.Commit, before.Index
-		return then, later, nil
-	}
-	if len(later) == 0 || before.Index == now.Index {
-		return then, later, nil
-	}
-	old, oldErr := t.readStaged(before.Index)
-	index, err := t.readStaged(now.Index)
-	if err = cmp.Or(oldErr, err); err != nil {
-		return then, nil, err
-	}
-	for _, name := range later {
-		index[name] = old[name]
-	}
-	then.Index, _, err = t.writeStaged(index.entries())
-	return then, slices.Clip(later), err
-}
-
-// changedAt returns when a file's content, name or mode last changed. Unlike its time of modification, no program can set that.
-func changedAt(path string) time.Time {
-	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil {
-		return time.Time{}
-	}
-	return time.Unix(stat.Ctim.Unix())
-}

@@ -20,7 +20,7 @@ type Checkout struct {
 
 	repo                               repository
 	commonDir, index, objects, headLog string
-	excludeFile, objectFormat          string
+	gitDir, excludeFile, objectFormat  string
 }
 
 // Locate returns the checkout that holds a directory. Git gets env beside this process's own variables.
@@ -31,23 +31,23 @@ func Locate(dir string, env []string) (Checkout, error) {
 	here := repository{dir: dir, env: env}.with("GIT_CEILING_DIRECTORIES=")
 	listed, err := here.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir",
 		"--git-path", "index", "--git-path", "objects", "--git-path", "logs/HEAD", "--git-path", "info/exclude",
-		"--show-object-format", "--show-prefix")
+		"--show-object-format", "--git-dir", "--show-prefix")
 	if fault.Is(err) {
 		return Checkout{}, err
 	}
 	lines := strings.Split(listed, "\n")
-	if err != nil || len(lines) < 7 {
+	if err != nil || len(lines) < 8 {
 		return Checkout{}, fmt.Errorf("%s %w that Git can use: %w", dir, ErrNoRepository, err)
 	}
 	c := Checkout{
 		Top: lines[0], repo: repository{dir: lines[0], env: env},
 		commonDir: lines[1], index: lines[2], objects: lines[3], headLog: lines[4],
-		excludeFile: lines[5], objectFormat: lines[6],
+		excludeFile: lines[5], objectFormat: lines[6], gitDir: lines[7],
 	}
 	if err := unix.Access(c.objects, unix.W_OK); err != nil {
 		return Checkout{}, fmt.Errorf("%s %w that you can write to", dir, ErrNoRepository)
 	}
-	if isBelowTop := len(lines) > 7; isBelowTop {
+	if isBelowTop := len(lines) > 8; isBelowTop {
 		if _, err := here.git("check-ignore", "--quiet", "."); err == nil {
 			return Checkout{}, fmt.Errorf("%s %w, since the one at %s ignores it", dir, ErrNoRepository, c.Top)
 		}

@@ -1,12 +1,10 @@
 package work
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/proc"
-	"github.com/flow/flow/internal/words"
 )
 
 // A CommitRequest is what a commit stage asks for.
@@ -43,6 +40,9 @@ func (t *Tracker) Commit(ctx context.Context, request CommitRequest) (err error)
 		return err
 	}
 	if c.parent, err = t.treeOf(c.head.Commit); err != nil {
+		return err
+	}
+	if err := c.checkHistory(); err != nil {
 		return err
 	}
 	if err := c.stage(ctx); err != nil {
@@ -170,7 +170,8 @@ func (c *committer) stageable() (names, marked []string, err error) {
 	}
 	// A file can have been in a checkpoint before a new rule ignored it. Git fails if it finds none.
 	var ignored strings.Builder
-	if err := c.staging.stream(terminated(untracked), &ignored, "check-ignore", "-z", "--stdin", "--no-index"); fault.Is(err) {
+	err = c.staging.stream(terminated(untracked), &ignored, "check-ignore", "-z", "--stdin", "--no-index")
+	if fault.Is(err) {
 		return nil, nil, err
 	}
 	for _, name := range fields(ignored.String()) {
@@ -203,56 +204,9 @@ func (c *committer) isSubmodule(dir string) bool {
 	return strings.Contains(listed, "\n"+dir+"\x00")
 }
 
-// checkAllIsCarried names the work that the commit would lack, and the user's own changes that it would take.
-func (c *committer) checkAllIsCarried(ctx context.Context) error {
-	status, err := c.git(ctx, nil, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=none")
-	if err != nil {
-		return err
-	}
-	holdsWork := pathSet{}
-	for name := range c.work {
-		holdsWork.add(c.nestedAbove(name))
-	}
-	var problems []error
-	var large, theirs []string
-	for _, line := range status {
-		isStaged, remains, name := !strings.Contains(" ?", line[:1]), line[1] != ' ', strings.TrimSuffix(line[3:], "/")
-		switch {
-		case c.record.Ignored.covers(name):
-		case holdsWork[name] && !c.isSubmodule(name):
-			problems = append(problems, fmt.Errorf("%s is a Git repository of its own, so a commit would not carry its files; "+
-				"remove %[1]s/.git, or make it a submodule", name))
-		case holdsWork[name] && (remains || c.hasUnpushedHead(name)):
-			problems = append(problems, fmt.Errorf("the submodule %s has changes that a commit would not carry; "+
-				"commit and push them there, or take them back", name))
-		case isStaged && !c.record.Own && (c.record.Dirty.covers(name) || c.record.Mixed[name]):
-			theirs = append(theirs, name)
-		case remains && c.IsLeftOut(name) && !c.record.Dirty.covers(name):
-			large = append(large, cmp.Or(c.record.Omitted.cover(name), name))
-		}
-	}
-	if len(large) > 0 {
-		problems = append(problems, fmt.Errorf("a commit would not carry what is too large for a checkpoint, or cannot be read: "+
-			"%s; have Git ignore it, remove it, or commit it yourself", words.Some(slices.Compact(large))))
-	}
-	if len(theirs) > 0 {
-		problems = append(problems, fmt.Errorf("a commit would also take uncommitted changes of yours in %s; "+
-			"commit those files yourself, or run the workflow in a worktree", words.Some(theirs)))
-	}
-	return errors.Join(problems...)
-}
-
-// hasUnpushedHead is true of a submodule at a commit that nobody else could fetch.
-func (c *committer) hasUnpushedHead(dir string) bool {
-	loose, err := repository{dir: filepath.Join(c.Top, dir)}.git("rev-list", "--max-count=1", "HEAD", "--not",
-		"--remotes", "--tags")
-	return err != nil || loose != ""
-}
-
 // commit runs git commit, and with it the hooks. Those can change what is committed, so that is checked again.
 func (c *committer) commit(ctx context.Context, tree string) error {
-	if err := c.checkContent(tree); err != nil {
+	if err := c.checkContent(c.parent, tree); err != nil {
 		return err
 	}
 	trace := filepath.Join(c.dir, "commit-trace")
@@ -269,7 +223,7 @@ func (c *committer) commit(ctx context.Context, tree string) error {
 	}
 	if made.Commit != c.head.Commit {
 		if made.Tree, err = c.treeOf(made.Commit); err == nil && made.Tree != tree {
-			err = c.checkContent(made.Tree)
+			err = cmp.Or(c.checkContent(c.parent, made.Tree), c.checkAddedByHooks(tree, made.Tree))
 		}
 		if err != nil {
 			return errors.Join(err, c.RestoreHead(made, c.head))
@@ -279,49 +233,6 @@ func (c *committer) commit(ctx context.Context, tree string) error {
 		return runErr
 	}
 	return whyNoCommit(trace, exit.Code)
-}
-
-// checkContent refuses a tree that adds a copied or ignored file, or a known secret.
-func (c *committer) checkContent(tree string) error {
-	changes, err := c.Changes(c.parent, tree)
-	if err != nil {
-		return err
-	}
-	if names := Paths(without(changes, func(change Change) bool { return !c.record.Ignored.covers(change.Path) })); len(names) > 0 {
-		return fmt.Errorf("a hook has added files that must never be committed: %s; have Git ignore them again", words.Some(names))
-	}
-	patch, writer := io.Pipe()
-	defer patch.Close()
-	go func() {
-		writer.CloseWithError(c.shadow.stream("", writer, "diff-tree", "-r", "--patch", "--text", "--unified=0",
-			"--no-prefix", c.parent, tree))
-	}()
-	lines, file, inHeader, public := bufio.NewReader(patch), "", false, map[string]bool{}
-	for {
-		line, err := lines.ReadString('\n')
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "@@"):
-			inHeader = line[0] == 'd'
-		case inHeader && strings.HasPrefix(line, "+++ "):
-			file = strings.TrimSpace(line[len("+++ "):])
-		case line[0] == '+':
-			for name, secret := range c.request.Secrets(line) {
-				if public[secret] = public[secret] || c.holds(secret); !public[secret] {
-					return fmt.Errorf("%s holds the value of %s, which must never be committed; take it out", file, name)
-				}
-			}
-		}
-	}
-}
-
-// holds says whether HEAD has a text already. A value that the repository publishes, such as a key for tests, is no secret.
-func (c *committer) holds(text string) bool {
-	_, err := c.shadow.feed(text, "grep", "--quiet", "--fixed-strings", "-f", "-", c.parent)
-	return err == nil
 }
 
 // updateUserIndex gives the committed files their entries from HEAD, or they would look as if they were changed back.

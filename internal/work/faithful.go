@@ -7,9 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/flow/flow/internal/files"
-	"github.com/flow/flow/internal/shell"
 )
 
 // This file gives a worktree what git worktree add leaves out of the user's checkout.
@@ -41,7 +38,8 @@ func (m Maker) checkOut(ctx context.Context, from, dir string, args ...string) e
 // filterState returns the folders in which the checkout's filters keep their state. A filter such
 // as git-crypt looks for its key under its own name in the Git directory, which a worktree does not share.
 func (m Maker) filterState(ctx context.Context, from string) (folders []string) {
-	keys, _ := m.git(ctx, from, "config", "--name-only", "--get-regexp", `^filter\..*\.(smudge|process)$`) // it fails for none
+	// Git fails if there is no filter.
+	keys, _ := m.git(ctx, from, "config", "--name-only", "--get-regexp", `^filter\..*\.(smudge|process)$`)
 	if keys == "" {
 		return nil
 	}
@@ -76,7 +74,8 @@ func (m Maker) addSubmodules(ctx context.Context, w *Worktree, from, dir string)
 			return err
 		}
 		if _, err := m.commit(ctx, source, e.id); err != nil {
-			return refusal(ctx, err, fmt.Errorf("the submodule %s lacks the commit %.12s; fetch it there, and resume", source, e.id))
+			return refusal(ctx, err,
+				fmt.Errorf("the submodule %s lacks the commit %.12s; fetch it there, and resume", source, e.id))
 		}
 		w.Submodules = append(w.Submodules, Submodule{GitDir: gitDir, Dir: target})
 		if err := w.write(); err != nil {
@@ -127,56 +126,5 @@ func (m Maker) copy(ctx context.Context, from, name, to string) error {
 		return err
 	}
 	_, err := m.Pool.Output(ctx, from, m.Env, "cp", "-pRP", "--", name, into)
-	return err
-}
-
-// Reconnect checks that Git still knows a worktree, and mends its link to the repository where it can.
-func (m Maker) Reconnect(ctx context.Context, w *Worktree) error {
-	if !w.Ready || !exists(w.dir) {
-		return nil
-	}
-	here := repository{dir: w.dir}
-	if gitDir, err := here.git("rev-parse", "--path-format=absolute", "--git-common-dir"); err == nil {
-		if gitDir == w.GitDir {
-			return nil
-		} else if _, err := here.git("cat-file", "-e", w.Base); err == nil && !strings.HasPrefix(gitDir, w.dir+"/") {
-			w.GitDir = gitDir // the user has moved the repository, and repaired the link
-			return w.write()
-		}
-		return fmt.Errorf("the worktree %s has become another repository; remove its .git, and try again", w.dir)
-	}
-	origin := repository{dir: w.GitDir}.with("GIT_DIR=.")
-	if !exists(w.GitDir) {
-		return fmt.Errorf("the run's worktree belongs to the repository %s, which is gone; put that back, or if you "+
-			"have moved it, run this in its new place: git worktree repair %s", w.GitDir, shell.Join(w.dir))
-	}
-	_, _ = origin.git("worktree", "repair") // it also fails for the user's other worktrees
-	if _, err := here.git("rev-parse", "--git-dir"); err == nil {
-		return nil
-	}
-	if err := w.register(origin); err != nil {
-		return refusal(ctx, err, fmt.Errorf("Git has forgotten the run's worktree %s, and cannot take it back: %w\n"+
-			"restore the branch %s in %s, or start a new run", w.dir, err, w.Branch, w.GitDir))
-	}
-	return nil
-}
-
-// register makes Git's record of a worktree anew, and leaves the worktree's files as they are.
-func (w *Worktree) register(origin repository) error {
-	empty := recordOf(w.dir) + ".new"
-	if err := files.RemoveAll(empty); err != nil {
-		return err
-	}
-	if _, err := origin.git("worktree", "add", "--force", "--no-checkout", empty, w.Branch); err != nil {
-		return err
-	}
-	defer os.Remove(empty)
-	if err := os.Rename(filepath.Join(empty, ".git"), filepath.Join(w.dir, ".git")); err != nil {
-		return err
-	}
-	if _, err := origin.git("worktree", "repair", w.dir); err != nil {
-		return err
-	}
-	_, err := repository{dir: w.dir}.git("read-tree", "HEAD")
 	return err
 }

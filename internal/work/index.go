@@ -2,22 +2,12 @@ package work
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/flow/flow/internal/files"
 )
-
-// indexesDir holds what the user's index has listed, in files that are named by their content.
-const indexesDir = "indexes"
 
 const (
 	submoduleMode = "160000"
@@ -83,47 +73,6 @@ func byPath(entries []indexEntry) staged {
 	return s
 }
 
-// WholeSnapshot is [Tracker.Snapshot] with HEAD and the user's index.
-func (t *Tracker) WholeSnapshot() (s Snapshot, err error) {
-	var entries []indexEntry
-	var reading errgroup.Group
-	reading.Go(func() (err error) {
-		s.Branch, s.Commit, err = t.Head()
-		return err
-	})
-	reading.Go(func() (err error) {
-		entries, err = t.readUserIndex()
-		return err
-	})
-	ofFiles, err := t.Snapshot()
-	if err = cmp.Or(reading.Wait(), err); err != nil {
-		return s, err
-	}
-	s.Tree = ofFiles.Tree
-	var isNew bool
-	if s.Index, isNew, err = t.writeStaged(entries); err != nil || t.record.Own {
-		return s, err // a worktree of flow's holds nothing of the user's that must be kept
-	}
-	if isNew {
-		err = t.pinStaged(entries, s.Commit)
-	}
-	return s, cmp.Or(err, t.pin(s.Commit))
-}
-
-// Head returns the ref that HEAD names, unless it is detached, and its commit, unless there is none yet.
-func (c Checkout) Head() (branch, commit string, err error) {
-	listed, err := c.repo.git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
-	if err != nil {
-		branch, err = c.repo.git("symbolic-ref", "HEAD")
-		return branch, "", err
-	}
-	lines := strings.Split(listed, "\n")
-	if lines[1] == "HEAD" {
-		return "", lines[0], nil
-	}
-	return lines[1], lines[0], nil
-}
-
 func (t *Tracker) readUserIndex() ([]indexEntry, error) {
 	entries, err := readIndex(t.repo)
 	// An entry that git add -N has made is listed as an empty file, and only a diff tells the two apart.
@@ -148,16 +97,11 @@ func (t *Tracker) writeStaged(entries []indexEntry) (name string, isNew bool, er
 	for _, e := range entries {
 		listed = append(append(listed, e.String()...), 0)
 	}
-	name = fmt.Sprintf("%x", sha256.Sum256(listed))[:32]
-	path := filepath.Join(t.dir, indexesDir, name)
-	if exists(path) {
-		return name, false, nil
-	}
-	return name, true, files.Write(path, listed, 0o600, files.SyncContentAndName)
+	return t.writeNote(listed)
 }
 
 func (t *Tracker) readStaged(name string) (staged, error) {
-	listed, err := os.ReadFile(filepath.Join(t.dir, indexesDir, name))
+	listed, err := t.readNote(name)
 	return byPath(parseIndex(string(listed))), err
 }
 
@@ -181,7 +125,8 @@ func (t *Tracker) pinStaged(entries []indexEntry, commit string) error {
 	}
 	var tree strings.Builder
 	for i, e := range entries {
-		if (commit == "" || differs[e.path]) && e.mode != submoduleMode && e.tag != intentTag && !t.record.Ignored.covers(e.path) {
+		hasContent := e.mode != submoduleMode && e.tag != intentTag
+		if (commit == "" || differs[e.path]) && hasContent && !t.record.Ignored.covers(e.path) {
 			tree.WriteString("100644 blob " + e.id + "\t" + strconv.Itoa(i) + "\n")
 		}
 	}

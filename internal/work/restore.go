@@ -8,10 +8,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 )
 
 // Restore takes the checkout from the snapshot now, which must be the latest, to
-// another. HEAD and the index are restored too if both are whole snapshots.
+// another. Git's own state is restored too if both are whole snapshots.
 func (t *Tracker) Restore(now, to Snapshot) error {
 	changes, err := t.Changes(to.Tree, now.Tree)
 	if err != nil {
@@ -26,27 +28,10 @@ func (t *Tracker) Restore(now, to Snapshot) error {
 	if err := t.restoreIndex(now.Index, to.Index); err != nil {
 		return err
 	}
-	return t.RestoreHead(now, to)
-}
-
-// RestoreHead puts HEAD and its branch back, and leaves the files and the index as they are.
-func (t *Tracker) RestoreHead(now, to Snapshot) (err error) {
-	const why = "flow: put back"
-	switch {
-	case now.Branch == to.Branch && now.Commit == to.Commit:
-		return nil
-	case to.Branch == "":
-		_, err = t.repo.git("update-ref", "-m", why, "--no-deref", "HEAD", to.Commit)
+	if err := t.RestoreHead(now, to); err != nil {
 		return err
-	case to.Commit == "":
-		_, err = t.repo.git("update-ref", "-d", to.Branch)
-	default:
-		_, err = t.repo.git("update-ref", "-m", why, to.Branch, to.Commit)
 	}
-	if err == nil && now.Branch != to.Branch {
-		_, err = t.repo.git("symbolic-ref", "HEAD", to.Branch)
-	}
-	return err
+	return cmp.Or(t.restoreOperation(now.Operation, to.Operation), t.restoreSubmodules(now.Submodules, to.Submodules))
 }
 
 // Revert gives each changed file its old content, or removes it if it is new.
@@ -67,7 +52,7 @@ func (t *Tracker) Revert(changes []Change) error {
 			modes[c.Path] = info.Mode().Perm()
 		}
 		for mode, names := range t.record.Modes {
-			if isExecutable := mode&0o100 != 0; names[c.Path] && isExecutable == (c.Old.Mode == "100755") && c.Old.Mode != "120000" {
+			if isExecutable := mode&0o100 != 0; names[c.Path] && c.Old.Mode == fileMode(isExecutable) {
 				modes[c.Path] = mode
 			}
 		}
@@ -87,6 +72,41 @@ func (t *Tracker) Revert(changes []Change) error {
 	t.lost.add(Paths(written)...)
 	t.tree = ""
 	return err
+}
+
+// fileMode returns the mode that Git gives a file.
+func fileMode(isExecutable bool) string {
+	if isExecutable {
+		return "100755"
+	}
+	return "100644"
+}
+
+// TakeInWhatIsInTheWay has the next snapshot take the files that a restore from one tree to
+// another would overwrite, although a rule ignores them. They could otherwise not be brought back.
+func (t *Tracker) TakeInWhatIsInTheWay(from, to string) error {
+	changes, err := t.Changes(from, to)
+	for _, c := range without(changes, func(c Change) bool { return !c.Created() }) {
+		for name := c.Path; name != "."; name = path.Dir(name) {
+			if info, err := t.lstat(name); err == nil && !info.IsDir() {
+				t.lost.add(name)
+			} else if err == nil && name == c.Path {
+				t.takeInFolder(name)
+			}
+		}
+	}
+	return err
+}
+
+func (t *Tracker) takeInFolder(dir string) {
+	_ = filepath.WalkDir(filepath.Join(t.Top, dir), func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+			return fs.SkipDir
+		} else if err == nil && !entry.IsDir() {
+			t.lost.add(strings.TrimPrefix(file, t.Top+"/"))
+		}
+		return nil // what cannot be read cannot be overwritten either
+	})
 }
 
 // scratchIndex returns the tracker's repository with an empty index.
@@ -109,10 +129,9 @@ func (t *Tracker) remove(name string) error {
 	if err := os.Remove(filepath.Join(t.Top, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for dir := path.Dir(name); dir != "." && !t.record.EmptyDirs[dir]; dir = path.Dir(dir) {
-		if os.Remove(filepath.Join(t.Top, dir)) != nil {
-			break
-		}
+	dir := path.Dir(name)
+	for dir != "." && !t.record.EmptyDirs[dir] && syscall.Rmdir(filepath.Join(t.Top, dir)) == nil {
+		dir = path.Dir(dir)
 	}
 	return nil
 }

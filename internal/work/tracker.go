@@ -43,6 +43,8 @@ type trackerRecord struct {
 
 	// Ignored is not part of the work: what Git ignored at the start, and what was copied or set up.
 	Ignored pathSet `json:"ignored"`
+	// IgnoredFiles has the identities of the single files among those, by which they are known after a move.
+	IgnoredFiles map[string]bool `json:"ignored_files"`
 	// Omitted is too large for a snapshot, and stays out for the rest of the run.
 	Omitted pathSet `json:"omitted"`
 	// Forced are the files that Git tracks although a rule ignores them.
@@ -74,7 +76,7 @@ func Track(c Checkout, dir string, made *Worktree) (*Tracker, error) {
 		return nil, err
 	}
 	os.Remove(filepath.Join(dir, "index.lock")) // of a Git that was killed with flow
-	for _, folder := range []string{".", "info", indexesDir} {
+	for _, folder := range []string{".", "info", notesDir} {
 		files.RemovePartials(filepath.Join(dir, folder))
 	}
 	t.lost.add(t.record.Forced.sorted()...)

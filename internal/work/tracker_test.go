@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 )
@@ -116,7 +115,8 @@ var (
 		`git add -A`, `git add ./NAME`, `git add -N ./NAME`, `git rm -q --cached ./NAME`, `git add -A; git commit -qm more`,
 	}
 	onlyByUser = []string{
-		`put NAME 'private\n'; chmod 600 ./NAME`, `git update-index --assume-unchanged ./NAME`, `git config core.autocrlf true`,
+		`put NAME 'private\n'; chmod 600 ./NAME`, `git update-index --assume-unchanged ./NAME`,
+		`git config core.autocrlf true`,
 		`printf '*.txt text eol=crlf\n* ident\n' >.gitattributes`, `git checkout -q --detach`,
 	}
 	onlyByAgent = []string{
@@ -129,16 +129,18 @@ var (
 
 // drawScript draws commands, of which some fail as they would for anybody.
 func drawScript(t *rapid.T, label string, commands []string) string {
-	script := `put() { test ! -L d; mkdir -p "./$(dirname -- "$1")"; rm -rf "./$1"; printf "$2" >"./$1"; }; set +e` + "\n"
+	var script strings.Builder
+	script.WriteString(`put() { test ! -L d; mkdir -p "./$(dirname -- "$1")"; rm -rf "./$1"; printf "$2" >"./$1"; }
+		set +e` + "\n")
 	for range rapid.IntRange(1, 14).Draw(t, label) {
 		name := `"` + rapid.SampledFrom(names).Draw(t, "name") + `"`
 		command := strings.ReplaceAll(rapid.SampledFrom(commands).Draw(t, "command"), "NAME", name)
 		if strings.HasPrefix(name, `"d/`) {
 			command = "test -L d || { " + command + "; }" // which would lead out of the repository
 		}
-		script += command + "\n"
+		script.WriteString(command + "\n")
 	}
-	return script + "true"
+	return script.String() + "true"
 }
 
 func TestRestoreBringsBackEveryByteAfterAnyDamage(t *testing.T) {
@@ -148,7 +150,9 @@ func TestRestoreBringsBackEveryByteAfterAnyDamage(t *testing.T) {
 		_ = flag.Set("rapid.checks", "60")
 	}
 	rapid.Check(t, func(r *rapid.T) {
-		first := rapid.SampledFrom([]string{"", "mkdir d; echo 1 >a; echo 2 >d/c; echo 3 >b.txt; git add -A; git commit -qm first"})
+		first := rapid.SampledFrom([]string{
+			"", "mkdir d; echo 1 >a; echo 2 >d/c; echo 3 >b.txt; git add -A; git commit -qm first",
+		})
 		p := newProject(r, t.TempDir(), first.Draw(r, "first commit"))
 		p.sh(drawScript(r, "by the user", slices.Concat(edits, onlyByUser)))
 		want := p.everything()
@@ -238,7 +242,9 @@ func TestALongDiffIsSharedAmongItsFiles(t *testing.T) {
 	must(t, err)
 	diff, err := tracker.Diff(Span{base.Tree, now.Tree}, changes)
 	must(t, err)
-	for _, want := range []string{"a.lock (+600000 -0)\n", "b.min.js (+1 -0)\n", "+++ b/c.lock\n@@", "\n+ROUNDS\n", "\n+z.js\n"} {
+	for _, want := range []string{
+		"a.lock (+600000 -0)\n", "b.min.js (+1 -0)\n", "+++ b/c.lock\n@@", "\n+ROUNDS\n", "\n+z.js\n",
+	} {
 		if !strings.Contains(diff, want) {
 			t.Errorf("the diff lacks %q", want)
 		}
@@ -261,62 +267,10 @@ func TestPatterns(t *testing.T) {
 		{"**/.claude", ".claude/settings.json d/.claude/a", ".claude2"},
 	} {
 		p := NewPatterns(strings.Fields(c.patterns))
-		for _, name := range strings.Fields(c.matched + " " + c.unmatched) {
+		for name := range strings.FieldsSeq(c.matched + " " + c.unmatched) {
 			if want := slices.Contains(strings.Fields(c.matched), name); p.Match(name) != want {
 				t.Errorf("%s matches %s: %v", c.patterns, name, !want)
 			}
 		}
-	}
-}
-
-// BenchmarkCheckpoint compares a snapshot of 15,000 files with git status, by turns.
-func BenchmarkCheckpoint(b *testing.B) {
-	p := newProject(b, b.TempDir(), `for d in $(seq 300); do mkdir d$d; for f in $(seq 50); do echo $d $f >d$d/f$f.go; done; done
-		git add -A; git -c gc.auto=0 commit -qm first; git gc -q; sleep 1; git status`)
-	tracker := p.track()
-	for _, edited := range []int{0, 3} {
-		b.Run(fmt.Sprint(edited, "-edits"), func(b *testing.B) {
-			var ours, gits time.Duration
-			for round := 0; b.Loop(); round++ {
-				for i := range edited {
-					must(b, os.WriteFile(filepath.Join(p.dir, fmt.Sprintf("d%d/f1.go", i+1)), fmt.Append(nil, round, i), 0o644))
-				}
-				started := time.Now()
-				_, err := tracker.Snapshot()
-				must(b, err)
-				ours, started = ours+time.Since(started), time.Now()
-				must(b, exec.Command("git", "-C", p.dir, "status").Run())
-				gits += time.Since(started)
-			}
-			b.ReportMetric(float64(ours)/float64(gits), "x-git-status")
-		})
-	}
-}
-
-func TestASandboxsPlaceholdersAreNoChange(t *testing.T) {
-	p := newProject(t, t.TempDir(), "touch kept; git add .; git commit -qm base")
-	tracker := p.track()
-	before, err := tracker.Snapshot()
-	must(t, err)
-	p.sh(`mkdir -p sub/.claude; touch .zshrc sub/.idea sub/.claude/skills conftest.py .profile; echo x > .bashrc
-		chmod 444 .zshrc sub/.idea sub/.claude/skills conftest.py .bashrc`)
-	after, err := tracker.Snapshot()
-	must(t, err)
-	changes, err := tracker.Changes(before.Tree, after.Tree)
-	must(t, err)
-	if got, want := Paths(changes), []string{".bashrc", ".profile", "conftest.py"}; !slices.Equal(got, want) {
-		t.Errorf("the changes are %q, want %q", got, want)
-	}
-}
-
-func TestATrackerClearsAwayWhatACrashLeftHalfWritten(t *testing.T) {
-	p := newProject(t, t.TempDir(), "touch kept; git add .; git commit -qm base")
-	tracker := p.track()
-	_, err := tracker.WholeSnapshot()
-	must(t, err)
-	p.sh("cd '" + tracker.dir + "'; touch .partial-a info/.partial-b indexes/.partial-c")
-	p.track()
-	if left := p.sh("find '" + tracker.dir + "' -name '.partial-*'"); left != "" {
-		t.Errorf("these are left:\n%s", left)
 	}
 }

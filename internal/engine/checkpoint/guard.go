@@ -2,8 +2,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"errors"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -103,8 +101,11 @@ func (p *Place) Enforce(stage string) (breached bool, err error) {
 	return breached, err
 }
 
-// enforce applies a span's guard. If the run has crashed, then what has changed since is the user's, and is not discarded.
-func (r *Recorder) enforce(t *work.Tracker, stage string, span state.Span, crash time.Time) (breached []string, err error) {
+// enforce applies a span's guard.
+// If the run has crashed, then what has changed since is the user's, and is not discarded.
+func (r *Recorder) enforce(
+	t *work.Tracker, stage string, span state.Span, crash time.Time,
+) (breached []string, err error) {
 	guard, before := span.Guard, work.Snapshot(span.From)
 	if guard.IgnoreNew {
 		if err := t.IgnoreNewFiles(); err != nil {
@@ -163,6 +164,18 @@ func (r *Recorder) discard(
 func (r *Recorder) protect(
 	t *work.Tracker, stage string, guard *event.Guard, before, now work.Snapshot,
 ) (reverted []string, err error) {
+	changes, err := r.breaches(t, guard, before, now)
+	if err != nil {
+		return nil, err
+	}
+	if reverted, err = r.recordRevert(stage, guard, changes, now); err != nil {
+		return nil, err
+	}
+	return reverted, t.Revert(changes)
+}
+
+// breaches returns the changes to protected files.
+func (r *Recorder) breaches(t *work.Tracker, guard *event.Guard, before, now work.Snapshot) ([]work.Change, error) {
 	changes, err := t.Changes(before.Tree, now.Tree)
 	if err != nil || len(changes) == 0 {
 		return nil, err
@@ -181,14 +194,10 @@ func (r *Recorder) protect(
 	for _, c := range sinceBase {
 		madeByRun[c.Path] = c.Created()
 	}
-	changes = slices.DeleteFunc(changes, func(c work.Change) bool {
+	return slices.DeleteFunc(changes, func(c work.Change) bool {
 		name, existed := relative(guard.Prefix, c.Path), !c.Created() && !madeByRun[c.Path]
 		return !always.Match(name) && (!existed || !ifExisting.Match(name))
-	})
-	if reverted, err = r.recordRevert(stage, guard, changes, now); err != nil {
-		return nil, err
-	}
-	return reverted, t.Revert(changes)
+	}), nil
 }
 
 // recordRevert returns the paths of the changes, from the stage's directory.
@@ -215,60 +224,4 @@ func (r *Recorder) recordRevert(
 func relative(dir, name string) string {
 	from, _ := filepath.Rel(dir, name) // which cannot fail for two paths inside one directory
 	return from
-}
-
-// Recover finishes what a crash has cut short, before any stage looks at the files. It applies the
-// rules of the stages that were at work, and records each checkout as the run left it.
-// stillAtWork says that processes of the run were found running until now.
-func (r *Recorder) Recover(stillAtWork bool) error {
-	var tops []string
-	r.journal.View(func(s *state.State) { tops = slices.Sorted(maps.Keys(s.Checkouts)) })
-	r.recovering = true
-	defer func() { r.recovering = false }()
-	crash := r.lease.end()
-	if stillAtWork {
-		crash = time.Now()
-	}
-	for _, top := range tops {
-		if known, _ := r.known(top); !known.Entered {
-			continue
-		}
-		c, err := r.find(top)
-		if errors.Is(err, work.ErrNoRepository) {
-			continue // a stage has removed it, and one that needs it will say so
-		} else if err != nil {
-			return err
-		}
-		if err := r.unlessOptional(r.with(c, func(t *work.Tracker) error { return r.recover(t, crash) })); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *Recorder) recover(t *work.Tracker, crash time.Time) error {
-	var stages []string
-	r.journal.View(func(s *state.State) { stages = s.OpenSpans(t.Top) })
-	for _, stage := range stages {
-		if open := r.stage(stage).Work.Open; open.Guard != nil {
-			if _, err := r.enforce(t, stage, *open, crash); err != nil {
-				return err
-			}
-		}
-	}
-	now, err := t.WholeSnapshot()
-	if err != nil {
-		return err
-	}
-	known, _ := r.known(t.Top)
-	left, _, err := t.AsOf(crash, work.Snapshot(known.Last), now)
-	if err != nil {
-		return err
-	}
-	for _, stage := range stages {
-		if err := r.recordAfter(t, stage, left); err != nil {
-			return err
-		}
-	}
-	return r.recordLeaving(t, left)
 }

@@ -103,7 +103,8 @@ func (r *Recorder) wanted(redo bool) (wanted []event.UndoneCheckout, repeated bo
 	return wanted, repeated
 }
 
-// plan works out one checkout's undo. With mixed, files that the user changed between two changes of the run's conflict too.
+// plan works out one checkout's undo.
+// With mixed, files that the user changed between two changes of the run's conflict too.
 func (r *Recorder) plan(wanted event.UndoneCheckout, mixed bool) (s step, conflicts []string, err error) {
 	located, err := locateTop(wanted.Checkout, r.env)
 	if err != nil {
@@ -112,10 +113,14 @@ func (r *Recorder) plan(wanted event.UndoneCheckout, mixed bool) (s step, confli
 	if s.tracker, err = r.track(located); err != nil {
 		return s, nil, err
 	}
+	if err := s.tracker.TakeInWhatIsInTheWay(wanted.From.Tree, wanted.To.Tree); err != nil {
+		return s, nil, err
+	}
 	if s.now, err = s.tracker.WholeSnapshot(); err != nil {
 		return s, nil, err
 	}
-	if s.to, conflicts, err = s.tracker.Carry(s.now, work.Snapshot(wanted.From), work.Snapshot(wanted.To), true); err != nil {
+	s.to, conflicts, err = s.tracker.Carry(s.now, work.Snapshot(wanted.From), work.Snapshot(wanted.To), true)
+	if err != nil {
 		return s, nil, err
 	}
 	// No snapshot has the present content of a file that has grown too large, so overwriting it could not be undone.
