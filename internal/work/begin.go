@@ -23,6 +23,7 @@ const maxConvertedBytes = 256 << 20
 // begin makes the tracker's directory. It starts from the user's index, so that
 // only the files which differ from that have to be read.
 func (t *Tracker) begin(made *Worktree) error {
+	t.seenDirs = pathSet{}
 	t.record = trackerRecord{
 		Top: t.Top, CommonDir: t.commonDir, Refs: newRefs(), Own: made != nil,
 		Ignored: pathSet{}, Omitted: pathSet{}, Forced: pathSet{}, Dirty: pathSet{}, Mixed: pathSet{},
@@ -71,6 +72,9 @@ func (t *Tracker) begin(made *Worktree) error {
 	if _, err := t.Snapshot(); err != nil {
 		return err
 	}
+	if err := t.splitLargeIndex(); err != nil {
+		return err
+	}
 	// This comes after the snapshot, which must take a hard link to such a file as it takes any other.
 	for name := range t.record.Ignored {
 		if identity := t.identity(name); identity != "" {
@@ -81,6 +85,16 @@ func (t *Tracker) begin(made *Worktree) error {
 	t.record.Omitted.add(t.leftOut.sorted()...)
 	clear(t.leftOut)
 	return t.save()
+}
+
+// splitLargeIndex has Git write only the changed entries from now on. Below the size, that saves less than it costs.
+func (t *Tracker) splitLargeIndex() error {
+	const largeIndexBytes = 256 << 10
+	info, err := os.Stat(filepath.Join(t.dir, "index"))
+	if err == nil && info.Size() > largeIndexBytes {
+		_, err = t.shadow.git("update-index", "--split-index")
+	}
+	return err
 }
 
 // readStatus notes what is ignored and what is uncommitted, and returns the untracked files.
@@ -151,15 +165,6 @@ func (t *Tracker) dropStaleEntries() (stale []string, err error) {
 		}
 	}
 	return stale, t.setEntries(t.shadow, dropped)
-}
-
-func (t *Tracker) noteMode(name string, info fs.FileInfo) {
-	if mode := info.Mode().Perm(); info.Mode().IsRegular() && mode != 0o644 && mode != 0o755 {
-		if t.record.Modes[mode] == nil {
-			t.record.Modes[mode] = pathSet{}
-		}
-		t.record.Modes[mode].add(name)
-	}
 }
 
 func (t *Tracker) findEmptyDirs() error {

@@ -40,7 +40,7 @@ func (t *Tracker) makeGitDir() error {
 	global, _ := os.ReadFile(globalRules) // Git too passes over rules that it cannot read
 	local, _ := os.ReadFile(t.excludeFile)
 	config.WriteString("excludesfile = " + strconv.Quote(filepath.Join(t.dir, "info", "user-exclude")) + "\n" +
-		"attributesfile = " + os.DevNull + "\nuntrackedcache = false\nsplitindex = false\nquotepath = false\n" +
+		"attributesfile = " + os.DevNull + "\nuntrackedcache = false\nquotepath = false\n" +
 		"fsync = objects\nfsyncmethod = batch\n")
 
 	for _, name := range []string{"info", "refs", notesDir} {

@@ -37,6 +37,7 @@ func (t *Tracker) Restore(now, to Snapshot) error {
 // Revert gives each changed file its old content, or removes it if it is new.
 // The new side of the changes must be the latest snapshot.
 func (t *Tracker) Revert(changes []Change) error {
+	defer t.restoreDirModes(changes)
 	var written []Change
 	modes := map[string]fs.FileMode{}
 	for _, c := range changes {
@@ -48,13 +49,8 @@ func (t *Tracker) Revert(changes []Change) error {
 			continue
 		}
 		written = append(written, Change{Path: c.Path, New: c.Old})
-		if info, err := t.lstat(c.Path); err == nil && c.Old.Mode == c.New.Mode && info.Mode().IsRegular() {
-			modes[c.Path] = info.Mode().Perm()
-		}
-		for mode, names := range t.record.Modes {
-			if isExecutable := mode&0o100 != 0; names[c.Path] && c.Old.Mode == fileMode(isExecutable) {
-				modes[c.Path] = mode
-			}
+		if mode, found := t.oldMode(c); found {
+			modes[c.Path] = mode
 		}
 	}
 	if len(written) == 0 {
@@ -72,14 +68,6 @@ func (t *Tracker) Revert(changes []Change) error {
 	t.lost.add(Paths(written)...)
 	t.tree = ""
 	return err
-}
-
-// fileMode returns the mode that Git gives a file.
-func fileMode(isExecutable bool) string {
-	if isExecutable {
-		return "100755"
-	}
-	return "100644"
 }
 
 // TakeInWhatIsInTheWay has the next snapshot take the files that a restore from one tree to
@@ -115,13 +103,6 @@ func (t *Tracker) scratchIndex() repository {
 	os.Remove(path)
 	os.Remove(path + ".lock")
 	return t.shadow.with("GIT_INDEX_FILE=" + path)
-}
-
-// makeWritable opens a folder that an agent has made read-only.
-func (t *Tracker) makeWritable(dir string) {
-	if info, err := t.lstat(dir); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
-		_ = os.Chmod(filepath.Join(t.Top, dir), info.Mode()|0o700) // if that fails, so does the write, with its reason
-	}
 }
 
 // remove also takes the folders that it leaves empty, as Git does.

@@ -31,6 +31,8 @@ type Tracker struct {
 	pinned  pathSet // the objects that this process has given a ref
 	lost    pathSet // files that the index lacks, and that Git would not list if they came back
 	leftOut pathSet // files that the latest snapshot could not take
+
+	seenDirs pathSet // the folders whose permissions have been looked at
 }
 
 // A trackerRecord is what a tracker has learnt about its checkout. It outlives the process.
@@ -55,7 +57,8 @@ type trackerRecord struct {
 	Dirty pathSet `json:"dirty"`
 	// Mixed are the files that the user has changed between two changes of the run's.
 	Mixed pathSet `json:"mixed"`
-	// EmptyDirs are the empty folders at the start, and Modes the files with unusual permissions. Git keeps neither.
+	// EmptyDirs are the empty folders at the start, and Modes the files and folders with unusual permissions.
+	// Git keeps neither.
 	EmptyDirs pathSet                 `json:"empty_dirs"`
 	Modes     map[fs.FileMode]pathSet `json:"modes"`
 }

@@ -274,3 +274,29 @@ func TestPatterns(t *testing.T) {
 		}
 	}
 }
+
+func TestAPrivateFolderComesBackPrivate(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, t.TempDir(), "mkdir -m 700 keys; mkdir -m 750 keys/old; echo 1 >keys/old/a")
+	tracker := p.track()
+	base := p.snapshot(tracker)
+	p.sh("rm -r keys")
+	must(t, tracker.Restore(p.snapshot(tracker), base))
+	if got := p.sh("ls -ld keys keys/old | cut -c1-10"); got != "drwx------\ndrwxr-x---\n" {
+		t.Errorf("the permissions are\n%s", got)
+	}
+}
+
+func TestALargeIndexIsSplitAndStillCopied(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, t.TempDir(), "seq 4000 | xargs touch; echo 1 >a")
+	tracker := p.track()
+	base := p.snapshot(tracker)
+	p.sh("ls ../checkpoints/one/sharedindex.*; echo 2 >a; rm 7")
+	p.snapshot(tracker)
+	copied, err := TrackCopy(tracker.Checkout, tracker.dir, t.TempDir())
+	must(t, err)
+	if got := p.changed(copied, base); got != "7 a" {
+		t.Errorf("%q has changed", got)
+	}
+}
