@@ -12,7 +12,7 @@ import (
 // ErrHeld means that another process has the lock.
 var ErrHeld = errors.New("the lock is held")
 
-// A Lock is an exclusive lock on an open file.
+// A Lock is a lock on an open file.
 type Lock struct{ *os.File }
 
 // Try locks a file, which it creates if need be, unless another process has locked it.
@@ -24,7 +24,7 @@ func Try(path string) (Lock, error) {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), 5*time.Second, ErrHeld)
 	defer cancel()
 	// Held takes a shared lock for a moment, which is worth waiting out.
-	return acquire(ctx, file, func() bool { return Held(path) })
+	return acquire(ctx, file, syscall.LOCK_EX, func() bool { return Held(path) })
 }
 
 // Wait locks a file or folder that exists, as soon as it is free.
@@ -33,13 +33,26 @@ func Wait(ctx context.Context, path string) (Lock, error) {
 	if err != nil {
 		return Lock{}, err
 	}
-	return acquire(ctx, file, func() bool { return false })
+	return acquire(ctx, file, syscall.LOCK_EX, func() bool { return false })
+}
+
+// TakeTurn waits for a lock on a file, which it creates if need be. Those who need not be alone share the lock.
+func TakeTurn(ctx context.Context, path string, alone bool) (Lock, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return Lock{}, err
+	}
+	how := syscall.LOCK_SH
+	if alone {
+		how = syscall.LOCK_EX
+	}
+	return acquire(ctx, file, how, func() bool { return false })
 }
 
 // acquire polls, because nothing can interrupt a wait in flock.
-func acquire(ctx context.Context, file *os.File, giveUp func() bool) (Lock, error) {
+func acquire(ctx context.Context, file *os.File, how int, giveUp func() bool) (Lock, error) {
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB)
 		if err == nil {
 			return Lock{file}, nil
 		}

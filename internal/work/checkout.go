@@ -68,6 +68,9 @@ func InRepository(dir string) bool {
 	return true
 }
 
+// TurnsPath is the file whose lock the stages of all runs take while they work in the checkout.
+func (c Checkout) TurnsPath() string { return filepath.Join(c.gitDir, "flow-turns") }
+
 // Prefix returns the path of a directory from the top, as Git writes paths. It is "." for the top itself.
 func (c Checkout) Prefix(dir string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(dir)

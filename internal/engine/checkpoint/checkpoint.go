@@ -5,7 +5,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -223,52 +222,3 @@ func (r *Recorder) Leave() error {
 
 // Close lets go of the run's checkouts.
 func (r *Recorder) Close() { r.lease.release() }
-
-// A Place is a stage's hold on the checkout that it works in.
-type Place struct {
-	recorder *Recorder
-	checkout *checkout
-	dir      string
-	turns    int64
-}
-
-// Occupy enters the checkout that holds a directory, for a stage. It returns nil outside a repository.
-//
-// A stage that puts files back or commits them must be alone in its checkout,
-// or it would take the work of another for its own. It waits for its turn.
-func (r *Recorder) Occupy(ctx context.Context, dir string, alone bool) (*Place, error) {
-	c, err := r.find(dir)
-	if err != nil && (alone || !errors.Is(err, work.ErrNoRepository)) {
-		return nil, err
-	}
-	// While the run works elsewhere, the user may well be working in their own checkout.
-	err = r.leaveIdle(func(other *checkout, known state.Checkout) bool { return other != c && !known.Worktree })
-	if err != nil || c == nil {
-		return nil, err
-	}
-	p := &Place{recorder: r, checkout: c, dir: dir, turns: 1}
-	if alone {
-		p.turns = math.MaxInt32
-	}
-	if c.turns.Acquire(ctx, p.turns) != nil {
-		return nil, context.Cause(ctx)
-	}
-	r.countUser(c, 1)
-	if err := r.with(c, func(t *work.Tracker) error { return r.enter(t, dir) }); err != nil {
-		p.Release()
-		return nil, r.unlessOptional(err)
-	}
-	return p, nil
-}
-
-func (r *Recorder) countUser(c *checkout, more int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	c.users += more
-}
-
-// Release must be called once the stage is over.
-func (p *Place) Release() {
-	p.recorder.countUser(p.checkout, -1)
-	p.checkout.turns.Release(p.turns)
-}
