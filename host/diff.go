@@ -41,11 +41,12 @@ func (h History) Diff(id string, options DiffOptions, patch io.Writer) (Diff, er
 		return Diff{}, err
 	}
 	c, err := checkpoint.Compare(folder, checkpoint.Query(options))
-	if errors.Is(err, checkpoint.ErrNoCheckpoints) && options.Stage != "" {
+	switch {
+	case errors.Is(err, checkpoint.ErrNoCheckpoints) && options.Stage != "":
 		return Diff{}, noCheckpoints(fmt.Sprintf("the stage %s of run %s", options.Stage, id))
-	} else if errors.Is(err, checkpoint.ErrNoCheckpoints) {
+	case errors.Is(err, checkpoint.ErrNoCheckpoints):
 		return Diff{}, noCheckpoints("run " + id)
-	} else if err != nil {
+	case err != nil:
 		return Diff{}, err
 	}
 	defer c.Close()
