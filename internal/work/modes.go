@@ -63,6 +63,23 @@ func (t *Tracker) restoreDirModes(changes []Change) {
 	}
 }
 
+// restorePrivacy closes the files and folders that others could not read at the start, and now can.
+// No snapshot shows that, as when git stash has written a file anew with the same content.
+func (t *Tracker) restorePrivacy() {
+	const readByAll, forOthers = 0o044, 0o077
+	for mode, names := range t.record.Modes {
+		if mode&readByAll == readByAll {
+			continue
+		}
+		for name := range names {
+			info, err := t.lstat(path.Clean(name))
+			if err == nil && info.Mode()&fs.ModeSymlink == 0 && info.Mode()&readByAll&^mode != 0 {
+				_ = os.Chmod(filepath.Join(t.Top, name), info.Mode()&^(forOthers&^mode)) // only its owner can
+			}
+		}
+	}
+}
+
 // fileMode returns the mode that Git gives a file.
 func fileMode(isExecutable bool) string {
 	if isExecutable {

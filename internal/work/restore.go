@@ -22,6 +22,7 @@ func (t *Tracker) Restore(now, to Snapshot) error {
 	if err := t.Revert(changes); err != nil || now.Index == "" || to.Index == "" {
 		return err
 	}
+	t.restorePrivacy()
 	for name := range t.record.EmptyDirs {
 		_ = os.MkdirAll(filepath.Join(t.Top, name), 0o777) // a file may have taken its place since
 	}

@@ -275,14 +275,14 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
-func TestAPrivateFolderComesBackPrivate(t *testing.T) {
+func TestWhatWasPrivateComesBackPrivate(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, t.TempDir(), "mkdir -m 700 keys; mkdir -m 750 keys/old; echo 1 >keys/old/a")
+	p := newProject(t, t.TempDir(), "mkdir -m 700 keys; mkdir -m 750 keys/old; echo 1 >keys/old/a; touch b; chmod 600 b")
 	tracker := p.track()
 	base := p.snapshot(tracker)
-	p.sh("rm -r keys")
+	p.sh("rm -r keys b; touch b")
 	must(t, tracker.Restore(p.snapshot(tracker), base))
-	if got := p.sh("ls -ld keys keys/old | cut -c1-10"); got != "drwx------\ndrwxr-x---\n" {
+	if got := p.sh("ls -ld b keys keys/old | cut -c1-10"); got != "-rw-------\ndrwx------\ndrwxr-x---\n" {
 		t.Errorf("the permissions are\n%s", got)
 	}
 }
