@@ -38,3 +38,14 @@ func (r *Run) Stop(cause error) {
 
 // Kill is Stop without the seconds of grace.
 func (r *Run) Kill() { r.run.Kill() }
+
+// Suspend is for a program that is about to stop itself, as after Ctrl-Z. It stops all the processes that
+// any run in this program has started, and their timeouts, and calls meanwhile. When that returns, they go on.
+// The runs that are given record the time as paused.
+func Suspend(meanwhile func(), runs ...*Run) {
+	defer proc.Suspend()()
+	for _, r := range runs {
+		defer r.run.NoteSuspension()()
+	}
+	meanwhile()
+}

@@ -23,6 +23,8 @@ func onSignals(progress *view.Progress, running *atomic.Pointer[host.Run]) conte
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 
+	suspendOnCtrlZ(running)
+
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	go func() {
 		interrupt(host.Interrupt{Signal: (<-signals).(syscall.Signal)})

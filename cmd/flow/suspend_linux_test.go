@@ -22,8 +22,7 @@ type suspension struct {
 
 const suspensionTimeout = 6 * time.Second
 
-func TestTheVerdictFollowsWhenTheWorkEnded(t *testing.T) {
-	t.Parallel()
+func suspensions() []suspension {
 	const (
 		run      = `run = ["sh", "work.sh"]`
 		timedOut = "timed out after 6s"
@@ -32,8 +31,7 @@ func TestTheVerdictFollowsWhenTheWorkEnded(t *testing.T) {
 	block := func(head string, lines ...string) string {
 		return fmt.Sprintf("%s {\n%s\ntimeout = %q\n}\n", head, strings.Join(lines, "\n"), suspensionTimeout)
 	}
-	var trials sync.WaitGroup // they mostly wait, so they need not take turns
-	for _, s := range []suspension{
+	return []suspension{
 		{name: "code", stages: block(`code "a"`, run), timedOut: timedOut},
 		{name: "gate", stages: block(`gate "a"`, run), timedOut: timedOut},
 		{name: "agent", timedOut: timedOut,
@@ -45,15 +43,20 @@ func TestTheVerdictFollowsWhenTheWorkEnded(t *testing.T) {
 		{name: "subflow", stages: block(`subflow "a"`, `source = "inner.hcl"`), timedOut: timedOut},
 		{name: "ready", timedOut: "was not ready after 6s", stages: `code "a" { with = ["s"] }` + "\n" +
 			block(`service "s"`, `run = ["sleep", "600"]`, `ready = ["sh", "-c", "echo $$ >> renders; test ! -e hold"]`)},
-	} {
+	}
+}
+
+func TestTheVerdictFollowsWhenTheWorkEnded(t *testing.T) {
+	t.Parallel()
+	var trials sync.WaitGroup // they mostly wait, so they need not take turns
+	for _, s := range suspensions() {
 		trials.Go(func() { t.Run(s.name+" in time", func(t *testing.T) { s.try(t, true) }) })
 		trials.Go(func() { t.Run(s.name+" overruns", func(t *testing.T) { s.try(t, false) }) })
 	}
 	trials.Wait()
 }
 
-// try keeps flow suspended from the start of the work until after both its end and its deadline.
-func (s suspension) try(t *testing.T, inTime bool) {
+func (s suspension) newTrial(t *testing.T) *trial {
 	t.Helper()
 	tr := newTrial(t, "", "workflow \"w\" {}\n"+s.stages)
 	tr.write("inner.hcl", "workflow \"inner\" {}\ncode \"b\" { run = [\"sh\", \"work.sh\"] }")
@@ -61,6 +64,13 @@ func (s suspension) try(t *testing.T, inTime bool) {
 	tr.write("wall.swatch", "ff0000")
 	tr.write("hold", "")
 	tr.flow.Env = append(tr.flow.Env, "SWATCH_DIR="+tr.dir, "FLOW_PLUGIN_PATH="+flowtest.Bin())
+	return tr
+}
+
+// try keeps flow alone stopped from the start of the work until after both its end and its deadline.
+func (s suspension) try(t *testing.T, inTime bool) {
+	t.Helper()
+	tr := s.newTrial(t)
 	tr.start()
 	if !flowtest.Eventually(func() bool { return len(tr.pids("renders")) > 0 }) {
 		t.Fatal("the work never started")

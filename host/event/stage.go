@@ -134,6 +134,10 @@ const (
 	ForPerson WaitReason = "person" // for the verdict on a [Question]
 	ForRetry  WaitReason = "retry"  // after a failure that is likely to pass
 	ForLimit  WaitReason = "limit"  // for the end of a provider's limit
+	// ForBudget is for other calls to end, since what is left of the budget does not cover one more beside them.
+	ForBudget WaitReason = "budget"
+	// ForContinue is for a suspended run to be continued, as by fg after Ctrl-Z.
+	ForContinue WaitReason = "suspended"
 )
 
 // A Question is a gate's, for a person. The run waits from here until the verdict.

@@ -75,6 +75,14 @@ func (r *Run) Wait() (event.Summary, error) {
 // Interrupt ends the running stages, with a few seconds of grace, and fails the run with cause.
 func (r *Run) Interrupt(cause error) { r.interrupt(cause) }
 
+// NoteSuspension records that the run is paused, until the returned function is called.
+func (r *Run) NoteSuspension() (over func()) {
+	// A run that has just ended takes no record, and one whose journal has failed finds that out by itself.
+	records := r.launcher.Journal
+	_ = records.Record("", &event.Pause{Wait: event.Wait{Reason: event.ForContinue}, Detail: "flow is suspended"})
+	return func() { _ = records.Record("", &event.PauseEnd{Reason: event.ForContinue}) }
+}
+
 // Kill is Interrupt without the grace.
 func (r *Run) Kill() {
 	r.interrupt(errors.New("killed"))

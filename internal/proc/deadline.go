@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// flow can be suspended while its programs go on, so its own clock cannot tell whether work ended
+// SIGSTOP stops flow while its programs go on, so its own clock cannot tell whether work ended
 // before a deadline. Whoever is with the work, a keeper or a plugin, is given [TimeLeft], enforces
 // it, and says whether the work ended in time. [CauseUnlessInTime] goes by that word.
 

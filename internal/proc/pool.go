@@ -87,6 +87,8 @@ func (p *Pool) Close() {
 
 // assign hands a program to a keeper, and registers its process.
 func (p *Pool) assign(process *Process, job *keeper.Job, stdio [3]*os.File) error {
+	underWay.Lock()
+	defer underWay.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.killed {
@@ -115,7 +117,7 @@ func (p *Pool) assign(process *Process, job *keeper.Job, stdio [3]*os.File) erro
 		}
 		process.keeper = k
 	}
-	p.running[process] = struct{}{}
+	p.running[process], underWay.programs[process] = struct{}{}, true
 	return nil
 }
 
@@ -123,6 +125,9 @@ func (p *Pool) release(process *Process, k *handle, reusable bool) {
 	if !reusable {
 		k.discard()
 	}
+	underWay.Lock()
+	delete(underWay.programs, process)
+	underWay.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.running, process)

@@ -91,7 +91,7 @@ type Process struct {
 
 // Run starts a program and waits for it. If ctx ends first, the program is stopped and
 // the error has the context's cause, however the program then exits. It is the keeper
-// that holds the program to the context's deadline, even while flow is suspended.
+// that holds the program to the context's deadline, even while flow alone is stopped.
 func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 	if err := CauseUnlessInTime(ctx, false); err != nil {
 		return Exit{}, err
@@ -165,12 +165,14 @@ func (p *Pool) start(command Command, timeout time.Duration) (*Process, error) {
 }
 
 // Stop signals the program's process group, and kills what remains after [StopGrace].
-func (p *Process) Stop(signal syscall.Signal) {
+func (p *Process) Stop(signal syscall.Signal) { p.order(keeper.Order{Signal: signal}) }
+
+func (p *Process) order(o keeper.Order) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.keeper != nil {
 		// If the keeper is gone, Wait finds out and cleans up.
-		_ = p.keeper.link.Send(keeper.Order{Signal: signal})
+		_ = p.keeper.link.Send(o)
 	}
 }
 

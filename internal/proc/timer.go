@@ -8,7 +8,7 @@ import (
 
 // A Timer is a context with a timeout that does not run while the timer is held.
 //
-// A program is given its deadline as it starts, so a timer should be held only while no program runs under it.
+// A program is given its deadline as it starts, so only [Suspend] may hold a timer while a program runs under it.
 type Timer struct {
 	context.Context
 	cancel context.CancelCauseFunc
@@ -27,21 +27,28 @@ func (e expiry) Unwrap() error { return e.error }
 
 // NewTimer returns a running timer, which ends with cause. It must be closed.
 func NewTimer(ctx context.Context, timeout time.Duration, cause error) *Timer {
+	underWay.Lock()
+	defer underWay.Unlock()
 	t := &Timer{deadline: time.Now().Add(timeout)}
 	t.Context, t.cancel = context.WithCancelCause(ctx)
 	t.alarm = time.AfterFunc(timeout, func() { t.cancel(expiry{cause}) })
+	underWay.timers[t] = true
 	return t
 }
 
-// Deadline implements [context.Context]. It moves each time that the timer is held.
+// Deadline implements [context.Context]. It moves on while the timer is held.
 func (t *Timer) Deadline() (time.Time, bool) {
 	outer, hasOuter := t.Context.Deadline()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.holds > 0 || hasOuter && outer.Before(t.deadline) {
-		return outer, hasOuter
+	own := t.deadline
+	if t.holds > 0 {
+		own = time.Now().Add(t.left)
 	}
-	return t.deadline, true
+	if hasOuter && outer.Before(own) {
+		return outer, true
+	}
+	return own, true
 }
 
 // Left returns how much of its own timeout is left.
@@ -76,6 +83,9 @@ func (t *Timer) Release() {
 
 // Close cancels the context.
 func (t *Timer) Close() {
+	underWay.Lock()
+	defer underWay.Unlock()
+	delete(underWay.timers, t)
 	t.alarm.Stop()
 	t.cancel(nil)
 }

@@ -52,10 +52,10 @@ func (r runner) decide(
 	if err != nil {
 		return false, "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
-	defer cancel()
+	timer := proc.NewTimer(ctx, defaultTimeout, context.DeadlineExceeded)
+	defer timer.Close()
 	printed := r.journal.CaptureEnd(2 << 10)
-	exit, err := r.tools.Pool.Run(ctx, proc.Command{
+	exit, err := r.tools.Pool.Run(timer, proc.Command{
 		Args: args, Env: site.Environment(), Dir: site.Scope.Dir, Stdout: printed.Stdout, Stderr: printed.Stderr,
 	})
 	err = errors.Join(err, printed.Close())

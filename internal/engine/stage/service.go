@@ -55,9 +55,9 @@ func (s *service) failure(what string) error {
 }
 
 func (s *service) awaitReady(ctx context.Context, pool *proc.Pool, probe proc.Command, timeout time.Duration) error {
-	waiting, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	waiting := proc.NewTimer(ctx, timeout, context.DeadlineExceeded)
+	defer waiting.Close()
+	defer context.AfterFunc(s.life, waiting.Close)()
 	probe.Retry = readyInterval
 	switch _, err := pool.Run(waiting, probe); {
 	case err == nil:

@@ -26,6 +26,10 @@ func (s *State) Check(e event.Event) error {
 		if s.FrameAt(e.Stage) == nil {
 			return fmt.Errorf("the subflow %q is not under way", e.Stage)
 		}
+	case *event.Pause, *event.PauseEnd:
+		if s.End != nil {
+			return errors.New("the run has ended")
+		}
 	case *event.FanOut:
 		return checkFanOut(e.Stage, body)
 	case *event.Checkpoint:

@@ -39,7 +39,7 @@ func (s *State) retry(path string, fail *event.StageFail) {
 
 // endPause goes by the pause rather than the clock, since a test does not really wait.
 func (s *State) endPause(path string) {
-	if pause := s.pauses[path]; pause != nil {
+	if pause := s.pauses[path]; pause != nil && !pause.Wait.Until.IsZero() {
 		maps.DeleteFunc(s.Limits, func(_ string, end time.Time) bool { return !end.After(pause.Wait.Until) })
 		s.stage(path).Work.Retries.NotBefore = time.Time{}
 	}

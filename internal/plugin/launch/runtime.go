@@ -19,6 +19,7 @@ import (
 // so that what it spent is known; the error is then the context's cause. A call that
 // ended before the context's deadline counts, however late its ending is read.
 func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
+	deadline, hasDeadline := ctx.Deadline()
 	for message, err := range p.Messages(ctx, request) {
 		switch {
 		case err != nil:
@@ -27,6 +28,9 @@ func (p *Plugin) Call(ctx context.Context, request sdk.Request, emit func(sdk.Ev
 			emit(message.Event)
 		case proc.CauseUnlessInTime(ctx, message.inTime) != nil:
 			return sdk.Answer{}, context.Cause(ctx)
+		case message.Failure != nil && !message.inTime && hasDeadline && time.Now().After(deadline):
+			// The deadline has moved on since, but a plugin may have counted the time in which it was suspended.
+			return sdk.Answer{}, &sdk.Failure{Kind: sdk.Passing, Message: "the call was ended after a suspension"}
 		case message.Failure != nil:
 			return sdk.Answer{}, message.Failure
 		default:

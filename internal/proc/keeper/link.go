@@ -11,11 +11,14 @@ import (
 )
 
 // An Order goes from the parent to its keeper: a job, a signal for the running one,
-// or a folder to remove if the parent dies.
+// the start or the end of a suspension, or a folder to remove if the parent dies.
 type Order struct {
 	Job     *Job
 	Signal  syscall.Signal
 	TempDir string
+
+	Suspend       bool
+	ContinueAfter time.Duration // The suspension has lasted this long, which the job's deadline moves on by.
 }
 
 // A Job is a program to keep.

@@ -32,16 +32,24 @@ func (t *task) carryOut() Report {
 		if t.Retry == 0 || t.stopped || r.Exit.Code == 0 || len(r.Survivors) > 0 {
 			return r
 		}
-		select {
-		case <-time.After(t.Retry):
-			continue
-		case <-t.timeUp():
-		case _, parentLives := <-t.orders.await():
-			t.orders.taken()
-			r.KeeperEnding = !parentLives
+		if !t.awaitRetry(&r) {
+			r.InTime = false
+			return r
 		}
-		r.InTime = false
-		return r
+	}
+}
+
+// awaitRetry pauses, and says whether the program is to be run again.
+func (t *task) awaitRetry(r *Report) bool {
+	select {
+	case <-time.After(t.Retry):
+		return true
+	case <-t.timeUp():
+		return false
+	case o, parentLives := <-t.orders.await():
+		o, parentLives = t.take(o, parentLives, func() []process { return nil })
+		r.KeeperEnding = !parentLives
+		return o.ContinueAfter > 0
 	}
 }
 
@@ -70,7 +78,7 @@ func (t *task) keep() Report {
 	}
 
 	var r Report
-	exit, grace := t.supervise(pid, exits, &r)
+	exit, grace := t.supervise(pid, family.members, exits, &r)
 	r.InTime = exit != nil && t.inTime(*exit)
 	for remain := exit == nil || exit.othersRemain || !adoptsOrphans; remain; grace = 0 {
 		ended, survivors := end(family.members, grace, t.killOrdered)
@@ -131,7 +139,7 @@ func (t *task) timeUp() <-chan time.Time {
 
 // supervise waits until the program exits or must be made to. It returns the
 // exit, if there was one, and how much grace the remaining processes get.
-func (t *task) supervise(pid int, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
+func (t *task) supervise(pid int, members func() []process, exits <-chan reaped, r *Report) (*reaped, time.Duration) {
 	var overdue <-chan time.Time
 	for {
 		signal := syscall.SIGTERM
@@ -142,7 +150,9 @@ func (t *task) supervise(pid int, exits <-chan reaped, r *Report) (*reaped, time
 			return nil, 0
 		case <-t.timeUp():
 		case o, parentLives := <-t.orders.await():
-			t.orders.taken()
+			if o, parentLives = t.take(o, parentLives, members); o.ContinueAfter > 0 {
+				continue
+			}
 			signal, r.KeeperEnding = o.Signal, !parentLives
 		}
 		t.stopped = true
@@ -164,7 +174,9 @@ func (t *task) killOrdered() bool {
 	select {
 	case o := <-t.orders.await():
 		t.orders.taken()
-		t.stopped = true
+		// What is being ended is not suspended.
+		t.postpone(o.ContinueAfter)
+		t.stopped = t.stopped || !o.Suspend && o.ContinueAfter == 0
 		return o.Signal == syscall.SIGKILL
 	default:
 		return false
