@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"time"
 )
 
 // anthropic is the Messages API, with the tools of Claude Code.
@@ -14,7 +16,7 @@ func (anthropic) fromSubagent(header http.Header) bool {
 	return header.Get("X-Claude-Code-Agent-Id") != ""
 }
 
-func (anthropic) errorBody(status int, message string) []byte {
+func (anthropic) errorBody(reply Reply) []byte {
 	kinds := map[int]string{
 		http.StatusBadRequest:      "invalid_request_error",
 		http.StatusUnauthorized:    "authentication_error",
@@ -23,10 +25,19 @@ func (anthropic) errorBody(status int, message string) []byte {
 		http.StatusTooManyRequests: "rate_limit_error",
 		529:                        "overloaded_error",
 	}
-	return object{"type": "error", "error": object{"type": cmp.Or(kinds[status], "api_error"), "message": message}}.json()
+	kind := cmp.Or(reply.Code, kinds[reply.Status], "api_error")
+	return object{"type": "error", "error": object{"type": kind, "message": reply.Message}}.json()
 }
 
-func (anthropic) answer(w http.ResponseWriter, request Request, reply Reply) {
+func (a anthropic) limit(header http.Header, end time.Time) []byte {
+	header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+	header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+	header.Set("Anthropic-Ratelimit-Unified-Reset", fmt.Sprint(end.Unix()))
+	header.Set("Retry-After", fmt.Sprintf("%.0f", time.Until(end).Seconds()))
+	return a.errorBody(Reply{Status: http.StatusTooManyRequests, Message: "the usage limit is reached"})
+}
+
+func (a anthropic) answer(w http.ResponseWriter, request Request, reply Reply) {
 	var asked struct {
 		Model  string `json:"model"`
 		Stream bool   `json:"stream"`
@@ -38,7 +49,9 @@ func (anthropic) answer(w http.ResponseWriter, request Request, reply Reply) {
 	m := newMessage(asked.Model, reply)
 	switch {
 	case asked.Stream:
-		m.stream(w, reply.Cut)
+		m.stream(w, reply)
+	case reply.Broken:
+		reject(w, 529, a.errorBody(Reply{Status: 529, Message: "Overloaded"}))
 	case reply.Cut:
 		dropConnection()
 	default: // after a fault in a stream, Claude Code asks again without one
@@ -111,17 +124,32 @@ func (m message) whole() object {
 	return whole
 }
 
-func (m message) stream(w http.ResponseWriter, cut bool) {
+func (m message) stream(w http.ResponseWriter, reply Reply) {
 	send := namedEvents(w)
 	send("message_start", object{"message": m.opening()})
-	for i, b := range m.blocks {
+	first := 0
+	if reply.ThinkMS > 0 {
+		delta := func(d object) { send("content_block_delta", object{"index": 0, "delta": d}) }
+		send("content_block_start", object{"index": 0, "content_block": object{"type": "thinking", "thinking": ""}})
+		reply.think(w, func() { delta(object{"type": "thinking_delta", "thinking": "Hm. "}) },
+			func() { send("ping", object{}) })
+		delta(object{"type": "signature_delta", "signature": "c2lnbmVk"})
+		send("content_block_stop", object{"index": 0})
+		first++
+	}
+	for n, b := range m.blocks {
+		i := first + n
 		send("content_block_start", object{"index": i, "content_block": b.content("", json.RawMessage("{}"))})
 		send("content_block_delta", object{"index": i, "delta": b.delta()})
-		if !cut || i < len(m.blocks)-1 {
+		if !reply.Cut && !reply.Broken || n < len(m.blocks)-1 {
 			send("content_block_stop", object{"index": i})
 		}
 	}
-	if cut {
+	if reply.Broken {
+		send("error", object{"error": object{"type": "overloaded_error", "message": "Overloaded"}})
+		return
+	}
+	if reply.Cut {
 		cutStream(w)
 	}
 	send("message_delta", object{

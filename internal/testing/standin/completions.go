@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 func (s *Server) routePi(mux *http.ServeMux) {
@@ -17,8 +18,13 @@ type completions struct{}
 
 func (completions) fromSubagent(http.Header) bool { return false }
 
-func (completions) errorBody(_ int, message string) []byte {
-	return object{"error": object{"message": message}}.json()
+func (completions) errorBody(reply Reply) []byte {
+	return object{"error": object{"code": reply.Code, "message": reply.Message}}.json()
+}
+
+func (c completions) limit(header http.Header, end time.Time) []byte {
+	header.Set("Retry-After", fmt.Sprintf("%.0f", time.Until(end).Seconds()))
+	return c.errorBody(Reply{Message: "the usage limit is reached"})
 }
 
 func (c completions) answer(w http.ResponseWriter, request Request, reply Reply) {
@@ -38,11 +44,16 @@ func (c completions) answer(w http.ResponseWriter, request Request, reply Reply)
 		fmt.Fprintf(w, "data: %s\n\n", chunk.json())
 	}
 
+	reply.think(w, func() { send(object{"delta": object{"reasoning_content": "Hm. "}}, nil) }, comment(w))
 	finish := "stop"
 	send(object{"delta": object{"role": "assistant", "content": reply.Text}}, nil)
 	for _, call := range c.toolCalls(reply) {
 		finish = "tool_calls"
 		send(object{"delta": object{"tool_calls": []object{call}}}, nil)
+	}
+	if reply.Broken {
+		fmt.Fprintf(w, "data: %s\n\n", c.errorBody(Reply{Code: "server_error", Message: "Overloaded"}))
+		return
 	}
 	if reply.Cut {
 		cutStream(w)

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 func (s *Server) routeCodex(mux *http.ServeMux) {
@@ -78,7 +79,8 @@ func (responses) fromSubagent(header http.Header) bool {
 	return header.Get("X-Openai-Subagent") == "collab_spawn"
 }
 
-func (responses) errorBody(status int, message string) []byte {
+func (responses) errorBody(reply Reply) []byte {
+	status, message := reply.Status, reply.Message
 	code := map[int]string{
 		http.StatusUnauthorized:    "invalid_api_key",
 		http.StatusTooManyRequests: "rate_limit_exceeded",
@@ -86,7 +88,14 @@ func (responses) errorBody(status int, message string) []byte {
 	if status == http.StatusBadRequest && (strings.Contains(message, "context") || strings.Contains(message, "too long")) {
 		code = "context_length_exceeded"
 	}
-	return object{"error": object{"code": code, "message": message}}.json()
+	return object{"error": object{"type": reply.Code, "code": cmp.Or(reply.Code, code), "message": message}}.json()
+}
+
+func (responses) limit(header http.Header, end time.Time) []byte {
+	header.Set("X-Codex-Primary-Used-Percent", "100")
+	header.Set("X-Codex-Primary-Window-Minutes", "300")
+	header.Set("X-Codex-Primary-Reset-At", fmt.Sprint(end.Unix()))
+	return object{"error": object{"type": "usage_limit_reached", "resets_at": end.Unix()}}.json()
 }
 
 func (r responses) answer(w http.ResponseWriter, request Request, reply Reply) {
@@ -101,9 +110,7 @@ func (r responses) answer(w http.ResponseWriter, request Request, reply Reply) {
 		err = schema.checkRoot()
 	}
 	if err != nil {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusBadRequest)
-		_, _ = w.Write(object{"error": object{"code": "invalid_json_schema", "message": err.Error()}}.json())
+		reject(w, http.StatusBadRequest, r.errorBody(Reply{Code: "invalid_json_schema", Message: err.Error()}))
 		return
 	}
 	if reply.Output != nil && schema != nil {
@@ -117,11 +124,24 @@ func (responses) stream(w http.ResponseWriter, items []object, reply Reply) {
 	send := namedEvents(w)
 	response := object{"id": "resp_" + rand.Text()}
 	send("response.created", object{"response": response})
+	if reply.ThinkMS > 0 {
+		item := object{"type": "reasoning", "id": "rs_" + rand.Text(), "summary": []object{}}
+		send("response.output_item.added", object{"item": item})
+		reply.think(w, func() {
+			send("response.reasoning_summary_text.delta", object{"summary_index": 0, "delta": "Hm. "})
+		}, comment(w))
+		send("response.output_item.done", object{"item": item})
+	}
 	for i, item := range items {
 		send("response.output_item.added", object{"item": item})
-		if !reply.Cut || i < len(items)-1 {
+		if !reply.Cut && !reply.Broken || i < len(items)-1 {
 			send("response.output_item.done", object{"item": item})
 		}
+	}
+	if reply.Broken {
+		response["error"] = object{"code": "server_is_overloaded", "message": "Overloaded"}
+		send("response.failed", object{"response": response})
+		return
 	}
 	if reply.Cut {
 		cutStream(w)

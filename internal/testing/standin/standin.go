@@ -5,6 +5,7 @@ package standin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -31,11 +32,16 @@ type Reply struct {
 	Status    int               `json:"status,omitempty"` // an HTTP error, with Headers and Message
 	Headers   map[string]string `json:"headers,omitempty"`
 	Message   string            `json:"message,omitempty"`
+	Code      string            `json:"code,omitempty"`      // the API's name for the error, if the status does not imply it
+	LimitS    int               `json:"limit_s,omitempty"`   // a subscription's limit, which ends in so many seconds
+	Broken    bool              `json:"broken,omitempty"`    // the stream ends in an error event, which tells of an overload
 	Cut       bool              `json:"cut,omitempty"`       // the connection drops in the middle of the reply
 	Truncated bool              `json:"truncated,omitempty"` // the reply reaches the output limit
 	Stop      string            `json:"stop,omitempty"`      // another reason for its end, in the API's words
 	Hang      bool              `json:"hang,omitempty"`      // no reply, until the client goes or the server closes
 	DelayMS   int               `json:"delay_ms,omitempty"`
+	ThinkMS   int               `json:"think_ms,omitempty"` // the model first thinks for so long
+	Hidden    bool              `json:"hidden,omitempty"`   // its thoughts are not streamed, and only pings come meanwhile
 
 	Times    int    `json:"times,omitempty"`    // how often it is used: once by default, for ever if -1
 	Match    string `json:"match,omitempty"`    // fits only if Request.Text holds this
@@ -117,7 +123,9 @@ func (s *Server) Requests() []Request {
 // An api is one provider's wire format.
 type api interface {
 	fromSubagent(http.Header) bool
-	errorBody(status int, message string) []byte
+	errorBody(Reply) []byte
+	// limit tells of a subscription's limit, and returns the body that goes with the headers.
+	limit(header http.Header, end time.Time) []byte
 	answer(http.ResponseWriter, Request, Reply)
 }
 
@@ -148,16 +156,16 @@ func (s *Server) handler(format api) http.HandlerFunc {
 		for name, value := range reply.Headers {
 			w.Header().Set(name, value)
 		}
-		if reply.Status == 0 {
+		reply.Message = cmp.Or(reply.Message, "scripted failure")
+		switch {
+		case reply.LimitS > 0:
+			end := time.Now().Add(time.Duration(reply.LimitS) * time.Second)
+			reject(w, http.StatusTooManyRequests, format.limit(w.Header(), end))
+		case reply.Status != 0:
+			reject(w, reply.Status, format.errorBody(reply))
+		default:
 			format.answer(w, request, reply)
-			return
 		}
-		if reply.Message == "" {
-			reply.Message = "scripted failure"
-		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(reply.Status)
-		_, _ = w.Write(format.errorBody(reply.Status, reply.Message))
 	}
 }
 

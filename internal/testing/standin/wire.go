@@ -16,6 +16,27 @@ func namedEvents(w http.ResponseWriter) func(name string, fields object) {
 	}
 }
 
+func reject(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+// think sends one thought after another for as long as the reply says, or pings if they are hidden.
+func (r Reply) think(w http.ResponseWriter, thought, ping func()) {
+	if r.Hidden {
+		thought = ping
+	}
+	end := time.Now().Add(time.Duration(r.ThinkMS) * time.Millisecond)
+	for time.Now().Before(end) && http.NewResponseController(w).Flush() == nil {
+		time.Sleep(200 * time.Millisecond)
+		thought()
+	}
+}
+
+// comment returns a function that sends the kind of ping which is no event.
+func comment(w http.ResponseWriter) func() { return func() { fmt.Fprint(w, ": ping\n\n") } }
+
 // cutStream drops the connection once the client has what was sent.
 func cutStream(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).Flush()
