@@ -122,6 +122,9 @@ func (r *soakRun) checkCalls(run event.Summary, events []event.Event) {
 			}
 		}
 	}
+	if left := r.lines(r.home, "faults"); left[0] != "" {
+		r.Errorf("the run never met %q of the provider's script", left)
+	}
 	made, cents := len(r.lines(run.Dir, "trace")), int(math.Round(run.CostUSD*100))
 	if fitting != 2 || !slices.IsSorted([]int{answered, cents, made, started}) {
 		r.Errorf("%d calls fitted, %d were answered, %d charged, %d made and %d started",

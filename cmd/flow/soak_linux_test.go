@@ -33,8 +33,9 @@ var (
 	soakSeed = flag.Uint64("soak.seed", 1, "the seed of TestSoak's disturbances")
 )
 
-// TestSoak disturbs runs of testdata/soak at random, takes each to its end as a user would, and checks
-// its result and what it leaves. The seed fixes the choices, but not where the scheduler has flow by then.
+// TestSoak disturbs runs of testdata/soak at random, with faults of the provider too, takes each to its end as a
+// user would, and checks its result and what it leaves.
+// The seed fixes the choices, but not where the scheduler has flow by then.
 func TestSoak(t *testing.T) {
 	if _, err := exec.LookPath("socat"); err != nil && !agenttest.Required() {
 		t.Skip("socat is not installed")
@@ -101,12 +102,26 @@ func (s *soak) newRun(t *testing.T, n int) *soakRun {
 	if output, err := setUp.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	r.scriptProviderFaults()
 	return r
+}
+
+// scriptProviderFaults puts two faults somewhere before the fourth answer, which is the last that the run needs.
+func (r *soakRun) scriptProviderFaults() {
+	kinds := []string{"passing", "stalled", "rate_limit", "rate_limit 700ms"}
+	script := []string{"ok", "ok", "ok"}
+	for range 2 {
+		script = slices.Insert(script, r.random.IntN(len(script)+1), kinds[r.random.IntN(len(kinds))])
+	}
+	fmt.Fprintf(&r.story, "the provider's script: %q\n", script)
+	if err := os.WriteFile(filepath.Join(r.home, "faults"), []byte(strings.Join(script, "\n")), 0o644); err != nil {
+		r.Fatal(err)
+	}
 }
 
 func (r *soakRun) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.Context(), program, args...)
-	cmd.Dir, cmd.Env = r.dir, append(slices.Clip(r.flow.Env), "FLOW_PLUGIN_PATH="+flowtest.Bin())
+	cmd.Dir, cmd.Env = r.dir, append(slices.Clip(r.flow.Env), "FLOW_PLUGIN_PATH="+flowtest.Bin(), "PENNY_FAULTS_DIR="+r.home)
 	return cmd
 }
 
@@ -172,7 +187,7 @@ func (r *soakRun) summary() event.Summary {
 		if err = errors.Join(err, json.Unmarshal(output, &runs)); err != nil || problems.Len() > 0 || len(runs) > 1 {
 			r.Fatalf("flow list: %v\n%s%s", err, &problems, output)
 		}
-		return len(runs) == 0 || runs[0].Status != event.Running
+		return len(runs) == 0 || runs[0].Status != event.Running && runs[0].Status != event.Paused
 	}) {
 		r.Fatal("the run shows as running, and flow has ended")
 	}

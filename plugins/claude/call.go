@@ -15,6 +15,8 @@ const reportLimit = time.Second
 func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
 	c := &call{emit: emit, details: map[string]string{}, refused: map[string]bool{}}
 	defer c.settle()
+	c.pulse = sdk.StartPulse(emit)
+	defer c.pulse.Stop()
 	if err := c.start(ctx, request); err != nil {
 		return sdk.Answer{}, err
 	}
@@ -49,6 +51,7 @@ type call struct {
 	sandboxed    bool
 	cli          *sdk.Process
 	emit         func(sdk.Event)
+	pulse        *sdk.Pulse
 	interrupting sync.Once
 
 	applied appliedSettings

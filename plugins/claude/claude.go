@@ -32,6 +32,7 @@ func (Runtime) Describe() sdk.Description {
 			TypedOutput:   true,
 			Images:        true,
 			Tokens:        true,
+			Liveness:      true,
 			Model:         true,
 			Effort:        true,
 			Instructions:  true,

@@ -22,7 +22,9 @@ func (c *call) handle(line []byte) error {
 	case "user":
 		return sdk.Dispatch(c.turn.onUser, line)
 	case "stream_event":
-		return sdk.Dispatch(c.turn.onStream, line)
+		return sdk.Dispatch(c.onStream, line)
+	case "status":
+		return sdk.Dispatch(c.onStatus, line)
 	case "permission_denied":
 		return sdk.Dispatch(c.onDenial, line)
 	case "api_retry":
@@ -118,6 +120,9 @@ func (c *call) onAssistant(e assistantEvent) {
 		c.model = model
 	}
 	for _, b := range e.Message.Content {
+		if own && b.Type == "tool_use" { // The tool runs even if its reply breaks off, or came without a stream.
+			c.pulse.SetWorking(true)
+		}
 		switch {
 		case b.Type == "tool_use" && b.Name != outputTool:
 			c.details[b.ID] = detail(b.Input)

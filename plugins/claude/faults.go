@@ -10,37 +10,31 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// By itself the CLI retries a request for three minutes. These bounds hold unless a person sets retriesVariable.
-const (
-	defaultRetries = 4 // about eight seconds of pauses
-	maxRetryWait   = 30 * time.Second
-)
+// defaultRetries holds unless a person sets retriesVariable. By itself the CLI retries a request for three minutes.
+const defaultRetries = 2
 
 const signInRemedy = "run `claude auth login`, or set ANTHROPIC_API_KEY"
 
 // faults remembers what went wrong with the API, which a result tells only in part.
 type faults struct {
-	last     string        // the CLI's name for the latest error
-	waited   time.Duration // between the attempts of the latest request
+	last     string // the CLI's name for the latest error
 	resetsAt time.Time
 }
 
 // onRetry returns a failure if the retry is not worth waiting for.
 func (f *faults) onRetry(e retryEvent) *sdk.Failure {
 	delay := time.Duration(e.DelayMS) * time.Millisecond
-	if e.Attempt == 1 {
-		f.waited = 0
-	}
-	f.waited += delay
-
-	switch kind := kindOf(e.Status, e.Error); {
-	case kind == sdk.Auth && e.Attempt > 1: // the first retry renews an expired token
-		return &sdk.Failure{Kind: kind, Message: e.cause() + ": " + signInRemedy}
-	case e.MaxRetries == defaultRetries && f.waited > maxRetryWait:
-		failure := &sdk.Failure{Kind: kind, Message: fmt.Sprintf("%s; try again in %s", e.cause(), delay.Round(time.Second))}
-		if kind == sdk.RateLimit {
-			failure.ResetsAt = time.Now().Add(delay)
-		}
+	// A retry without a status follows a connection that failed.
+	switch failure := classify(cmp.Or(e.Status, http.StatusServiceUnavailable), e.Error, e.cause()); {
+	case failure.Kind == sdk.Auth && e.Attempt > 1: // the first retry renews an expired token
+		failure.Message += ": " + signInRemedy
+		return failure
+	case delay <= sdk.LongestToolWait:
+		return nil
+	case failure.Kind == sdk.RateLimit:
+		failure.ResetsAt = time.Now().Add(delay)
+		return failure
+	case e.MaxRetries == defaultRetries:
 		return failure
 	default:
 		return nil
@@ -56,9 +50,10 @@ func (f *faults) onRateLimit(e rateLimitEvent) {
 
 // failure explains a result that holds no answer.
 func (f *faults) failure(result resultEvent) *sdk.Failure {
-	failure := &sdk.Failure{
-		Kind:    kindOf(result.Status, f.last),
-		Message: cmp.Or(result.Result, strings.Join(result.Errors, "; "), "claude gave no answer ("+result.Subtype+")"),
+	message := cmp.Or(result.Result, strings.Join(result.Errors, "; "), "claude gave no answer ("+result.Subtype+")")
+	failure := &sdk.Failure{Kind: sdk.Other, Message: message}
+	if result.IsError && result.StopReason != "refusal" {
+		failure = classify(result.Status, f.last, message)
 	}
 	switch {
 	case result.TerminalReason == "hook_stopped", result.TerminalReason == "tool_deferred":
@@ -69,23 +64,31 @@ func (f *faults) failure(result resultEvent) *sdk.Failure {
 		failure.Kind = sdk.ConversationLost
 	case result.TerminalReason == "prompt_too_long", result.TerminalReason == "blocking_limit":
 		failure.Kind = sdk.Context
-	case failure.Kind == sdk.RateLimit:
-		failure.ResetsAt = f.resetsAt
+	case f.last == "rate_limit" && !f.resetsAt.IsZero(): // Its words may be of spending, but the limit has an end.
+		failure.Kind, failure.ResetsAt = sdk.RateLimit, f.resetsAt
 	}
 	return failure
 }
 
-func kindOf(status int, name string) sdk.FailureKind {
-	switch {
-	case status == http.StatusUnauthorized, name == "authentication_failed":
-		return sdk.Auth
-	case status == http.StatusTooManyRequests, name == "rate_limit":
-		return sdk.RateLimit
-	case status == http.StatusRequestEntityTooLarge, name == "max_output_tokens":
-		return sdk.Context
-	default:
-		return sdk.Other
+// classify goes first by the CLI's name for an error, since many have no status.
+func classify(status int, name, message string) *sdk.Failure {
+	switch name {
+	case "authentication_failed":
+		status = http.StatusUnauthorized
+	case "billing_error":
+		status = http.StatusPaymentRequired
+	case "model_not_found":
+		status = http.StatusNotFound
+	case "max_output_tokens":
+		status = http.StatusRequestEntityTooLarge
+	case "rate_limit":
+		status = cmp.Or(status, http.StatusTooManyRequests)
+	case "invalid_request":
+		status = cmp.Or(status, http.StatusBadRequest)
+	case "server_error", "overloaded", "unknown":
+		status = cmp.Or(status, http.StatusServiceUnavailable)
 	}
+	return sdk.ProviderFailure(status, message)
 }
 
 func (e retryEvent) cause() string {

@@ -14,10 +14,13 @@ func TestLastingFaultFailsWithItsKind(t *testing.T) {
 		kind    sdk.FailureKind
 		message string
 	}{
-		"400":           {reply{Status: 400, Message: "bad request"}, sdk.Other, "bad request"},
+		"400":           {reply{Status: 400, Message: "bad request"}, sdk.Refused, "bad request"},
 		"429":           {reply{Status: 429}, sdk.RateLimit, "429"},
-		"500":           {reply{Status: 500}, sdk.Other, "500"},
-		"cut stream":    {reply{Text: "half", Cut: true}, sdk.Other, "Connection"},
+		"500":           {reply{Status: 500}, sdk.Passing, "500"},
+		"cut stream":    {reply{Text: "half", Cut: true}, sdk.Passing, "Connection"},
+		"broken stream": {reply{Text: "half", Broken: true}, sdk.Passing, "Overloaded"},
+		"no credit":     {reply{Status: 400, Message: "Your credit balance is too low"}, sdk.Other, "Credit"},
+		"refusal":       {reply{Text: "no", Stop: "refusal"}, sdk.Other, "can't help"},
 		"output limit":  {reply{Text: "half", Truncated: true}, sdk.Context, "output token"},
 		"context limit": {reply{Status: 400, Message: "prompt is too long"}, sdk.Context, "too long"},
 	} {
@@ -34,8 +37,8 @@ func TestRefusedConnectionIsRetriedOnlyAFewTimes(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Server.Close()
 	o := a.call()
-	o.WantFailure(sdk.Other, "ECONNREFUSED")
-	o.wantEvent(sdk.Warning{Message: "the connection to the API failed; retry 4 of 4"})
+	o.WantFailure(sdk.Passing, "ECONNREFUSED")
+	o.wantEvent(sdk.Warning{Message: "the connection to the API failed; retry 2 of 2"})
 	o.wantCharged(0)
 }
 

@@ -140,6 +140,11 @@ type task struct {
 	Type string `json:"task_type"`
 }
 
+type statusEvent struct {
+	header
+	Status string `json:"status"`
+}
+
 type stateEvent struct {
 	State string `json:"state"`
 }

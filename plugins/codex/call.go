@@ -21,6 +21,8 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	defer abort(nil)
 	c := &call{emit: emit, abort: abort, running: map[string]string{}, totals: map[string]tokens{}}
 	defer c.settle()
+	c.pulse, c.workload.tools = sdk.StartPulse(emit), map[string]bool{}
+	defer c.pulse.Stop()
 
 	var err error
 	if c.profile, err = newProfile(request.Settings); err != nil {
@@ -65,6 +67,8 @@ type call struct {
 	server       *server
 	emit         func(sdk.Event)
 	abort        context.CancelCauseFunc
+	pulse        *sdk.Pulse
+	workload     workload
 
 	configuration sdk.Configuration
 	running       map[string]string // This maps each busy thread, a subagent's included, to its turn.
@@ -73,8 +77,9 @@ type call struct {
 	spoke         bool              // A message has come since the last reply was charged.
 	completed     bool
 
-	retries  int         // This counts the retries since the model last replied.
-	patience *time.Timer // It runs while a rate limit lasts.
+	retries   int         // This counts the retries since the model last replied.
+	patience  *time.Timer // It runs while the server turns requests away.
+	limitEnds time.Time   // This is exact, but only some servers give it.
 
 	totals    map[string]tokens // Each thread has its own running total.
 	asked     bool              // The prompt may have reached the model.

@@ -29,6 +29,7 @@ func (Runtime) Describe() sdk.Description {
 			TypedOutput:   true,
 			Images:        true,
 			Tokens:        true,
+			Liveness:      true,
 			Model:         true,
 			Effort:        true,
 			Instructions:  true,

@@ -26,6 +26,8 @@ func (c *call) hear(m sdk.RPCMessage) any {
 		err = sdk.Dispatch(c.onUsage, m.Params)
 	case "error":
 		err = sdk.Dispatch(c.onError, m.Params)
+	case "account/rateLimits/updated":
+		err = sdk.Dispatch(c.onLimits, m.Params)
 	case "model/rerouted":
 		err = sdk.Dispatch(c.onReroute, m.Params)
 	case "mcpServer/startupStatus/updated":
@@ -37,6 +39,7 @@ func (c *call) hear(m sdk.RPCMessage) any {
 			c.emit(sdk.Refusal{Tool: m.Method, Detail: "it needs a person's answer"})
 		}
 	}
+	c.noteLife(m)
 	if err != nil {
 		c.abort(fmt.Errorf("%s: %w", m.Method, err))
 	}
@@ -64,6 +67,13 @@ type (
 		Error     fault
 		WillRetry bool
 	}
+	limitsEvent struct {
+		RateLimits struct{ Primary, Secondary window }
+	}
+	window struct {
+		UsedPercent float64
+		ResetsAt    int64
+	}
 	rerouteEvent   struct{ FromModel, ToModel string }
 	mcpStatusEvent struct{ Name, Status, Error string }
 	warningEvent   struct{ Message, Summary string }
@@ -74,7 +84,7 @@ func (c *call) onTurnCompleted(e turnEvent) {
 	switch {
 	case e.ThreadID != c.conversation.Thread: // what became of a subagent is for the agent to judge
 	case e.Turn.Error != nil:
-		c.abort(e.Turn.Error.failure())
+		c.abort(e.Turn.Error.failure(c.limitEnds))
 	case e.Turn.Status != "completed":
 		c.abort(fmt.Errorf("codex's turn ended as %s", e.Turn.Status))
 	default:
@@ -89,7 +99,7 @@ func (c *call) onUsage(e usageEvent) {
 		if !c.spoke {
 			c.withdrawAnswer()
 		}
-		c.spoke = false
+		c.spoke, c.workload.replying = false, false
 	}
 	c.charge(e.ThreadID, e.TokenUsage)
 }
@@ -100,7 +110,7 @@ func (c *call) onError(e errorEvent) {
 		c.emit(sdk.Warning{Message: "a subagent: " + e.Error.text()})
 		return
 	}
-	c.rejected = true
+	c.rejected, c.workload.replying = true, false
 	c.withdrawAnswer()
 	if e.WillRetry {
 		c.onRetry(e.Error)
@@ -129,6 +139,9 @@ func (c *call) onMCPStatus(e mcpStatusEvent) {
 }
 
 func (c *call) onItemStarted(e itemEvent) {
+	if e.ThreadID == c.conversation.Thread {
+		c.workload.start(e.Item)
+	}
 	use, isTool := e.Item.toolUse()
 	switch kind := e.Item.Type; {
 	case e.ThreadID != c.conversation.Thread:
@@ -147,6 +160,9 @@ func (c *call) onItemStarted(e itemEvent) {
 }
 
 func (c *call) onItemCompleted(e itemEvent) {
+	if e.ThreadID == c.conversation.Thread {
+		c.workload.complete(e.Item)
+	}
 	switch it := e.Item; {
 	case it.denied(c.profile.Access):
 		use, _ := it.toolUse()

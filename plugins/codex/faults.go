@@ -11,8 +11,9 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// rateLimitPatience bounds the CLI's waiting, which follows Retry-After however long that is.
-const rateLimitPatience = 20 * time.Second
+// patience bounds the CLI's waiting, which follows Retry-After however long that is. The CLI
+// does not say how long it will wait, so this also allows for the next reply to begin.
+const patience = 2 * sdk.LongestToolWait
 
 // A fault is an error that the CLI reports in a turn.
 type fault struct {
@@ -52,29 +53,61 @@ func (f fault) brokeOff() bool {
 
 func (f fault) truncated() bool { return strings.Contains(f.text(), "max_output_tokens") }
 
-func (f fault) kind() sdk.FailureKind {
+// status is the HTTP status of a fault, or one that says the same. It is zero if a retry would not help.
+func (f fault) status() int {
 	switch c := f.CodexErrorInfo; {
-	case c.name == "unauthorized", c.status == http.StatusUnauthorized:
-		return sdk.Auth
-	case strings.HasSuffix(c.name, "LimitExceeded"), c.status == http.StatusTooManyRequests:
-		return sdk.RateLimit
-	case c.name == "contextWindowExceeded", strings.Contains(f.Message, "context_length_exceeded"),
-		c.status == http.StatusRequestEntityTooLarge, f.truncated():
-		return sdk.Context
-	default:
-		return sdk.Other
+	case c.name == "contextWindowExceeded", f.truncated():
+		return http.StatusRequestEntityTooLarge
+	case c.status >= http.StatusBadRequest:
+		return c.status
 	}
+	switch f.CodexErrorInfo.name {
+	case "unauthorized":
+		return http.StatusUnauthorized
+	case "rateLimitExceeded":
+		return http.StatusTooManyRequests
+	case "usageLimitExceeded": // The CLI has the same name for a plan that does not include it.
+		if strings.Contains(strings.ToLower(f.Message), "try again") {
+			return http.StatusTooManyRequests
+		}
+	case "serverOverloaded", "internalServerError", "flexUnavailable", "httpConnectionFailed",
+		"responseStreamConnectionFailed", "responseStreamDisconnected", "responseTooManyFailedAttempts":
+		return http.StatusServiceUnavailable
+	case "badRequest":
+		return http.StatusBadRequest
+	case "other":
+		if json.Valid([]byte(f.Message)) { // Only of a 400 does the CLI give the bare body.
+			return http.StatusBadRequest
+		}
+		if f.brokeOff() || strings.Contains(f.Message, "request timed out") {
+			return http.StatusServiceUnavailable
+		}
+	}
+	return 0
 }
 
-func (f fault) failure() *sdk.Failure {
-	failure := &sdk.Failure{Kind: f.kind(), Message: f.text()}
+// failure takes the exact end of the account's limit, or zero.
+func (f fault) failure(limitEnds time.Time) *sdk.Failure {
+	message := f.text()
 	if strings.HasPrefix(f.Message, "Reconnecting") && f.AdditionalDetails != "" {
-		failure.Message = f.AdditionalDetails
+		message = f.AdditionalDetails
 	}
-	if failure.Kind == sdk.RateLimit {
-		failure.ResetsAt = resetTime(failure.Message, time.Now())
+	failure := sdk.ProviderFailure(f.status(), message)
+	if stated := resetTime(message, time.Now()); f.status() == http.StatusTooManyRequests && !stated.IsZero() {
+		failure.Kind, failure.ResetsAt = sdk.RateLimit, stated
+		if stated.Sub(limitEnds).Abs() <= time.Minute {
+			failure.ResetsAt = limitEnds
+		}
 	}
 	return failure
+}
+
+func (c *call) onLimits(e limitsEvent) {
+	for _, w := range []window{e.RateLimits.Primary, e.RateLimits.Secondary} {
+		if end := time.Unix(w.ResetsAt, 0); w.UsedPercent >= 100 && end.After(c.limitEnds) {
+			c.limitEnds = end
+		}
+	}
 }
 
 var tryAgain = sync.OnceValue(func() *regexp.Regexp {
@@ -104,11 +137,14 @@ func resetTime(message string, now time.Time) time.Time {
 func (c *call) onRetry(f fault) {
 	c.emit(sdk.Warning{Message: f.text()})
 	c.retries++
-	switch failure := f.failure(); {
-	case failure.Kind == sdk.Context, failure.Kind == sdk.Auth && c.retries > 1: // one retry renews a token
+	// The CLI's retries after a failed connection are left to it, since the last of them gives up WebSockets for HTTPS.
+	switch failure := f.failure(c.limitEnds); {
+	case failure.Kind == sdk.Context, time.Until(failure.ResetsAt) > sdk.LongestToolWait,
+		f.status() == http.StatusUnauthorized && c.retries > 1: // one retry renews a token
 		c.abort(failure)
-	case failure.Kind == sdk.RateLimit && c.patience == nil:
-		c.patience = time.AfterFunc(rateLimitPatience, func() { c.abort(failure) })
+	case c.patience != nil:
+	case failure.Kind == sdk.RateLimit, f.CodexErrorInfo.status >= http.StatusInternalServerError:
+		c.patience = time.AfterFunc(patience, func() { c.abort(failure) })
 	}
 }
 

@@ -24,9 +24,11 @@ func TestFailures(t *testing.T) {
 		"429":       {reply{Status: 429}, sdk.RateLimit, "429", 0},
 		"long 429":  {reply{Status: 429, Headers: map[string]string{"Retry-After": "3600"}}, sdk.RateLimit, "429", 0},
 		"400":       {reply{Status: 400, Message: "no such model"}, sdk.Other, "no such model", 0},
-		"500":       {reply{Status: 500}, sdk.Other, "high demand", 0},
+		"500":       {reply{Status: 500}, sdk.Passing, "high demand", 0},
+		"rejected":  {reply{Status: 400, Message: "half a character"}, sdk.Refused, "half a character", 0},
+		"filtered":  {reply{Text: "no", Stop: "content_filter"}, sdk.Other, "content_filter", unknown},
 		"overflow":  {overflow, sdk.Context, "context window", 0},
-		"cut":       {reply{Text: "half", Cut: true}, sdk.Other, "disconnected", unknown},
+		"cut":       {reply{Text: "half", Cut: true}, sdk.Passing, "disconnected", unknown},
 		"no answer": {reply{}, sdk.Other, "without an answer", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -47,7 +49,7 @@ func TestOutputLimit(t *testing.T) {
 func TestRefusedConnection(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Server.Close()
-	a.call().wantFailure(sdk.Other, "Connection failed").wantCharged(0)
+	a.call().wantFailure(sdk.Passing, "Connection failed").wantCharged(0)
 }
 
 func TestTransientFaultsRecover(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // An item is one step of a turn. Its type says which fields are set.
 type item struct {
-	Type, Status string
+	ID, Type, Status string
 
 	Text, Phase      string
 	Delivery         string // "async" for a message that the agent sends with a tool

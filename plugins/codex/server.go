@@ -39,8 +39,8 @@ var greeting = object{
 	"capabilities": object{
 		"experimentalApi": true, // Permission profiles need it.
 		"optOutNotificationMethods": []string{
-			"item/agentMessage/delta", "item/commandExecution/outputDelta",
-			"item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
+			"item/commandExecution/outputDelta", "item/reasoning/summaryTextDelta", "item/reasoning/textDelta",
+			"turn/diff/updated",
 		},
 	},
 }

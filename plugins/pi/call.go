@@ -18,6 +18,9 @@ const startLimit = 45 * time.Second
 func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
 	c := &call{emit: emit, meter: meter{emit: emit}, details: map[string]string{}}
 	defer c.meter.settle()
+	c.pulse = sdk.StartPulse(emit)
+	defer c.pulse.Stop()
+	c.pulse.SetWorking(true) // The start has a limit of its own.
 	answer, err := c.run(ctx, request)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -31,6 +34,7 @@ type call struct {
 	extension string // This is the path of flow's own extension.
 	cli       *sdk.Process
 	emit      func(sdk.Event)
+	pulse     *sdk.Pulse
 
 	report    report
 	notice    string // This is the latest notice that an extension gave.
@@ -63,6 +67,7 @@ func (c *call) run(ctx context.Context, request sdk.Request) (sdk.Answer, error)
 	c.emit(c.report.configuration(c.profile))
 
 	c.prompted, c.images, c.meter.priced = true, len(prompt.Images), c.report.Listed
+	c.pulse.SetWorking(false)
 	c.cli.Send(prompt)
 	if err := c.follow(&c.settled); err != nil {
 		c.abandon(err)

@@ -23,8 +23,11 @@ func (c *call) handle(line []byte) error {
 		return sdk.Dispatch(c.onExtensionError, line)
 	case "turn_start":
 		c.meter.asking = true
+		c.pulse.SetWorking(false)
+	case "message_start":
+		return sdk.Dispatch(c.onMessageStart, line)
 	case "message_update":
-		return sdk.Dispatch(c.turn.onUpdate, line)
+		return sdk.Dispatch(c.onUpdate, line)
 	case "message_end":
 		return sdk.Dispatch(c.onMessage, line)
 	case "tool_execution_start":
@@ -35,6 +38,7 @@ func (c *call) handle(line []byte) error {
 		return sdk.Dispatch(c.onRetry, line)
 	case "compaction_start":
 		c.meter.compacting = true
+		c.pulse.SetWorking(true)
 	case "compaction_end":
 		return sdk.Dispatch(c.onCompaction, line)
 	case "entry_appended":
@@ -100,6 +104,7 @@ func (c *call) onMessage(e messageEvent) {
 	case "toolResult":
 		c.meter.charge(m.Usage) // a tool can ask a model too
 	case "assistant":
+		c.pulse.SetWorking(m.StopReason != "error") // Tools and extensions run until the next turn starts.
 		c.fail(c.turn.onReply(m))
 		c.meter.chargeReply(m, c.turn.fault)
 		c.noteModel(m)
@@ -138,7 +143,7 @@ func (c *call) onToolEnd(e toolEvent) {
 }
 
 func (c *call) onRetry(e retryEvent) {
-	if failure := c.turn.fault.failure(e.ErrorMessage); outlastsRetries(failure) {
+	if failure := c.turn.fault.failure(e.ErrorMessage); !worthRetrying(failure) {
 		c.fail(failure)
 	} else {
 		c.warn("%s; retry %d of %d", e.ErrorMessage, e.Attempt, e.MaxAttempts)

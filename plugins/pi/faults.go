@@ -14,6 +14,8 @@ type fault struct {
 	Status     int
 	RetryAfter string
 	Overflow   bool
+	Retryable  bool // Pi takes it for one that passes.
+	Stopped    bool // The provider ended the reply on purpose, as a filter does.
 }
 
 // status falls back on the message, since Pi does not show every provider's response to extensions.
@@ -26,14 +28,21 @@ func (f fault) status(message string) int {
 
 func (f fault) failure(message string) *sdk.Failure {
 	says := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(message) }
-	failure := &sdk.Failure{Kind: sdk.Other, Message: message}
-	switch status := f.status(message); {
+	status := f.status(message)
+	switch {
 	case f.Overflow:
-		failure.Kind = sdk.Context
-	case status == http.StatusUnauthorized, says(`no api key|authentication failed|oauth.*refresh`):
-		failure.Kind = sdk.Auth
-	case status == http.StatusTooManyRequests, says(`rate.?limit|usage limit|too many requests`):
-		failure.Kind, failure.ResetsAt = sdk.RateLimit, f.resetsAt()
+		status = http.StatusRequestEntityTooLarge
+	case says(`no api key|authentication failed|oauth.*refresh`) && !f.Retryable:
+		status = http.StatusUnauthorized
+	case status >= http.StatusBadRequest:
+	case says(`rate.?limit|usage limit|too many requests|^throttling`):
+		status = http.StatusTooManyRequests
+	case f.Retryable, status == http.StatusOK && !f.Stopped:
+		status = http.StatusServiceUnavailable
+	}
+	failure := sdk.ProviderFailure(status, message)
+	if end := f.resetsAt(); failure.Kind == sdk.RateLimit && !end.IsZero() {
+		failure.ResetsAt = end
 	}
 	return failure
 }
@@ -52,5 +61,7 @@ func (f fault) free(message string) bool {
 		regexp.MustCompile(`ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH`).MatchString(message)
 }
 
-// outlastsRetries reports whether a rate limit ends too late for Pi, which pauses for 14 seconds in all.
-func outlastsRetries(failure *sdk.Failure) bool { return time.Until(failure.ResetsAt) > 30*time.Second }
+// worthRetrying says whether to let Pi try again, which it does within seconds, whatever the server has asked for.
+func worthRetrying(failure *sdk.Failure) bool {
+	return time.Until(failure.ResetsAt) <= sdk.LongestToolWait
+}

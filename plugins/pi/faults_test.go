@@ -20,9 +20,9 @@ func TestLastingFaults(t *testing.T) {
 	}{
 		"401":          {reply{Status: 401}, sdk.Auth, "401", 1, 0},
 		"429":          {reply{Status: 429}, sdk.RateLimit, "429", 4, 0},
-		"500":          {reply{Status: 500}, sdk.Other, "500", 4, 0},
+		"500":          {reply{Status: 500}, sdk.Passing, "500", 4, 0},
 		"overflow":     {reply{Status: 400, Message: "prompt is too long"}, sdk.Context, "too long", 1, 0},
-		"cut":          {reply{Text: "half", Cut: true}, sdk.Other, "terminated", 4, unknown},
+		"cut":          {reply{Text: "half", Cut: true}, sdk.Passing, "terminated", 4, unknown},
 		"long text":    {reply{Text: "half", Truncated: true}, sdk.Context, "output limit", 1, 1},
 		"empty answer": {reply{}, sdk.Other, "without an answer", 1, 1},
 	} {
@@ -44,7 +44,7 @@ func TestTruncatedOutputIsNoAnswer(t *testing.T) {
 func TestRefusedConnection(t *testing.T) {
 	a := newAgent(t, sdk.Read)
 	a.Server.Close()
-	o := a.call().wantFailure(sdk.Other, "Connection error")
+	o := a.call().wantFailure(sdk.Passing, "Connection error")
 	if strings.Contains(o.Err.Error(), "ECONNREFUSED") {
 		o.wantCharged(0)
 	} else { // an older Pi does not say whether the request had left

@@ -51,6 +51,9 @@ agent "work" {
   prompt  = file("work.md")
   context = { Task = input.task, "Check command" = input.check }
   output  = object({ subject = string, summary = string })
+
+  # The other agents' work is ready, so a usage limit ends this attempt and is not waited out.
+  retry { wait_up_to = "1m" }
 }
 
 code "staged" {

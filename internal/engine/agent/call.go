@@ -55,7 +55,9 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	if runtime.Description.Capabilities.Liveness {
 		sawLife := watchForStall(ctx, task.Agent, abort)
 		hear = func(e sdk.Event) {
-			if _, isNoise := e.(sdk.Stderr); !isNoise {
+			switch e.(type) {
+			case sdk.Stderr, sdk.Warning: // A tool that retries in vain gives these.
+			default:
 				sawLife()
 			}
 			l.hear(e)

@@ -36,6 +36,7 @@ type Reply struct {
 	LimitS    int               `json:"limit_s,omitempty"`   // a subscription's limit, which ends in so many seconds
 	Broken    bool              `json:"broken,omitempty"`    // the stream ends in an error event, which tells of an overload
 	Cut       bool              `json:"cut,omitempty"`       // the connection drops in the middle of the reply
+	Silent    bool              `json:"silent,omitempty"`    // with Cut, the connection goes silent instead
 	Truncated bool              `json:"truncated,omitempty"` // the reply reaches the output limit
 	Stop      string            `json:"stop,omitempty"`      // another reason for its end, in the API's words
 	Hang      bool              `json:"hang,omitempty"`      // no reply, until the client goes or the server closes
@@ -155,6 +156,9 @@ func (s *Server) handler(format api) http.HandlerFunc {
 
 		for name, value := range reply.Headers {
 			w.Header().Set(name, value)
+		}
+		if reply.Silent {
+			defer func() { <-r.Context().Done() }()
 		}
 		reply.Message = cmp.Or(reply.Message, "scripted failure")
 		switch {

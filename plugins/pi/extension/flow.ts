@@ -4,7 +4,7 @@
 import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { isContextOverflow } from "@earendil-works/pi-ai";
+import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import {
 	createMcpExtension,
 	type ExtensionAPI,
@@ -123,6 +123,8 @@ function reportFaults(pi: ExtensionAPI): void {
 			status: response?.status,
 			retryAfter: response?.headers["retry-after"],
 			overflow: isContextOverflow(message),
+			retryable: isRetryableAssistantError(message),
+			stopped: message.rawStopReason !== undefined,
 		});
 	});
 }

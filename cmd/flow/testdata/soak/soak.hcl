@@ -28,6 +28,8 @@ agent "write" {
   prompt  = "Write."
   output  = object({ continued = bool })
   set     = { heard = concat(data.heard, ["${self.visit} ${self.output.continued} ${self.feedback}"]) }
+
+  retry { wait_up_to = "1s" }
 }
 
 gate "check" {

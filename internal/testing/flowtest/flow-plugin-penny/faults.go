@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -13,7 +14,8 @@ import (
 // fault takes the first line from the file "faults.MODEL", if there is one, and acts on it. The line is a kind of
 // failure, which a limit's duration may follow, or "hang", "think" with a duration, or "ok".
 func fault(ctx context.Context, request sdk.Request, emit func(sdk.Event)) error {
-	file := filepath.Join(request.Dir, strings.TrimSuffix("faults."+request.Model, "."))
+	dir := cmp.Or(request.Getenv("PENNY_FAULTS_DIR"), request.Dir)
+	file := filepath.Join(dir, strings.TrimSuffix("faults."+request.Model, "."))
 	script, _ := os.ReadFile(file) // without the file, all goes well
 	line, rest, _ := strings.Cut(string(script), "\n")
 	if line == "" {

@@ -41,6 +41,7 @@ func (agent) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)
 	emit(sdk.ToolUse{Tool: "sh", Detail: "ls"})
 	text, err := cmd.Output()
 	if err != nil {
+		// The kind decides whether flow tries again. For a model provider's error, use sdk.ProviderFailure.
 		return sdk.Answer{}, &sdk.Failure{Kind: sdk.Other, Message: fmt.Sprintf("sh: %v\n%s", err, stderr)}
 	}
 	return sdk.Answer{Text: string(text)}, nil
