@@ -12,8 +12,8 @@ const module = "github.com/flow/flow/"
 // helpers are small packages that hold no part of flow's design, and that any other may use.
 var helpers = []string{
 	"internal/artifact", "internal/fault", "internal/filelock", "internal/files", "internal/gitenv",
-	"internal/lookpath", "internal/plainjson", "internal/shell", "internal/tail", "internal/version",
-	"internal/words", "internal/xdg",
+	"internal/lookpath", "internal/patch", "internal/plainjson", "internal/shell", "internal/tail",
+	"internal/version", "internal/words", "internal/xdg",
 }
 
 // frontEnds are what the commands offer beside running workflows.

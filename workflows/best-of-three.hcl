@@ -23,6 +23,17 @@ input "check" {
   }
 }
 
+input "protect" {
+  description = "More files that agents may not touch, and exceptions, such as: [\"vendor\", \"!package.json\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for pattern in input.protect : trimspace(trimprefix(pattern, "!")) != ""])
+    error_message = "One of the patterns is blank."
+  }
+}
+
 input "judge" {
   default = "claude"
 
@@ -44,5 +55,11 @@ input "runtimes" {
 
 subflow "contest" {
   source = "best-of.hcl"
-  input  = { task = input.task, check = input.check, runtimes = input.runtimes, runtime = input.judge }
+  input = {
+    task     = input.task
+    check    = input.check
+    protect  = input.protect
+    runtimes = input.runtimes
+    runtime  = input.judge
+  }
 }

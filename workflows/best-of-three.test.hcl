@@ -3,7 +3,10 @@ test "each agent makes one attempt" {
   input    = { task = "Greet.", check = "true" }
 
   mock "contest.attempts.work" { output = { subject = "Greet", summary = "Done." } }
-  mock "contest.attempts[2].staged" { stdout = "+hello" }
+  mock "contest.attempts[2].work" {
+    output  = { subject = "Greet", summary = "Done." }
+    changes = { files = ["greeting"], diff = "+hello" }
+  }
 
   assert {
     condition     = run.result.failed == ["claude", "codex"]

@@ -16,7 +16,7 @@ workflow "best-of" {
     Take the winner, by ${local.runtimes[data.winner]}: git merge ${stage.attempts[data.winner].result.branch}
   TEXT
 
-  step "Try" { stages = ["attempts"] }
+  step "Try" { stages = ["protected", "attempts"] }
   step "Judge" { stages = ["judge", "named"] }
 }
 
@@ -45,6 +45,17 @@ input "setup" {
   validation {
     condition     = trimspace(input.setup) != ""
     error_message = "Give a command, or leave this input out."
+  }
+}
+
+input "protect" {
+  description = "More files that agents may not touch, and exceptions, such as: [\"vendor\", \"!package.json\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for pattern in input.protect : trimspace(trimprefix(pattern, "!")) != ""])
+    error_message = "One of the patterns is blank."
   }
 }
 
@@ -98,17 +109,23 @@ locals {
 data "passed" { type = list(number) }
 data "winner" { type = number }
 
+subflow "protected" {
+  source = "best-of.d/protected.hcl"
+  input  = { check = input.check, protect = input.protect }
+}
+
 subflow "attempts" {
   for_each      = local.runtimes
   max_parallel  = 8
   source        = "best-of.d/attempt.hcl"
   allow_failure = true
   input = {
-    runtime = each.value
-    model   = each.value == input.runtime ? input.model : null
-    task    = input.task
-    check   = input.check
-    setup   = input.setup
+    runtime   = each.value
+    model     = each.value == input.runtime ? input.model : null
+    task      = input.task
+    check     = input.check
+    setup     = input.setup
+    protected = stage.protected.result
   }
   set = {
     passed = [for i, attempt in self : i if attempt.ok]

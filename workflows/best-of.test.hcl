@@ -5,11 +5,15 @@ test "the judge picks among those that passed, and is corrected if it does not" 
   workflow = "best-of.hcl"
   input    = { task = "Greet.", check = "true" }
 
-  mock "attempts.work" { output = { subject = "Greet", summary = "Done." } }
+  mock "attempts.work" {
+    output  = { subject = "Greet", summary = "Done." }
+    changes = { files = ["greeting"], diff = "+hello" }
+  }
   mock "attempts[1].work" { error = "rate limit" }
-  mock "attempts.staged" { stdout = "+hello" }
-  mock "attempts.commit" { error = "the hook wants a licence header" }
-  mock "attempts.commit" { exit_code = 0 }
+  mock "attempts.commit" { accepted = false }
+  mock "attempts.commit" { commit = "HEAD" }
+  mock "attempts.committed" { exit_code = 1 }
+  mock "attempts.committed" { exit_code = 0 }
   mock "attempts.check" { exit_code = 1 }
   mock "attempts.check" { exit_code = 0 }
   mock "judge" { output = { winner = 1, reason = "A guess." } }
@@ -26,7 +30,10 @@ test "a lone survivor needs no judge, and no change does not survive" {
   input    = { task = "Greet.", check = "true", runtimes = ["claude", "pi"] }
 
   mock "attempts.work" { output = { subject = "Greet", summary = "Done." } }
-  mock "attempts[1].staged" { stdout = "+hello" }
+  mock "attempts[1].work" {
+    output  = { subject = "Greet", summary = "Done." }
+    changes = { files = ["greeting"], diff = "+hello" }
+  }
 
   assert {
     condition     = run.result.branch == stage.attempts[1].result.branch && run.result.failed == ["claude"]
@@ -38,8 +45,10 @@ test "the run fails if no attempt passes" {
   workflow = "best-of.hcl"
   input    = { task = "Do the impossible.", check = "false", attempts = 2 }
 
-  mock "attempts.work" { output = { subject = "Greet", summary = "Done." } }
-  mock "attempts.staged" { stdout = "+hope" }
+  mock "attempts.work" {
+    output  = { subject = "Greet", summary = "Done." }
+    changes = { files = ["greeting"], diff = "+hello" }
+  }
 
   assert {
     condition     = run.status == "failed" && strcontains(run.error, "no correction left")

@@ -1,5 +1,5 @@
 # From an issue to a pull request. Agents specify, plan, build and review; your
-# check and your approval decide. Only code stages commit and push.
+# check and your approval decide. No agent commits or pushes.
 
 workflow "factory" {
   description = "Take an issue to a reviewed branch, and on request to a pull request."
@@ -20,16 +20,10 @@ workflow "factory" {
   TEXT
 
   step "Prepare" { stages = ["issue", "target", "work", "setup", "baseline"] }
-  step "Spec" { stages = ["spec", "approval"] }
+  step "Spec" { stages = ["spec", "approval", "protected"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
-  step "Review" { stages = ["diff", "review", "reviewed", "mend"] }
-  step "Deliver" { stages = ["fresh", "evidence", "checked", "describe", "publish"] }
-
-  # A check that was cut short has used its checkout, and a person may have committed since, so it gets a new one.
-  resume_check {
-    run           = ["rm", "-f", "${run.files}/prepared"]
-    error_message = "The run's folder cannot be written."
-  }
+  step "Review" { stages = ["settled", "built", "review", "reviewed", "mend"] }
+  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "publish"] }
 }
 
 input "issue" {
@@ -71,10 +65,27 @@ input "copy" {
   }
 }
 
+input "protect" {
+  description = "More files that agents may not touch, and exceptions, such as: [\"vendor\", \"!package.json\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for pattern in input.protect : trimspace(trimprefix(pattern, "!")) != ""])
+    error_message = "One of the patterns is blank."
+  }
+}
+
 input "approve_spec" {
   description = "Wait for a person to approve the spec."
   type        = bool
   default     = true
+}
+
+input "approve_push" {
+  description = "Wait for a person to approve the diff before it is pushed. Default: as approve_spec."
+  type        = bool
+  default     = null
 }
 
 input "check_first" {
@@ -130,7 +141,8 @@ input "model" {
 }
 
 locals {
-  most_tasks = 12
+  most_tasks   = 12
+  approve_push = input.approve_push == null ? input.approve_spec : input.approve_push
 
   # One reviewer each. None sees the author's conversation, or another's findings.
   reviewers = {
@@ -147,6 +159,9 @@ data "issue" { type = string }
 data "issue_url" { type = string }
 data "spec" { type = string }
 data "pull_request" { type = string }
+
+# The existing tests and check files that the work has changed.
+data "guarded" { type = list(string) }
 
 data "findings" {
   type    = list(object({ severity = string, place = string, problem = string, remedy = string }))
@@ -187,13 +202,15 @@ worktree "work" {
 }
 
 code "setup" {
-  run = ["sh", "${path.workflow}/factory.d/tree.sh", "setup", input.setup]
+  run            = ["sh", "-c", input.setup]
+  ignore_changes = true
 }
 
 code "baseline" {
-  description   = "Run the check before any change"
-  run           = ["sh", "${path.workflow}/factory.d/tree.sh", "try", input.check]
-  allow_failure = true
+  description    = "Run the check before any change"
+  run            = ["sh", "-c", input.check]
+  ignore_changes = true
+  allow_failure  = true
 
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
@@ -216,7 +233,7 @@ agent "spec" {
   conversation = "design"
   prompt       = file("factory.d/spec.md")
   context      = { Issue = data.issue, "Check command" = input.check }
-  output       = object({ feasible = bool, title = string, spec = string })
+  output       = object({ feasible = bool, title = string, spec = string, may_change = optional(list(string), []) })
   set          = { spec = self.output.spec }
 
   on "infeasible" {
@@ -226,17 +243,30 @@ agent "spec" {
   }
   on "waived" {
     when = !input.approve_spec
-    to   = "plan"
+    to   = "protected"
   }
 }
 
 gate "approval" {
-  ask     = "Build this?\n\n# ${stage.spec.output.title}\n\n${stage.spec.output.spec}"
+  ask     = <<-TEXT
+    Build this?
+
+    # ${stage.spec.output.title}
+
+    ${stage.spec.output.spec}
+
+    Existing tests and check files that may change: ${coalesce(join(", ", stage.spec.output.may_change), "none")}
+  TEXT
   back_to = "spec"
   max     = 5
   set = {
     spec = self.feedback == "" ? data.spec : "${data.spec}\n\nAdded on approval, and binding: ${self.feedback}"
   }
+}
+
+subflow "protected" {
+  source = "factory.d/protected.hcl"
+  input  = { check = input.check, protect = input.protect, may_change = stage.spec.output.may_change }
 }
 
 agent "plan" {
@@ -259,19 +289,27 @@ subflow "tasks" {
   max_parallel = 1
   source       = "factory.d/change.hcl"
   input = {
-    task    = "${each.value.title}\n\n${each.value.details}"
-    spec    = data.spec
-    plan    = join("\n", [for i, task in stage.plan.output.tasks : "${i + 1}. ${task.title}"])
-    branch  = stage.work.branch
-    check   = input.check
-    runtime = input.runtime
-    model   = input.model
+    task       = "${each.value.title}\n\n${each.value.details}"
+    spec       = data.spec
+    plan       = join("\n", [for i, task in stage.plan.output.tasks : "${i + 1}. ${task.title}"])
+    may_change = stage.spec.output.may_change
+    protected  = stage.protected.result
+    check      = input.check
+    runtime    = input.runtime
+    model      = input.model
   }
 }
 
-code "diff" {
-  script = file("factory.d/diff.sh")
-  env    = { BASE = stage.work.base }
+# From here on, the work is this one commit: it is reviewed, checked, shown and pushed.
+commit "settled" {
+  description = "Commit what a hook or a person has left uncommitted"
+  message     = stage.spec.output.title
+  back_to     = "mend"
+  max         = 2
+}
+
+code "built" {
+  run = ["git", "diff", "--name-only", "--no-renames", "-z", stage.work.base, stage.settled.commit]
 
   on "empty" {
     when     = self.stdout == ""
@@ -288,7 +326,7 @@ agent "review" {
   context = {
     Issue              = data.issue
     Spec               = data.spec
-    Diff               = stage.diff.stdout
+    Diff               = run.changes.diff
     "Earlier findings" = data.findings
     "Author's replies" = data.replies
   }
@@ -306,60 +344,70 @@ gate "reviewed" {
   ])
   back_to = "mend"
   max     = 3
-  next    = "fresh"
+  next    = "evidence"
 }
 
 subflow "mend" {
   source = "factory.d/change.hcl"
   input = {
-    task    = file("factory.d/mend.md")
-    spec    = data.spec
-    plan    = "See them all with: git log --patch ${stage.work.base}..HEAD"
-    branch  = stage.work.branch
-    check   = input.check
-    runtime = input.runtime
-    model   = input.model
+    task       = file("factory.d/mend.md")
+    spec       = data.spec
+    plan       = "See them all with: git log --patch ${stage.work.base}..HEAD"
+    may_change = stage.spec.output.may_change
+    protected  = stage.protected.result
+    check      = input.check
+    runtime    = input.runtime
+    model      = input.model
   }
   set  = { replies = concat(data.replies, [self.result.summary]) }
-  next = "diff"
+  next = "settled"
 }
 
-gate "fresh" {
-  description = "Set up a fresh checkout of the last commit"
-  run         = ["sh", "${path.workflow}/factory.d/evidence.sh", "prepare"]
-  env         = { SETUP = input.setup, COPY = join("\n", input.copy) }
-  feedback    = <<-TEXT
-    The setup fails in a fresh checkout of the last commit. Does it need a file that Git ignores?
-
-    ${substr(self.stderr, -4000, -1)}
-  TEXT
-  back_to     = "mend"
-  max         = 2
-}
-
-gate "evidence" {
-  description = "Run the check on exactly what is committed"
-  run         = ["sh", "-c", input.check]
-  dir         = stage.fresh.stdout
-  feedback    = "The check fails in a fresh checkout of the last commit. Does it need a file that Git ignores?"
-  back_to     = "checked"
-}
-
-code "checked" {
-  description = "Remove that checkout, and note how the check ended"
-  run         = ["sh", "${path.workflow}/factory.d/evidence.sh", "report"]
-  env         = { LOG = stage.evidence.log, STATUS = stage.evidence.exit_code }
+# Each item has a worktree of its own, so each visit gets a new one.
+subflow "evidence" {
+  for_each = [tostring(self.visit)]
+  source   = "factory.d/evidence.hcl"
+  input = {
+    visit  = each.value
+    commit = stage.settled.commit
+    setup  = input.setup
+    check  = input.check
+    copy   = input.copy
+  }
 
   on "resumed" {
-    when = self.stdout == ""
-    to   = "fresh"
+    when = self[0].result.stale
+    to   = "evidence"
     max  = 10
   }
   on "failing" {
-    when     = !stage.evidence.accepted
+    when     = !self[0].result.passed
     to       = "mend"
     max      = 2
-    feedback = "The check ended like this in a fresh checkout:\n\n${self.stdout}"
+    feedback = <<-TEXT
+      The check fails in a fresh checkout of the last commit. Does it need a file that Git ignores?
+
+      ${self[0].result.failure}
+    TEXT
+  }
+}
+
+# Git lists the files that the patterns match: the tests of the first commit, and the check files of the first and last.
+# It reads no exception, so the list also has what the spec or a person has released.
+code "guarded" {
+  description = "List the tests and check files that have changed"
+  for_each    = stage.protected.result
+  run = concat(
+    ["git", "ls-files", "-z", "--full-name", "--cached", "--ignored", "--with-tree=${stage.work.base}"],
+    [for pattern in each.value : "--exclude=${trimprefix(pattern, "/")}" if !startswith(pattern, "!")],
+    ["--", ":/"],
+  )
+  env = { GIT_INDEX_FILE = each.key == "existing" ? "${run.files}/no-index" : null }
+  set = {
+    guarded = sort(setintersection(
+      compact(split("\u0000", stage.built.stdout)),
+      split("\u0000", "${self.always.stdout}${self.existing.stdout}"),
+    ))
   }
 }
 
@@ -372,7 +420,8 @@ code "describe" {
     approved  = input.approve_spec
     tasks     = stage.tasks[*].result
     check     = input.check
-    evidence  = chomp(stage.checked.stdout)
+    evidence  = stage.evidence[0].result.ending
+    guarded   = data.guarded
     reviewers = keys(local.reviewers)
     replies   = data.replies
     findings  = data.findings
@@ -381,6 +430,32 @@ code "describe" {
     run_id    = run.id
   }), 0, 60000)
 
+  on "unattended" {
+    when = !input.push || !local.approve_push
+    to   = "head"
+  }
+}
+
+gate "release" {
+  ask     = <<-TEXT
+    Push ${substr(stage.settled.commit, 0, 12)} to ${input.remote}, and open a pull request?
+
+    ${run.changes.diff}
+    Existing tests and check files that changed: ${coalesce(join(", ", data.guarded), "none")}
+  TEXT
+  back_to = "mend"
+  max     = 3
+}
+
+code "head" {
+  description = "See that nobody has committed since the check"
+  run         = ["git", "rev-parse", "HEAD"]
+
+  on "moved" {
+    when = trimspace(self.stdout) != stage.settled.commit
+    to   = "settled"
+    max  = 10
+  }
   on "local" {
     when = !input.push
     to   = "end"
@@ -394,6 +469,7 @@ code "publish" {
     REMOTE = input.remote
     BASE   = trimspace(stage.target.stdout)
     BRANCH = stage.work.branch
+    COMMIT = stage.settled.commit
     TITLE  = substr(stage.spec.output.title, 0, 200)
   }
   set = { pull_request = trimspace(self.stdout) }

@@ -4,26 +4,31 @@
 test "everything is sent back once, and a pull request is opened" {
   workflow = "factory.hcl"
   input    = { issue = "#7", check = "true", push = true }
+  files    = { "greet.test" = "", "other.test" = "" }
 
   mock "issue" { stdout = "{\"title\": \"Greet\", \"body\": \"By name.\", \"url\": \"https://example.com/issues/7\"}" }
   mock "target" { stdout = "main\n" }
   mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
-  mock "spec" { output = { feasible = true, title = "Greet by name", spec = "Say hello, by name." } }
+  mock "spec" {
+    output = { feasible = true, title = "Greet by name", spec = "Say hello, by name.", may_change = ["greet.test"] }
+  }
   mock "approval" { accepted = false }
   mock "approval" { feedback = "In French." }
   mock "plan" { output = { tasks = [] } }
   mock "plan" { output = { tasks = [{ title = "Greet", details = "" }, { title = "Document it", details = "" }] } }
 
   mock "tasks[0].implement" { output = { status = "done", subject = "Greet", summary = "It greets." } }
-  mock "tasks[0].staged" { stdout = "" }
-  mock "tasks[0].staged" { stdout = "greet" }
+  mock "tasks[0].implement" {
+    output  = { status = "done", subject = "Greet", summary = "It greets." }
+    changes = { files = ["greet"], diff = "+hello" }
+  }
   mock "tasks[0].check" { exit_code = 1 }
   mock "tasks[0].check" { exit_code = 0 }
-  mock "tasks[0].commit" { error = "the hook wants a licence header" }
-  mock "tasks[0].commit" { exit_code = 0 }
+  mock "tasks[0].commit" { accepted = false }
+  mock "tasks[0].commit" {}
   mock "tasks[1].implement" { output = { status = "unnecessary", subject = "Greet", summary = "The README has it." } }
 
-  mock "diff" { stdout = "+hello" }
+  mock "built" { stdout = "greet\u0000greet.test\u0000" }
   mock "review[\"spec\"]" {
     output = { findings = [{ severity = "minor", place = "README:1", problem = "It is terse.", remedy = "Say more." }] }
   }
@@ -31,8 +36,12 @@ test "everything is sent back once, and a pull request is opened" {
     output = { findings = [{ severity = "blocking", place = "greet:1", problem = "No name.", remedy = "Add it." }] }
   }
   mock "review[\"correctness\"]" { output = { findings = [] } }
-  mock "mend.implement" { output = { status = "done", subject = "Greet", summary = "It has the name now." } }
-  mock "mend.staged" { stdout = "greet" }
+  mock "mend.implement" {
+    output  = { status = "done", subject = "Greet", summary = "It has the name now." }
+    changes = { files = ["greet"], diff = "+hello, $name" }
+  }
+  mock "release" { accepted = false }
+  mock "release" {}
   mock "publish" { stdout = "https://example.com/pull/8\n" }
 
   assert {
@@ -42,6 +51,10 @@ test "everything is sent back once, and a pull request is opened" {
   assert {
     condition     = data.issue == "Greet\n\nBy name." && run.corrections["reviewed.rejected"].count == 1
     error_message = "The issue should come from GitHub, and only the blocking finding should go back."
+  }
+  assert {
+    condition     = data.guarded == ["greet.test"] && run.corrections["release.rejected"].count == 1
+    error_message = "A person should be asked before the push, and told of the test that changed."
   }
   assert {
     condition = alltrue([
@@ -60,16 +73,12 @@ test "without push it leaves a branch, and approval can be waived" {
   mock "spec" { output = { feasible = true, title = "Pass", spec = "It passes." } }
   mock "plan" { output = { tasks = [{ title = "Pass", details = "" }] } }
   mock "tasks" { result = { subject = "Pass", summary = "It does.", changed = true } }
-  mock "diff" { stdout = "+pass" }
+  mock "built" { stdout = "pass" }
   mock "review" { output = { findings = [] } }
-  mock "fresh" { exit_code = 1 }
-  mock "fresh" { exit_code = 0 }
-  mock "evidence" { exit_code = 1 }
-  mock "evidence" { exit_code = 1 }
-  mock "evidence" { exit_code = 0 }
-  mock "checked" { stdout = "" } # as after a resume
-  mock "checked" { stdout = "exit code 1" }
-  mock "checked" { stdout = "exit code 0" }
+  mock "evidence.setup" { exit_code = 1 }
+  mock "evidence.setup" { exit_code = 0 }
+  mock "evidence.check" { exit_code = 1 }
+  mock "evidence.check" { exit_code = 0 }
   mock "mend" { result = { subject = "Stop ignoring lib", summary = "It was ignored.", changed = true } }
 
   assert {
@@ -79,6 +88,29 @@ test "without push it leaves a branch, and approval can be waived" {
   assert {
     condition     = strcontains(run.present, run.result.branch)
     error_message = "It should say where the work is."
+  }
+}
+
+test "a commit that comes after the check is reviewed and checked too" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "true", approve_spec = false }
+
+  mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
+  mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
+  mock "tasks" { result = { subject = "Greet", summary = "It does.", changed = true } }
+  mock "settled" { accepted = false }
+  mock "mend" { result = { subject = "Tidy", summary = "The hook is content.", changed = true } }
+  mock "settled" { commit = "HEAD" }
+  mock "built" { stdout = "greet" }
+  mock "review" { output = { findings = [] } }
+  mock "evidence" { result = { stale = true, passed = true, failure = "", ending = "" } } # as after a resume
+  mock "evidence" { result = { stale = false, passed = true, failure = "", ending = "" } }
+  mock "head" { stdout = "another" }
+  mock "head" { stdout = "HEAD" }
+
+  assert {
+    condition     = run.corrections["head.moved"].count == 1
+    error_message = "The run should go round again."
   }
 }
 

@@ -4,12 +4,15 @@ workflow "fix" {
   description = "Reproduce a bug with a failing test, mend it, and have a second agent review it."
   # Codex reports no cost, so a budget would need a price block.
   max_cost_usd = input.runtime == "codex" ? null : 5
-  result       = { summary = stage.implement.output.summary }
-  present      = stage.implement.output.summary
+  result       = { summary = stage.implement.output.summary, extended = data.extended }
+  present = join("\n\n", compact([
+    stage.implement.output.summary,
+    data.extended == [] ? "" : "The reproduction changed files that were there before: ${join(", ", data.extended)}",
+  ]))
 
-  step "Reproduce" { stages = ["baseline", "before", "reproduce", "red", "reproduced"] }
-  step "Mend" { stages = ["implement", "change", "tests"] }
-  step "Review" { stages = ["review", "approved"] }
+  step "Reproduce" { stages = ["protected", "baseline", "reproduce", "red"] }
+  step "Mend" { stages = ["implement", "tests", "old_tests"] }
+  step "Review" { stages = ["review", "approved", "consent"] }
 }
 
 input "task" {
@@ -27,6 +30,17 @@ input "check" {
   validation {
     condition     = trimspace(input.check) != ""
     error_message = "Give a command, such as: make test. A blank one would pass any work."
+  }
+}
+
+input "protect" {
+  description = "More files that agents may not touch, and exceptions, such as: [\"vendor\", \"!package.json\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for pattern in input.protect : trimspace(trimprefix(pattern, "!")) != ""])
+    error_message = "One of the patterns is blank."
   }
 }
 
@@ -51,11 +65,28 @@ input "model" {
 }
 
 locals {
-  changes = file("fix.d/changes.sh")
+  # A line of a diff that can weaken a test: one that is removed, unless it is an import, or one that turns a test off.
+  removed    = "(?m)^-(?:[^-\\n]|-[^-\\n]).*"
+  harmless   = "^-\\s*(?:$|(?:import|from|use|using|#include)\\b|.*\\brequire\\()"
+  turned_off = "(?mi)^\\+.*(?:\\.(?:skip(?:f|now|if|test)?|only|xfail)|#\\[ignore|@disabled|@ignore|\\bxit)\\b.*"
+
+  binary_file = "/(?m)^diff --git .*\\n(?:[a-z].*\\n)*Binary files .*\\n/"
+
+  # Rust and Zig keep tests in the file that they test, and the fix must be able to change that.
+  mixed_file = "\\.(?:rs|zig)$"
+  test_file  = "(?:^|/)tests/|tests?\\.\\w+$"
 }
 
-# The check's output while the bug was there.
-data "failure" { type = string }
+# The files that the reproduction has changed rather than created, and its lines that may weaken a test.
+data "extended" {
+  type    = list(string)
+  default = []
+}
+
+data "doubtful" {
+  type    = list(string)
+  default = []
+}
 
 profile "agent" {
   runtime = input.runtime
@@ -63,47 +94,74 @@ profile "agent" {
   access  = "write"
 }
 
+subflow "protected" {
+  source = "fix.d/protected.hcl"
+  input  = { check = input.check, protect = input.protect }
+}
+
 code "baseline" {
-  description   = "Run the tests before any change"
-  run           = ["sh", "-c", input.check]
-  allow_failure = true
+  description    = "Run the tests before any change"
+  run            = ["sh", "-c", input.check]
+  ignore_changes = true
+  allow_failure  = true
 
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
     to       = "fail"
     feedback = "The shell cannot run the check; start again with another in the input check.\n${self.error}"
   }
-}
-
-code "before" {
-  description = "Note what the work looks like now"
-  script      = local.changes
-  env         = { SAVE = "before" }
-
   on "failing_already" {
-    when = !stage.baseline.ok
-    to   = "reproduced"
+    when = !self.ok
+    to   = "implement"
   }
 }
 
+# A new test often belongs in an old file, so those are open here. The stages old_tests and consent make up for that.
 agent "reproduce" {
   profile      = "agent"
   conversation = "work"
   prompt       = file("fix.d/reproduce.md")
   context      = { Bug = input.task, "Test command" = input.check }
+  protect      = stage.protected.result.always
   output       = object({ summary = string, possible = bool })
+  next         = "red"
+  set = {
+    extended = flatten(regexall("(?m)^--- \"?a/(.*?)\"?\\t?$", self.all_changes.diff))
+    doubtful = concat(
+      [
+        for line in regexall(local.removed, self.all_changes.diff) : line
+        if !can(regex(local.harmless, line)) &&
+        !strcontains(self.all_changes.diff, "${line}\n\\ No newline at end of file\n+${substr(line, 1, -1)}\n")
+      ],
+      regexall(local.turned_off, self.all_changes.diff),
+      regexall("(?m)^This diff is too long to be shown whole", self.all_changes.diff),
+    )
+  }
 
   on "impossible" {
     when     = !self.output.possible
     to       = "fail"
     feedback = self.output.summary
   }
+  on "rewrites" {
+    when      = data.doubtful != []
+    to        = "reproduce"
+    max       = 1
+    exhausted = "red"
+    feedback  = <<-TEXT
+      A reproduction should only add a test, but these lines remove something or turn a test off. Take them back if
+      you can. A person will have to approve any that stay.
+
+      ${substr(join("\n", data.doubtful), 0, 4000)}
+    TEXT
+  }
 }
 
 code "red" {
-  description   = "See the new test fail"
-  run           = ["sh", "-c", input.check]
-  allow_failure = true
+  description     = "See the new test fail"
+  run             = ["sh", "-c", input.check]
+  discard_changes = true
+  allow_failure   = true
 
   on "passes" {
     when     = self.ok
@@ -113,33 +171,30 @@ code "red" {
   }
 }
 
-code "reproduced" {
-  description = "Note the test"
-  script      = local.changes
-  env         = { SAVE = "reproduced", SINCE = "before" }
-  set         = { failure = try(stage.red.error, stage.baseline.error) }
-}
-
 agent "implement" {
   profile      = "agent"
   conversation = "work"
   prompt       = file("fix.d/mend.md")
-  context      = { Bug = input.task, "Test command" = input.check, Failure = data.failure }
   output       = object({ summary = string, possible = bool })
+  context = {
+    Bug            = input.task
+    "Test command" = input.check
+    Failure        = try(stage.red.error, stage.baseline.error)
+  }
+
+  protect_existing = stage.protected.result.existing
+  protect = concat(stage.protected.result.always, [
+    for file in try(stage.reproduce.all_changes.files, []) : startswith(file, "../") ? file : "/${file}"
+    if !can(regex(local.mixed_file, file)) || can(regex(local.test_file, file))
+  ])
 
   on "impossible" {
     when     = !self.output.possible
     to       = "fail"
     feedback = self.output.summary
   }
-}
-
-code "change" {
-  script = local.changes
-  env    = { SAVE = "mended", SINCE = "reproduced" }
-
-  on "none" {
-    when     = self.stdout == ""
+  on "unchanged" {
+    when     = self.all_changes.files == []
     to       = "implement"
     max      = 1
     feedback = "No file has changed, so the bug is still there."
@@ -147,9 +202,29 @@ code "change" {
 }
 
 gate "tests" {
-  run     = ["sh", "-c", input.check]
-  back_to = "implement"
-  max     = 3
+  run             = ["sh", "-c", input.check]
+  discard_changes = true
+  back_to         = "implement"
+  max             = 3
+
+  on "only_new_files" {
+    when = data.extended == []
+    to   = "review"
+  }
+}
+
+# Whatever the reproduction has done to the old tests, they must pass as they were. Taking it out also fails if the
+# fix has changed its lines. A diff lacks the content of binary files, so those stay.
+code "old_tests" {
+  description     = "Run the tests without the reproduction"
+  script          = <<-SH
+    git -C "$(git rev-parse --show-toplevel)" apply --reverse -C1 --whitespace=nowarn
+    sh -c "$CHECK"
+  SH
+  stdin           = replace(try(stage.reproduce.all_changes.diff, ""), local.binary_file, "")
+  env             = { CHECK = input.check }
+  discard_changes = true
+  allow_failure   = true
 }
 
 agent "review" {
@@ -159,9 +234,9 @@ agent "review" {
   prompt  = file("fix.d/review.md")
   context = {
     Bug           = input.task
-    "Test diff"   = stage.reproduced.stdout
-    "Its failure" = data.failure
-    "Fix diff"    = stage.change.stdout
+    "Test diff"   = try(stage.reproduce.all_changes.diff, "")
+    "Its failure" = try(stage.red.error, stage.baseline.error)
+    "Fix diff"    = stage.implement.all_changes.diff
     Summary       = stage.implement.output.summary
   }
   output = object({ findings = list(string), verdict = enum("approve", "revise") })
@@ -172,4 +247,21 @@ gate "approved" {
   feedback = join("\n", concat(["The review asks for a revision."], stage.review.output.findings))
   back_to  = "implement"
   max      = 2
+
+  on "old_tests_intact" {
+    when = data.doubtful == [] && try(stage.old_tests.ok, true)
+    to   = "end"
+  }
+}
+
+# An old test can be wrong, but no agent may decide that.
+gate "consent" {
+  ask = <<-TEXT
+    The reproduction may have weakened a test. Keep it? Rejecting fails the run, and flow undo then takes it back.
+
+    ${try(stage.reproduce.all_changes.diff, "")}
+    %{if !try(stage.old_tests.ok, true)~}
+    With the fix and without this change, the tests fail: ${try(stage.old_tests.error, "")}
+    %{endif~}
+  TEXT
 }

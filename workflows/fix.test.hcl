@@ -8,21 +8,46 @@ test "each check sends the work back once" {
   mock "reproduce" { output = { summary = "TestLastLine", possible = true } }
   mock "red" { exit_code = 0 }
   mock "red" { error = "TestLastLine fails" }
-  mock "implement" { output = { summary = "It was off by one.", possible = true } }
-  mock "change" { stdout = "" }
-  mock "change" { stdout = "+i <= n" }
+  mock "implement" { output = { summary = "Nothing to do.", possible = true } }
+  mock "implement" {
+    output  = { summary = "It was off by one.", possible = true }
+    changes = { files = ["parse.go"], diff = "+i <= n" }
+  }
   mock "tests" { exit_code = 1 }
   mock "tests" { exit_code = 0 }
   mock "review" { output = { verdict = "revise", findings = ["Handle an empty file."] } }
   mock "review" { output = { verdict = "approve", findings = [] } }
 
   assert {
-    condition     = alltrue([for edge in run.corrections : edge.count == 1])
+    condition     = alltrue([for name, edge in run.corrections : edge.count == 1 if name != "reproduce.rewrites"])
     error_message = "Each edge should be taken once."
   }
   assert {
-    condition     = data.failure == "TestLastLine fails" && run.present == "It was off by one."
-    error_message = "The fix should start from the new test's failure, and end with its summary."
+    condition     = run.present == "It was off by one."
+    error_message = "The fix should end with its summary."
+  }
+}
+
+test "a reproduction that rewrites a test needs a person" {
+  workflow = "fix.hcl"
+  input    = { task = "The total is off by one.", check = "true" }
+  files    = { "total.test" = "want 42\n" }
+
+  mock "reproduce" {
+    output  = { summary = "The test was wrong.", possible = true }
+    changes = { files = ["total.test"], diff = "--- a/total.test\n+++ b/total.test\n@@ -1 +1 @@\n-want 41\n+want 42\n" }
+  }
+  mock "red" { error = "got 41" }
+  mock "implement" {
+    output  = { summary = "It is 42 now.", possible = true }
+    changes = { files = ["total"], diff = "+42" }
+  }
+  mock "review" { output = { verdict = "approve", findings = [] } }
+  mock "consent" { accepted = false }
+
+  assert {
+    condition     = run.status == "failed" && run.stage == "consent" && data.doubtful == ["-want 41"]
+    error_message = "A person should be asked about the line that was removed, and be able to refuse."
   }
 }
 
@@ -33,8 +58,8 @@ test "tests that fail already need no new one first" {
   mock "implement" { output = { summary = "They need a database.", possible = false } }
 
   assert {
-    condition     = run.status == "failed" && run.stage == "implement" && strcontains(data.failure, "no database")
-    error_message = "The agent should get the failure, and be able to give up."
+    condition     = run.status == "failed" && strcontains(run.error, "They need a database.")
+    error_message = "The agent should be able to give up."
   }
 }
 

@@ -6,9 +6,10 @@ workflow "review" {
   max_cost_usd = input.runtime == "codex" ? null : 10
   result       = { summary = stage.merge.output.summary, findings = stage.merge.output.findings }
   present      = data.report
+  finally      = "verdict"
 
-  step "Review" { stages = ["diff", "review"] }
-  step "Report" { stages = ["merge", "verdict"] }
+  step "Review" { stages = ["start", "commits", "untracked", "diff", "review"] }
+  step "Report" { stages = ["merge"] }
 }
 
 input "base" {
@@ -66,7 +67,13 @@ locals {
   }
 }
 
+data "change" { type = string }
 data "report" { type = string }
+
+data "blocked" {
+  type    = bool
+  default = false
+}
 
 profile "reader" {
   runtime = input.runtime
@@ -74,12 +81,39 @@ profile "reader" {
   access  = "read"
 }
 
+code "start" {
+  description = "Find where the work began"
+  script      = file("review.d/start.sh")
+  env         = { BASE = input.base }
+}
+
+code "commits" {
+  run = [
+    "git", "log", "--reverse", "--max-count=100", "--format=commit %h%n%w(0,4,4)%B",
+    "${chomp(stage.start.stdout)}..HEAD",
+  ]
+}
+
+# Only by name, since what was never added to Git may be a build's output or a private setting.
+code "untracked" {
+  run = [
+    "git", "ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "--full-name", ":/",
+  ]
+}
+
 code "diff" {
-  script = file("review.d/diff.sh")
-  env    = { BASE = input.base }
+  run = ["git", "diff", "--no-color", "--no-ext-diff", "--submodule=short", chomp(stage.start.stdout), "--"]
+  set = {
+    change = join("\n", compact([
+      stage.commits.stdout,
+      cutdiff(self.stdout, 200000),
+      stage.untracked.stdout == "" ? "" : "Not yet in Git; read those that are part of the work:",
+      substr(stage.untracked.stdout, 0, 20000),
+    ]))
+  }
 
   on "empty" {
-    when     = self.stdout == ""
+    when     = self.stdout == "" && stage.untracked.stdout == ""
     to       = "fail"
     feedback = "There is nothing to review. Name an earlier commit in the input base, such as HEAD~1."
   }
@@ -89,7 +123,7 @@ agent "review" {
   for_each = local.reviewers
   profile  = "reader"
   prompt   = "${file("review.d/review.md")}\n${each.value}"
-  context  = { Purpose = input.task, Change = stage.diff.stdout }
+  context  = { Purpose = input.task, Change = data.change }
   output = object({
     findings = list(object({ severity = enum("blocking", "minor"), place = string, problem = string, remedy = string }))
   })
@@ -100,7 +134,7 @@ agent "merge" {
   prompt  = file("review.d/merge.md")
   context = {
     Purpose  = input.task
-    Change   = stage.diff.stdout
+    Change   = data.change
     Findings = { for name, review in stage.review : name => review.output.findings }
   }
   output = object({
@@ -109,10 +143,19 @@ agent "merge" {
     dismissed = list(string)
     summary   = string
   })
-  set = { report = templatefile("review.d/report.md", self.output) }
+  set = {
+    report  = templatefile("review.d/report.md", self.output)
+    blocked = input.strict && contains(self.output.findings[*].severity, "blocking")
+  }
 }
 
-gate "verdict" {
-  accept   = !input.strict || !contains(stage.merge.output.findings[*].severity, "blocking")
-  feedback = data.report
+# This comes after the result, so the report is printed even though the run fails.
+code "verdict" {
+  script = <<-SH
+    if [ "$BLOCKED" = true ]; then
+      echo "The review has a blocking finding." >&2
+      exit 1
+    fi
+  SH
+  env    = { BLOCKED = data.blocked }
 }

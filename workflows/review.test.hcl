@@ -2,6 +2,7 @@
 
 test "findings become one report" {
   workflow = "review.hcl"
+  input    = { base = "HEAD" }
 
   mock "diff" { stdout = "+rm -rf $dir/" }
   mock "review" { output = { findings = [] } }
@@ -21,7 +22,7 @@ test "findings become one report" {
 
 test "strict fails on a blocking finding" {
   workflow = "review.hcl"
-  input    = { strict = true }
+  input    = { base = "HEAD", strict = true }
 
   mock "diff" { stdout = "+rm -rf $dir/" }
   mock "review" { output = { findings = [] } }
@@ -34,7 +35,7 @@ test "strict fails on a blocking finding" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "dir can be empty.")
+    condition     = run.status == "failed" && strcontains(run.present, "dir can be empty.")
     error_message = "The run should fail with the report."
   }
 }

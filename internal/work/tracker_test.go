@@ -238,9 +238,7 @@ func TestALongDiffIsSharedAmongItsFiles(t *testing.T) {
 	base := p.snapshot(tracker)
 	p.sh(`seq 600000 >a.lock; seq 600000 | tr -d '\n' >b.min.js; seq 90000 >c.lock; echo ROUNDS >z.js; ln -sf z.js link`)
 	now := p.snapshot(tracker)
-	changes, err := tracker.CountedChanges(base.Tree, now.Tree)
-	must(t, err)
-	diff, err := tracker.Diff(Span{base.Tree, now.Tree}, changes)
+	diff, err := tracker.Diff(Span{base.Tree, now.Tree})
 	must(t, err)
 	for _, want := range []string{
 		"a.lock (+600000 -0)\n", "b.min.js (+1 -0)\n", "+++ b/c.lock\n@@", "\n+ROUNDS\n", "\n+z.js\n",

@@ -1,32 +1,17 @@
 # One commit: an agent works in a conversation of its own until the check passes.
 
 workflow "change" {
-  result  = merge(stage.implement.output, { changed = stage.staged.stdout != "" })
-  finally = "leave"
-
-  resume_check {
-    run           = data.checking ? ["sh", "${path.workflow}/tree.sh", "restage"] : ["true"]
-    error_message = "Git cannot stage the work."
-  }
+  result = merge(stage.implement.output, { changed = can(stage.commit) })
 }
 
 input "task" {}
-input "branch" {}
 input "spec" {}
 input "plan" {}
 input "check" {}
+input "may_change" { type = list(string) }
+input "protected" { type = object({ always = list(string), existing = list(string) }) }
 input "runtime" {}
 input "model" { default = null }
-
-# Whether all the work is staged, so that whatever else changes is the check's doing.
-data "checking" {
-  type    = bool
-  default = false
-}
-
-code "start" {
-  run = ["git", "rev-parse", "HEAD"]
-}
 
 agent "implement" {
   runtime = input.runtime
@@ -38,27 +23,23 @@ agent "implement" {
     "All tasks"     = input.plan
     "Your task"     = input.task
     "Check command" = input.check
+    "May change"    = input.may_change
   }
-  output = object({ status = enum("done", "unnecessary", "blocked"), subject = string, summary = string })
+  protect          = input.protected.always
+  protect_existing = input.protected.existing
+  output           = object({ status = enum("done", "unnecessary", "blocked"), subject = string, summary = string })
 
   on "blocked" {
     when     = self.output.status == "blocked"
     to       = "fail"
     feedback = self.output.summary
   }
-}
-
-code "staged" {
-  description = "Stage the work"
-  run         = ["sh", "${path.workflow}/tree.sh", "stage", input.branch, trimspace(stage.start.stdout)]
-  set         = { checking = self.stdout != "" }
-
   on "unnecessary" {
-    when = self.stdout == "" && stage.implement.output.status == "unnecessary"
+    when = self.all_changes.files == [] && self.output.status == "unnecessary"
     to   = "end"
   }
   on "unchanged" {
-    when     = self.stdout == ""
+    when     = self.all_changes.files == []
     to       = "implement"
     max      = 1
     feedback = "No file has changed, so the task is not done."
@@ -66,39 +47,14 @@ code "staged" {
 }
 
 gate "check" {
-  run     = ["sh", "-c", input.check]
-  back_to = "retry"
-  max     = 3
-  next    = "tidy"
+  run             = ["sh", "-c", input.check]
+  discard_changes = true
+  back_to         = "implement"
+  max             = 3
 }
 
-code "retry" {
-  description = "Clear away what the failed check has left"
-  run         = ["sh", "${path.workflow}/tree.sh", "tidy"]
-  set         = { checking = false }
-  next        = "implement"
-}
-
-code "tidy" {
-  description = "Clear away what the check has left"
-  run         = ["sh", "${path.workflow}/tree.sh", "tidy"]
-  set         = { checking = false }
-}
-
-code "commit" {
-  script        = "git diff --cached --quiet || git commit --quiet --cleanup=whitespace --file -"
-  stdin         = "${stage.implement.output.subject}\n\n${stage.implement.output.summary}"
-  allow_failure = true
-
-  on "refused" {
-    when     = !self.ok
-    to       = "implement"
-    max      = 2
-    feedback = "Git refused the commit. If a hook objects to your change or its subject, mend that.\n\n${self.error}"
-  }
-}
-
-code "leave" {
-  description = "Tidy up, if it has ended at the check"
-  run         = data.checking ? ["sh", "${path.workflow}/tree.sh", "tidy"] : ["true"]
+commit "commit" {
+  message = "${stage.implement.output.subject}\n\n${stage.implement.output.summary}"
+  back_to = "implement"
+  max     = 2
 }

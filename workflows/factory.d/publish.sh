@@ -10,5 +10,5 @@ if [ -n "$url" ]; then
 	echo "$url"
 	exit
 fi
-git push --quiet --no-follow-tags -- "$REMOTE" "$(cat "$FLOW_RUN_FILES/checked"):refs/heads/$BRANCH" >&2
+git push --quiet --no-follow-tags -- "$REMOTE" "$COMMIT:refs/heads/$BRANCH" >&2
 gh pr create --head "$BRANCH" --base "$BASE" --title "$TITLE" --body-file "$FLOW_RUN_FILES/pull-request.md"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fails if the work could not be committed or, with $PUSH, published. Prints the pull request's target.
+# With $PUSH, fails if the work could not be published. Prints the pull request's target.
 set -eu
 
 fail() {
@@ -8,11 +8,14 @@ fail() {
 }
 
 git rev-parse --verify --quiet HEAD >/dev/null || fail "Run this in a Git repository that has a commit."
-git var GIT_AUTHOR_IDENT >/dev/null 2>&1 || fail "Git cannot commit as you: set user.name and user.email."
 [ "$PUSH" = true ] || exit 0
 
 url=$(git remote get-url -- "$REMOTE") || fail "Add the remote $REMOTE, or name another in the input remote."
 GH_REPO=$url gh pr list --limit 1 --json url >/dev/null || fail "gh cannot reach $REMOTE: see gh auth status."
+
+# A server that lets you read and not write refuses a dry run too. The hook is skipped, since there is no work to judge.
+git push --quiet --dry-run --no-verify --no-follow-tags -- "$REMOTE" "HEAD:refs/heads/flow-$FLOW_RUN_ID" >&2 ||
+	fail "You cannot push to $REMOTE. Get the right to, or name your fork in the input remote."
 
 base=${BASE:-$(git branch --show-current)}
 if [ -z "$base" ]; then

@@ -49,7 +49,7 @@ func (o *Output) Submitted(report Report) error {
 // conclude prints lines on stdout, and then the summary and the result.
 func (o *Output) conclude(lines []line, report Report) error {
 	lines = append(lines, report.lines(o.stdout.width())...)
-	if report.Status != event.Succeeded || report.hasNoResult() {
+	if !report.reachedEnd() || report.hasNoResult() {
 		return o.stdout.print(lines...)
 	}
 	if err := o.stdout.print(append(lines, nil)...); err != nil {
@@ -64,7 +64,7 @@ func (o *Output) Ending(report Report) error {
 	switch {
 	case o.JSON:
 		return Document(o, report)
-	case report.Status != event.Succeeded:
+	case !report.reachedEnd():
 		return nil
 	case isTerminal(o.stdout.File) && report.hasNoResult():
 		return nil
@@ -72,6 +72,12 @@ func (o *Output) Ending(report Report) error {
 		_ = o.stderr.print(nil)
 	}
 	return o.result(report)
+}
+
+// reachedEnd is true of a run that has succeeded, and of one that has a text to present but whose finally stage failed.
+func (r Report) reachedEnd() bool {
+	_, presented := r.Present.Text()
+	return r.Status == event.Succeeded || presented
 }
 
 // hasNoResult is true of a workflow that declares neither a result nor data.

@@ -123,11 +123,11 @@ func describe(t *work.Tracker, dir string, spans []work.Span) (json.RawMessage, 
 	if err = cmp.Or(sumErr, err); err != nil {
 		return nil, err
 	}
-	changes, err := t.CountedChanges(sum.From, sum.To)
+	changes, err := t.Changes(sum.From, sum.To)
 	if err != nil {
 		return nil, err
 	}
-	diff, err := t.Diff(sum, changes)
+	diff, err := t.Diff(sum)
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,9 @@ func (run Run) Stop(ctx context.Context, cause error) error {
 		return err
 	}
 	if err != nil {
+		present := end.Present // set if only the finally stage has failed
 		end = failedEnd(err)
+		end.Present = present
 	}
 	return run.recordEnd(ctx, end)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/flow/flow/host/event"
@@ -19,11 +20,32 @@ type finished struct {
 	shown  string // the command
 	code   int
 	output string // the end of it
+	log    string // the path of all of it
 }
 
-// report gives the command, its exit code and at most this many lines of its output.
+// report gives the command, its exit code and at most this many of its last lines.
+// If it has printed more, the report also has the earlier failures and the path of the log.
 func (f finished) report(lines int) string {
-	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, lastLines(f.output, lines)))
+	shown := lastLines(f.output, lines)
+	if isCut := shown != f.output || strings.HasPrefix(shown, "…"); isCut && f.log != "" {
+		// The log was written a moment ago, and the end is still worth having if it cannot be read.
+		if log, err := os.Open(f.log); err == nil {
+			defer log.Close()
+			if failures := failuresIn(log, wholeLines(shown)); failures != "" {
+				shown = failures + "[The output ends like this.]\n" + shown
+			}
+		}
+		shown += "\n[The whole output is in " + f.log + "]"
+	}
+	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, shown))
+}
+
+// wholeLines counts the lines of an output's end, without a first one that is cut.
+func wholeLines(end string) int {
+	if strings.HasPrefix(end, "…") {
+		return strings.Count(end, "\n")
+	}
+	return strings.Count(end, "\n") + 1
 }
 
 func lastLines(text string, count int) string {
@@ -89,7 +111,7 @@ func (c command) run(ctx context.Context, site Site) (Result, finished, error) {
 	fields["stdout"], fields["stderr"], errs[1] = output.Values()
 	fields["log"], errs[2] = site.Tools.Files.StoreText(output.LogPath())
 	result := Result{Fields: fields, Log: output.LogPath(), LeftoverProcesses: exit.Leftovers}
-	return result, finished{shown: c.shown, code: exit.Code, output: output.End()}, cmp.Or(errs[:]...)
+	return result, finished{shown: c.shown, code: exit.Code, output: output.End(), log: result.Log}, cmp.Or(errs[:]...)
 }
 
 // scriptArgs reads a #! line as the kernel would, so that the run's folder need not allow programs.

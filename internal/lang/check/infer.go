@@ -284,8 +284,8 @@ func (in *inference) call(n *hclsyntax.FunctionCallExpr) value.Type {
 		return value.TextListType
 	case "range":
 		return holding(value.List, value.NumberType)
-	case "basename", "chomp", "dirname", "env", "file", "format", "join", "jsonencode", "lower", "replace", "secret",
-		"substr", "templatefile", "tostring", "trim", "trimprefix", "trimspace", "trimsuffix", "upper":
+	case "basename", "chomp", "cutdiff", "dirname", "env", "file", "format", "join", "jsonencode", "lower", "replace",
+		"secret", "substr", "templatefile", "tostring", "trim", "trimprefix", "trimspace", "trimsuffix", "upper":
 		return value.TextType
 	}
 	return value.AnyType

@@ -35,6 +35,7 @@ func Pure() map[string]function.Function {
 
 		"basename":    rewrite(filepath.Base),
 		"chomp":       stdlib.ChompFunc,
+		"cutdiff":     cutDiff(),
 		"dirname":     rewrite(filepath.Dir),
 		"endswith":    predicate(strings.HasSuffix),
 		"format":      bounded(stdlib.FormatFunc, formatSize(false)),
