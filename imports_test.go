@@ -32,13 +32,16 @@ var mayImport = []struct {
 }{
 	{"bench", nil},
 	{"workflows", nil},
-	{"cmd/flow-fleet", slices.Concat(foundations, []string{"cmd/internal", "host", "internal/runview"})},
+	{"cmd/flow-fleet", slices.Concat(foundations, []string{"cmd/internal", "host", "internal/notify", "internal/runview"})},
 	{"cmd/internal", slices.Concat(foundations, frontEnds, []string{"host", "internal/runview"})},
 	{"cmd/flow", slices.Concat(foundations, frontEnds, []string{
-		"cmd/internal", "host", "internal/runview", "plugins", "workflows",
+		"cmd/internal", "host", "internal/notify", "internal/runview", "plugins", "workflows",
 	})},
 
-	{"internal/dashboard", slices.Concat(foundations, []string{"host", "internal/graph", "internal/runview"})},
+	{"internal/dashboard", slices.Concat(foundations, []string{
+		"host", "internal/graph", "internal/notify", "internal/runview",
+	})},
+	{"internal/notify", slices.Concat(foundations, []string{"host", "internal/engine/redact", "internal/runview"})},
 	{"internal/workflowtest", slices.Concat(foundations, []string{"internal/engine", "internal/graph"})},
 	{"internal/graph", foundations},
 	{"internal/validate", foundations},

@@ -97,8 +97,8 @@ func (o Options) folder(id string) (journal.Folder, error) {
 
 func heldError(folder journal.Folder) error {
 	held := &StatusError{ID: folder.ID(), Status: event.Running, Held: true}
-	if summary, err := folder.CachedSummary(); err == nil && summary.Status == event.Waiting {
-		held.Status = event.Waiting
+	if summary, err := folder.CachedSummary(); err == nil && (summary.Status == event.Waiting || summary.Pause != nil) {
+		held.Status = summary.Status
 	}
 	return held
 }

@@ -53,7 +53,7 @@ type StatusError struct {
 func (e *StatusError) Error() string {
 	switch {
 	case e.Status.Live():
-		return fmt.Sprintf("run %s is running", e.ID)
+		return fmt.Sprintf("run %s is %s", e.ID, e.Status)
 	case e.Held:
 		return fmt.Sprintf("run %s is asking on the terminal where it runs; answer there", e.ID)
 	case e.Status == event.Waiting:

@@ -63,7 +63,8 @@ func requestStop(ctx context.Context, id string, options StopOptions) (event.Sum
 			return event.Summary{}, err
 		}
 	}
-	if !request.Now {
+	// A pause for a limit or a retry has no work to finish either, and gives way to any request.
+	if pause := before.Pause; !request.Now && (pause == nil || pause.Wait.Until.IsZero()) {
 		return before, nil
 	}
 	released := awaitRelease(ctx, folder)

@@ -287,3 +287,23 @@ func throughTLS(s *site, key string) []string {
 			&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})),
 	}
 }
+
+func TestAPauseIsShownAndTold(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `workflow "w" {}
+code "limit" { script = "echo rate_limit 1h > faults" }
+agent "a" {
+  runtime = "penny"
+  access  = "full"
+  prompt  = "Go."
+}`)
+	s.worker("one", 1, "FLOW_PLUGIN_PATH="+flowtest.Bin(), `FLOW_NOTIFY=echo $FLOW_STATUS >> "$SITE/told"`)
+	s.start("wait.log", s.command("flow-fleet", "submit", "w.hcl", "--repo", "repo", "--wait"))
+	s.await("the pause", func() bool { return strings.Contains(s.read("wait.log"), ": a is paused until") })
+	s.expect(0, "penny has reached its limit", "flow-fleet", "show", "last")
+	s.expect(0, "for a limit", "flow-fleet", "list")
+	if run := s.fleet(0, "stop", "last"); run.Status != event.Failed || run.Pause != nil {
+		t.Errorf("after a stop it is %s, with the pause %v", run.Status, run.Pause)
+	}
+	s.await("both notifications", func() bool { return s.read("told") == "paused\nfailed\n" })
+}

@@ -21,7 +21,9 @@ import (
 	"github.com/flow/flow/internal/testing/flowtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(flowtest.Main(m, "cmd/flow-fleet")) }
+func TestMain(m *testing.M) {
+	os.Exit(flowtest.Main(m, "cmd/flow-fleet", "internal/testing/flowtest/flow-plugin-penny"))
+}
 
 // A site is a real Temporal server, a repository, and the machines that use them.
 type site struct {

@@ -48,7 +48,7 @@ func (a *app) goCommand(order *fleet.Order, short string, from ...event.Status) 
 		}
 		// A refusal comes soon, if the worker is there and free.
 		run, err = a.watch(ctx, c, run, id, 5*time.Second, func(now fleet.Record) bool {
-			return now.Summary.Status == event.Running
+			return now.Summary.Status.Live()
 		})
 		if err != nil {
 			return err
@@ -74,6 +74,7 @@ func (a *app) stopCommand() *cobra.Command {
 		ended := func(now fleet.Record) bool {
 			return now.Summary.Status == event.Failed || now.Summary.Status == event.Succeeded
 		}
+		// Only a run that is at work has a stage to finish first. A paused one ends at once.
 		if status != fleet.Away && (order.Now || status != event.Running) {
 			patience, cancel := context.WithTimeout(ctx, 25*time.Second)
 			defer cancel()

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 )
 
 // await follows a run until it rests after an order, and ends as flow run does.
@@ -21,10 +22,14 @@ func (a *app) await(ctx context.Context, c fleet.Client, seen fleet.Record, orde
 	var begun bool
 	tell := func(now fleet.Record) bool {
 		s := now.Summary
-		if begun = begun || s.Status == event.Running; begun && s.Status == fleet.Queued {
+		if begun = begun || s.Status.Live(); begun && s.Status == fleet.Queued {
 			return false // it has come to rest, and its outcome is on the way
 		}
-		if line := strings.TrimSpace(fmt.Sprintf("run %s: %s %s %s", s.ID, s.Status, s.Stage, now.Note)); line != said {
+		line := strings.TrimSpace(fmt.Sprintf("run %s: %s %s %s", s.ID, s.Status, s.Stage, now.Note))
+		if s.Pause != nil {
+			line = fmt.Sprintf("run %s: %s is %s", s.ID, cmp.Or(s.Stage, "it"), runview.PauseText(s.Pause))
+		}
+		if line != said {
 			said = line
 			a.out.Note(line)
 		}

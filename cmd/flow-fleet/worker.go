@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/flow-fleet/internal/fleet"
+	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/internal/notify"
 	"github.com/flow/flow/internal/xdg"
 )
 
@@ -30,6 +32,8 @@ func (a *app) workerCommand() *cobra.Command {
 	flags.StringVar(&options.Queue, "queue", defaultQueue, "take runs from `QUEUE`")
 	flags.IntVar(&options.MaxRuns, "max-runs", 1, "work on up to `N` runs at once")
 	flags.StringVar(&options.Dir, "dir", "", "keep runs and checkouts in `DIR` (default ~/.local/state/flow/fleet)")
+	cli.AddNotifyFlag(cmd, &options.Notify)
+	options.Notify = notify.TakeVariable() // only now, so that --help does not print it as a default
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.MaxRuns < 1 || options.Queue == "" {

@@ -23,7 +23,7 @@ func (a *app) answerCommand(approved bool) *cobra.Command {
 	}
 	cmd.Long = cmd.Short + ".\n\n" + idHelp
 	cmd.Flags().StringVar(&verdict.Feedback, "feedback", "", "the gate's feedback: `TEXT` that says what is wrong")
-	launch := cli.AddLaunchFlags(cmd)
+	launch := a.addLaunchFlags(cmd)
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) error {
 		return a.drive(launch, func(ctx context.Context, options host.Options) (*host.Run, error) {

@@ -5,10 +5,27 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/spf13/cobra"
+
 	"github.com/flow/flow/cmd/internal/cli"
+	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/notify"
 )
+
+// addLaunchFlags adds the flags of a command that calls [app.drive].
+func (a *app) addLaunchFlags(cmd *cobra.Command) *cli.LaunchFlags {
+	detach := cmd.Flags().Bool("detach", false, "make the checks, print the run's id, and let it go on in the background")
+	cli.AddNotifyFlag(cmd, &a.notify)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *detach && a.caller == nil {
+			return a.detach() // before anything is read, since an input may come from a pipe
+		}
+		return nil
+	}
+	return cli.AddLaunchFlags(cmd)
+}
 
 // drive launches a run, shows its progress, passes signals on to it, and reports its end.
 func (a *app) drive(flags *cli.LaunchFlags, launch func(context.Context, host.Options) (*host.Run, error)) error {
@@ -22,20 +39,33 @@ func (a *app) drive(flags *cli.LaunchFlags, launch func(context.Context, host.Op
 	}
 	progress := a.out.Progress()
 	defer progress.Close()
-	if options.OnEvent = progress.Show; progress.CanAsk() {
+	if options.OnEvent = progress.Show; a.caller != nil {
+		options.OnEvent = func(e event.Event) {
+			if _, isLaunch := e.Body.(*event.Launch); isLaunch { // which has the plugins' warnings
+				progress.Show(e)
+			}
+		}
+	} else if progress.CanAsk() {
 		options.Ask = func(ctx context.Context, question host.Question) *event.Verdict {
 			return progress.Ask(ctx, question, a.writePatch)
 		}
 	}
 
+	notifier := notify.Attach(&options, a.notify)
+
 	var running atomic.Pointer[host.Run]
-	ctx := onSignals(progress, &running)
+	ctx := onSignals(progress, &running, a.caller != nil)
 	run, err := launch(ctx, options)
 	if err != nil {
 		return err
 	}
 	running.Store(run)
-	summary, runErr := run.Wait()
+	if a.caller != nil {
+		progress.Close()
+		a.announce(run.ID())
+		a.caller.release()
+	}
+	summary, runErr := notifier.Wait(run)
 	progress.Close()
 
 	if summary.Status == event.Failed {
@@ -49,4 +79,17 @@ func (a *app) drive(flags *cli.LaunchFlags, launch func(context.Context, host.Op
 		return cli.Signalled(interrupt)
 	}
 	return cli.ExitFor(summary.Status)
+}
+
+// announce tells the caller of a detached run that it is under way.
+func (a *app) announce(id string) {
+	history, err := host.OpenHistory(a.runsDir)
+	summary := event.Summary{ID: id}
+	if err == nil {
+		summary, err = history.Summary(id)
+	}
+	report := view.Report{Summary: summary, Next: a.whileRunning(id)}
+	if err := errors.Join(err, a.out.Detached(report)); err != nil {
+		a.out.Problem(err)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/internal/dashboard"
+	"github.com/flow/flow/internal/notify"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/preview/publish"
 )
@@ -18,6 +19,8 @@ import (
 func main() { os.Exit(int(run(os.Args[1:]))) }
 
 func run(args []string) cli.Exit {
+	a := &app{args: args}
+	var err error
 	switch {
 	case len(args) == 2 && args[0] == launch.BundledCommand:
 		return serveBundled(args[1])
@@ -25,19 +28,27 @@ func run(args []string) cli.Exit {
 		return monitor(args[1])
 	case len(args) == 1 && args[0] == dashboard.ActCommand:
 		return act()
+	case len(args) == 2 && args[0] == detachedCommand:
+		a.caller, a.args, err = meetCaller(args[1])
 	}
 
-	a := &app{out: view.New(os.Stdout, os.Stderr)}
+	if a.out = view.New(os.Stdout, os.Stderr); err != nil {
+		return cli.Finish(a.out, args, err)
+	}
 	root := a.root()
-	root.SetArgs(args)
-	return cli.Finish(a.out, args, cmp.Or(root.Execute(), a.helpErr))
+	root.SetArgs(a.args)
+	a.notify = notify.TakeVariable() // only now, so that --help does not print it as a default
+	return cli.Finish(a.out, a.args, cmp.Or(root.Execute(), a.helpErr))
 }
 
 // An app holds what all commands share.
 type app struct {
 	out     *view.Output
+	args    []string
 	runsDir string
-	helpErr error // cobra gives a help function no way to fail
+	notify  string  // a shell command
+	caller  *caller // nil unless this is the process of a detached run
+	helpErr error   // cobra gives a help function no way to fail
 }
 
 func (a *app) root() *cobra.Command {
@@ -48,7 +59,7 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
 		a.validateCommand(),
 		a.graphCommand(),
-		a.uiCommand(), a.listCommand(), a.showCommand(), a.diffCommand(), a.undoCommand(),
+		a.uiCommand(), a.listCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(), a.undoCommand(),
 		a.eventsCommand(), a.pruneCommand(),
 		a.initCommand(), a.fmtCommand(),
 		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),

@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/notify"
 	"github.com/flow/flow/internal/runview"
 	"github.com/flow/flow/internal/shell"
 )
@@ -54,7 +55,7 @@ func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
 
 // report adds to a summary the commands that go on from there.
 func (a *app) report(s event.Summary) view.Report {
-	report := view.Report{Summary: s, Next: a.next(s)}
+	report := view.Report{Summary: s, Next: a.next(s), NotifyError: notify.Failure(s.Folder)}
 	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
 		follower := runview.Follower{History: history, ID: s.ID}
 		if run, _, err := follower.Update(); err == nil { // a run whose journal cannot be read says so in its error
@@ -66,7 +67,7 @@ func (a *app) report(s event.Summary) view.Report {
 
 func (a *app) next(s event.Summary) []string {
 	switch {
-	case s.Status == event.Running:
+	case s.Status.Live():
 		return a.whileRunning(s.ID)
 	case s.Undone:
 		return []string{a.command("undo", s.ID, "--redo")}
@@ -85,7 +86,7 @@ func (a *app) next(s event.Summary) []string {
 
 // whileRunning returns the commands for a run that another process has.
 func (a *app) whileRunning(id string) []string {
-	return []string{a.command("events", id, "--follow"), a.command("stop", id)}
+	return []string{a.command("watch", id), a.command("stop", id)}
 }
 
 func withCommands(err error, commands ...string) error {

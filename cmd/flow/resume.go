@@ -26,7 +26,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	flags.StringArrayVar(&data, "data", nil, "change data first, as `NAME=VALUE`; @FILE reads a file")
 	flags.BoolVar(&reload, "reload", false, "go on with the workflow's files as they are now")
 	flags.BoolVar(&keep, "keep", false, "go on with the run's copy of the workflow, although the files have changed")
-	launch := cli.AddLaunchFlags(cmd)
+	launch := a.addLaunchFlags(cmd)
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) error {
 		given, err := cli.ParseValues("--data", data)

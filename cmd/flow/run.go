@@ -26,7 +26,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	inputs := cli.AddInputFlags(cmd)
 	flags.StringVar(&dir, "dir", "", "work in `DIR` (default the current directory)")
-	launch := cli.AddLaunchFlags(cmd)
+	launch := a.addLaunchFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("input", completeInput) // these fail only for a flag that does not exist
 	_ = cmd.MarkFlagDirname("dir")
 	cmd.SetHelpFunc(a.runHelp)

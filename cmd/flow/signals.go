@@ -14,12 +14,12 @@ import (
 )
 
 // onSignals returns a context that the first signal ends. A second one kills the run.
-func onSignals(progress *view.Progress, running *atomic.Pointer[host.Run]) context.Context {
+func onSignals(progress *view.Progress, running *atomic.Pointer[host.Run], detached bool) context.Context {
 	// A reader that goes away, as head does, must not take a paid run with it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	if !detached && !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 

@@ -27,6 +27,11 @@ func onTerminalIn(t *testing.T, dir string, env, dialogue []string, args ...stri
 	cmd := exec.Command("flow", args...)
 	cmd.Dir = dir
 	cmd.Env = append([]string{"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "TERM=xterm"}, env...)
+	return converse(t, cmd, dialogue)
+}
+
+func converse(t *testing.T, cmd *exec.Cmd, dialogue []string) (string, int) {
+	t.Helper()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 40})
 	if err != nil {
 		t.Fatal(err)

@@ -25,12 +25,13 @@ func (a *app) uiCommand() *cobra.Command {
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` (default any that is free)")
 	open := cmd.Flags().Bool("open", false, "open it in $BROWSER, or else the system's browser")
+	cli.AddNotifyFlag(cmd, &a.notify)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		self, err := executable()
 		if err != nil {
 			return err
 		}
-		dashboard, err := dashboard.NewDashboard(dashboard.Config{RunsDir: a.runsDir, Executable: self})
+		dashboard, err := dashboard.NewDashboard(dashboard.Config{RunsDir: a.runsDir, Executable: self, Notify: a.notify})
 		if err != nil {
 			return err
 		}

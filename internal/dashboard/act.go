@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/notify"
 )
 
 // ActCommand is the one argument with which the dashboard starts flow for [Act].
@@ -18,6 +19,7 @@ const ActCommand = "__act"
 type action struct {
 	Verb       string
 	RunsDir    string
+	Notify     string
 	ID         string
 	Question   int64
 	Feedback   string
@@ -37,13 +39,15 @@ func Act(ctx context.Context, executable string, request io.Reader, reply io.Wri
 		return err
 	}
 	var r receipt
-	run, err := a.begin(ctx, host.Options{Executable: executable, RunsDir: a.RunsDir, MaxCostUSD: a.MaxCostUSD})
+	options := host.Options{Executable: executable, RunsDir: a.RunsDir, MaxCostUSD: a.MaxCostUSD}
+	notifier := notify.Attach(&options, a.Notify)
+	run, err := a.begin(ctx, options)
 	if err != nil {
 		r.Error = withRemedy(err)
 	}
 	_ = json.NewEncoder(reply).Encode(r) // the dashboard may have closed
 	if run != nil {
-		_, err = run.Wait()
+		_, err = notifier.Wait(run)
 	}
 	return err
 }

@@ -25,7 +25,7 @@ func TestInChromium(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, tab){
 		"a phone, the dark and a keyboard": testPhoneDarkKeyboard,
 		"pictures load":                    testPicturesLoad, "updates": testUpdates, "text stays text": testTextStaysText,
-		"a gate and a preview": testGateAndPreview, "the board": testBoard,
+		"a gate and a preview": testGateAndPreview, "the board": testBoard, "a pause": testPause,
 		"follow, crash, resume and stop": testFollowCrashResumeStop, "the cookie stays home": testCookieStaysHome,
 		"questions of another process": testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
 	} {

@@ -42,7 +42,7 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		return a, err
 	}
 	a = action{
-		Verb: r.PathValue("verb"), ID: r.PathValue("id"), RunsDir: d.config.RunsDir,
+		Verb: r.PathValue("verb"), ID: r.PathValue("id"), RunsDir: d.config.RunsDir, Notify: d.config.Notify,
 		Feedback: strings.TrimSpace(strings.ReplaceAll(r.PostFormValue("feedback"), "\r\n", "\n")),
 		Now:      r.PostFormValue("now") != "",
 		Changes:  map[string]host.Changes{"keep": host.KeepCopy, "reload": host.Reload}[r.PostFormValue("changes")],

@@ -27,6 +27,8 @@ type Config struct {
 	RunsDir string
 	// Executable is the flow program, which calls [Act] when it is started with [ActCommand].
 	Executable string
+	// Notify is the notify command of the runs that are continued here, or empty.
+	Notify string
 }
 
 // NewDashboard returns a handler with a new token, which [Dashboard.Link] gives out.

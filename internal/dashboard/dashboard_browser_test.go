@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/flowtest"
 	"github.com/flow/flow/internal/testing/standin"
 )
 
@@ -386,4 +388,46 @@ gate "person" { ask = file("said") }`, host.Options{Labels: map[string]string{"n
 	write(t, filepath.Join(files, "later"+name), nil)
 	b.awaitIn(".entries", "later"+name)
 	b.await(harm, ",0")
+}
+
+func testPause(t *testing.T, b tab) {
+	m := newMachine(t)
+	write(t, filepath.Join(m.dir, "faults.first"), []byte("rate_limit 2h\n"))
+	write(t, filepath.Join(m.dir, "faults.second"), []byte("ok\nrate_limit 1h\n"))
+	id, _ := m.spawn(`workflow "w" {}
+profile "main" {
+  runtime  = "penny"
+  model    = "first"
+  access   = "full"
+  fallback = ["spare"]
+}
+profile "spare" {
+  runtime = "penny"
+  model   = "second"
+}
+agent "a" {
+  profile = "main"
+  prompt  = "Go."
+}
+agent "b" {
+  profile = "main"
+  prompt  = "Go."
+}`)
+	m.await(id, event.Paused, "b")
+	d := m.dashboard("--notify", "echo $FLOW_STATUS > told")
+	b.open(d, "/")
+	b.awaitIn("#tally-paused", "1")
+	b.awaitIn("#run-"+id+" .badge", "paused until", "for a limit")
+	b.open(d, "/runs/"+id)
+	b.awaitIn("#paused", "b is paused until", "penny has reached its limit")
+	b.awaitIn("#fallbacks", "the fallback spare took over a, b")
+	b.awaitAll(".visit", "e.dataset.status", "retried,done,retried,paused")
+	b.press("Stop the run")
+	b.awaitIn("#resume", "Failed in b")
+
+	// A run that goes on from here has the dashboard's notify command.
+	b.press("Resume")
+	if !flowtest.Eventually(func() bool { _, err := os.Stat(filepath.Join(m.dir, "told")); return err == nil }) {
+		t.Error("nobody was notified")
+	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // byUrgency has those that need a person first.
-var byUrgency = []event.Status{event.Waiting, event.Crashed, event.Failed, event.Running, event.Succeeded}
+var byUrgency = []event.Status{event.Waiting, event.Crashed, event.Failed, event.Paused, event.Running, event.Succeeded}
 
 // A card is a run among others.
 type card struct{ *event.Summary }
@@ -36,10 +36,10 @@ func (c card) Progress() (steps []step) {
 
 type step struct{ Name, State string }
 
-// Reason is the first line of the error.
+// Reason is the first line of the error, or why the run is paused.
 func (c card) Reason() string {
 	const longest = 200
-	line, _, _ := strings.Cut(c.Error, "\n")
+	line, _, _ := strings.Cut(cmp.Or(c.Error, c.Standing().Reason), "\n")
 	return strings.ToValidUTF8(line[:min(len(line), longest)], "")
 }
 

@@ -19,7 +19,8 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may give another
-	os.Exit(flowtest.Main(m, "internal/testing/flowtest/flow-plugin-preview-swatch"))
+	os.Exit(flowtest.Main(m, "internal/testing/flowtest/flow-plugin-preview-swatch",
+		"internal/testing/flowtest/flow-plugin-penny"))
 }
 
 // A machine is a project and a history, on which the real flow runs.

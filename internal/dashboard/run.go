@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/graph"
+	"github.com/flow/flow/internal/notify"
 	"github.com/flow/flow/internal/runview"
 )
 
@@ -25,6 +26,9 @@ type runView struct {
 	Graph    template.HTML
 	GraphErr error
 }
+
+// NotifyError says why the run's notify command has failed, if it has.
+func (v runView) NotifyError() string { return notify.Failure(v.Folder) }
 
 func runPage(r *run, request *http.Request) ([]byte, error) {
 	const pageSize = 100
@@ -99,6 +103,14 @@ type row struct {
 	Preview    *previewRow
 
 	BarStart, BarLength float64 // in per cent
+}
+
+// PauseText is empty unless the attempt is in a pause now.
+func (r row) PauseText() string {
+	if r.Pause == nil || !r.Run.Status.Live() {
+		return ""
+	}
+	return runview.PauseText(r.Pause)
 }
 
 func (r *run) newRow(entry runview.Entry, request *http.Request) row {

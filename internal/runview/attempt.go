@@ -23,7 +23,8 @@ type Attempt struct {
 	Start       *event.StageStart
 	End         *event.StageEnd
 	Fail        *event.StageFail
-	Correction  *event.Edge // the edge that has sent the work back to it, or nil
+	Pause       *event.Pause // while it is in one
+	Correction  *event.Edge  // the edge that has sent the work back to it, or nil
 	Question    *event.Question
 	QuestionSeq int64
 	Verdict     *event.Verdict
@@ -33,13 +34,15 @@ type Attempt struct {
 	Notes   []Note
 
 	Items      int // the size of its for_each
-	InnerEnded int // how many of the attempts in it are over
+	InnerEnded int // how many of the attempts in it are over, and not retried
 
 	Calls []*Call
 	Doing *event.Activity // the latest word from its agent, while it is open
 	Spent                 // includes what the attempts in it have spent
 
 	run            *Run
+	innerOpen      int
+	closed         time.Time
 	endOffset      time.Duration
 	nextCorrection *event.Edge // for the next attempt that starts in this one
 }
@@ -56,7 +59,12 @@ func (a *Attempt) Elapsed() time.Duration {
 }
 
 // ElapsedAt is [Attempt.Elapsed] for an attempt that has gone on working since the run's latest event.
-func (a *Attempt) ElapsedAt(now time.Time) time.Duration { return a.Elapsed() + now.Sub(a.run.updated) }
+func (a *Attempt) ElapsedAt(now time.Time) time.Duration {
+	if a.run.rests() {
+		return a.Elapsed()
+	}
+	return a.Elapsed() + now.Sub(a.run.updated)
+}
 
 // LatestCall returns nil if the attempt has made no call.
 func (a *Attempt) LatestCall() *Call {
@@ -75,7 +83,7 @@ func (a *Attempt) BundleDir() string {
 	return dir
 }
 
-// A State says how an attempt stands. While it is open, that is the run's status.
+// A State says how an attempt stands. While it is open, that is the run's status, or paused.
 type State string
 
 // The states of an attempt that is over.
@@ -84,14 +92,19 @@ const (
 	SentBack    State = "sent back"
 	Allowed     State = "failed, allowed"
 	Failed      State = "failed"
+	Retried     State = "retried" // it has failed, but the stage has not
 	Interrupted State = "interrupted"
 )
 
 // State says how the attempt stands in a run of this status.
 func (a *Attempt) State(run event.Status) State {
 	switch end := a.End; {
+	case a.Pause != nil && run.Live():
+		return State(event.Paused)
 	case a.Open():
 		return State(run)
+	case a.Sequel() != "":
+		return Retried
 	case end == nil && (a.Fail == nil || a.Fail.Interrupted):
 		return Interrupted
 	case end == nil || end.Treatment == event.Fatal:

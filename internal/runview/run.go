@@ -42,7 +42,8 @@ type Run struct {
 	open       map[string]*Attempt // by path
 	interludes []Entry             // the resumptions and the run's own notes
 	checkouts  checkouts
-	clock      time.Duration // the run's elapsed time, which stands still while it is stopped or waits
+	pauses     int           // how many attempts are in one
+	clock      time.Duration // the run's elapsed time, which stands still while it is stopped, paused or waits
 	updated    time.Time
 }
 
@@ -71,7 +72,7 @@ func New(retention Retention) *Run {
 
 // Apply adds the next event. It returns the attempt that the event is about, or nil if there is none.
 func (r *Run) Apply(e event.Event) *Attempt {
-	if !e.FollowsRest() && r.Asking == nil {
+	if !e.FollowsRest() && !r.rests() {
 		r.clock += max(0, e.Time.Sub(r.updated)) // clocks get set back
 	}
 	r.Seq, r.updated, r.Noted = e.Seq, e.Time, nil
@@ -86,6 +87,10 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		if attempt == nil { // otherwise it goes on after a wait
 			attempt = r.start(e, body)
 		}
+	case *event.Pause:
+		r.setPause(cmp.Or(attempt, r.root), body)
+	case *event.PauseEnd:
+		r.setPause(cmp.Or(attempt, r.root), nil)
 	case *event.Checkpoint:
 		r.checkpoint(attempt, e, body)
 	case *event.Revert:
@@ -102,6 +107,7 @@ func (r *Run) Apply(e event.Event) *Attempt {
 
 func (r *Run) launch(e event.Event, launch *event.Launch) {
 	r.Launch, r.Launched = launch, e.Time
+	r.setPause(r.root, nil)
 	resume := launch.Resume
 	if resume == nil {
 		return
@@ -123,6 +129,7 @@ func (r *Run) start(e event.Event, start *event.StageStart) *Attempt {
 	}
 	a.Visit.Attempts = append(a.Visit.Attempts, a)
 	outer.Inner, outer.nextCorrection = append(outer.Inner, a), nil
+	outer.innerOpen++
 	r.open[e.Stage] = a
 	return a
 }
@@ -174,8 +181,13 @@ func (r *Run) end(a *Attempt, end *event.StageEnd) {
 
 func (r *Run) close(a *Attempt) {
 	r.abandonInside(a)
-	a.LastSeq, a.endOffset, a.Doing = r.Seq, r.clock, nil
-	a.Outer.InnerEnded++
+	r.setPause(a, nil)
+	a.LastSeq, a.closed, a.endOffset, a.Doing = r.Seq, r.updated, r.clock, nil
+	if a.Outer.innerOpen--; a.Sequel() == "" {
+		a.Outer.InnerEnded++
+	} else {
+		a.Outer.nextCorrection = a.Correction
+	}
 	delete(r.open, a.Visit.Path)
 	if r.Asking == a {
 		r.Asking = nil

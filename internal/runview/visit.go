@@ -77,7 +77,7 @@ func (v *Visit) stages(read TextReader) []Stage {
 			CostUSD: visit.stageCostUSD(), Stages: visit.stages(read),
 		}
 		switch {
-		case a.Fail != nil:
+		case a.Fail != nil && a.Fail.Retry == nil:
 			stage.Outcome, stage.Error = string(a.State("")), a.Fail.Error
 		case a.End != nil && a.End.FailureAllowed:
 			stage.Outcome = string(Failed)

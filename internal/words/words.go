@@ -121,6 +121,14 @@ func Ago(t time.Time) string {
 	return fmt.Sprintf("%dd ago", int(d.Hours()/24))
 }
 
+// TimeOfDay gives a moment in local time, with its date unless that is today's.
+func TimeOfDay(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return t.Format("15:04")
+	}
+	return t.Format("Jan 2 15:04")
+}
+
 // Size rounds a count of bytes.
 func Size(bytes int64) string {
 	amount, units := float64(bytes), []string{"kB", "MB", "GB"}

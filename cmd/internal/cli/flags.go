@@ -41,6 +41,12 @@ func (f *LaunchFlags) Options() (options host.Options, err error) {
 	return options, err
 }
 
+// AddNotifyFlag adds --notify.
+func AddNotifyFlag(cmd *cobra.Command, command *string) {
+	cmd.Flags().StringVar(command, "notify", "",
+		"run this shell `COMMAND` when a run waits, pauses for long or ends (default $FLOW_NOTIFY)")
+}
+
 // InputFlags give a workflow's inputs.
 type InputFlags struct{ pairs, files []string }
 

@@ -15,9 +15,10 @@ import (
 // A Report is a run's summary, with the commands that go on from there.
 type Report struct {
 	event.Summary
-	Next   []string        `json:"next"`
-	Stages []runview.Stage `json:"stages,omitzero"` // only for JSON
-	Fleet  *Placement      `json:"fleet,omitempty"`
+	Next        []string        `json:"next"`
+	Stages      []runview.Stage `json:"stages,omitzero"` // only for JSON
+	NotifyError string          `json:"notify_error,omitempty"`
+	Fleet       *Placement      `json:"fleet,omitempty"`
 }
 
 // A Placement says where on a fleet a run is.
@@ -43,6 +44,15 @@ func (o *Output) Submitted(report Report) error {
 		return Document(o, report)
 	}
 	o.Note(fmt.Sprintf("queued %s at commit %.12s", report.Workflow, report.Fleet.Commit), report.Next...)
+	return o.stdout.print(line{{report.ID, plain}})
+}
+
+// Detached prints the id of a run that goes on in the background.
+func (o *Output) Detached(report Report) error {
+	if o.JSON {
+		return Document(o, report)
+	}
+	o.Note("it goes on in the background", report.Next...)
 	return o.stdout.print(line{{report.ID, plain}})
 }
 
@@ -101,6 +111,8 @@ func statusMark(status event.Status) span {
 		return span{"✓ ", green}
 	case event.Running:
 		return span{"> ", cyan}
+	case event.Paused:
+		return span{"‖ ", yellow}
 	case event.Waiting:
 		return span{"? ", yellow}
 	case event.Failed, event.Crashed:
@@ -129,7 +141,9 @@ func (r Report) lines(width int) []line {
 			lines = append(lines, wrap(text, indent, st, width)...)
 		}
 	}
+	stands := runview.StandingOf(s)
 	add(s.Error, plain)
+	add(stands.Reason, plain)
 	if s.Calls > 0 {
 		tokens := s.Tokens.Input + s.Tokens.CachedInput + s.Tokens.Output
 		add(dotted(words.Plural(s.Calls, "agent call"), words.Cost(s.CostUSD, s.UnpricedCalls), words.Tokens(tokens)), faint)
@@ -141,7 +155,9 @@ func (r Report) lines(width int) []line {
 			add(fmt.Sprintf("%s: %s", edge, words.Plural(c.Count, "correction")), faint)
 		}
 	}
-	lines = slices.Concat(lines, allowedLines(runview.StandingOf(s), width), refusalLines(s.Refusals, width))
+	add(strings.Join(stands.Fallbacks, "\n"), yellow)
+	add(r.NotifyError, yellow)
+	lines = slices.Concat(lines, allowedLines(stands, width), refusalLines(s.Refusals, width))
 	if !s.Undone {
 		lines = append(lines, changedFileLines(s.Changes, indent, filesOfRun, width)...)
 	}

@@ -102,7 +102,7 @@ func (o *Output) Pruned(runs []event.Summary, dryRun bool) error {
 
 // Stopped says how a run stands after flow stop.
 func (o *Output) Stopped(report Report) error {
-	if report.Status == event.Running || report.Status == event.Waiting {
+	if report.Status.Live() || report.Status == event.Waiting {
 		o.Note(fmt.Sprintf("run %s will stop once the stage %q has ended", report.ID, report.Stage))
 	} else {
 		_ = o.stderr.print(report.lines(o.stderr.width())...)

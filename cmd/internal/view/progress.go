@@ -15,8 +15,9 @@ import (
 // Progress shows a run as it goes: finished stages as lines that stay, and on a
 // terminal, below them, a few that are redrawn. It is safe for concurrent use.
 type Progress struct {
-	out  *stream
-	done chan struct{}
+	out    *stream
+	done   chan struct{}
+	opened time.Time
 
 	mu       sync.Mutex
 	story    story
@@ -31,7 +32,7 @@ const frameInterval = 100 * time.Millisecond
 
 // Progress starts showing progress on stderr. It must be closed.
 func (o *Output) Progress() *Progress {
-	p := &Progress{out: o.stderr, done: make(chan struct{}), story: newStory()}
+	p := &Progress{out: o.stderr, done: make(chan struct{}), opened: time.Now(), story: newStory()}
 	p.story.verbose = !p.out.fancy
 	if p.out.fancy {
 		go p.animate()
@@ -61,6 +62,20 @@ func (p *Progress) Show(e event.Event) {
 	defer p.mu.Unlock()
 	if lines := p.story.tell(e, p.out.width()); len(lines) > 0 {
 		p.draw(lines)
+	}
+	// A question from before the watching began is no news.
+	if _, asks := e.Body.(*event.Question); asks && e.Time.After(p.opened) && isTerminal(p.out.File) {
+		_, _ = p.out.WriteString("\a")
+	}
+}
+
+// End closes the progress of a run that has come to rest with this status. After a crash no event has said so.
+func (p *Progress) End(status event.Status) {
+	p.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if status == event.Crashed {
+		p.draw(p.story.unfinished(p.story.run.Attempts(), status, p.out.width()))
 	}
 }
 
@@ -150,10 +165,20 @@ func (s *story) busyLines(attempts []*runview.Attempt, at time.Time, spinner str
 		if call := a.LatestCall(); call != nil {
 			runtime = call.Runtime
 		}
-		facts := dotted(words.Clock(a.ElapsedAt(at)), done, correction(a.Correction), runtime)
+		facts := dotted(words.Clock(a.ElapsedAt(at)), done, correction(a.Correction), fallback(a), runtime)
 		title := line{{"  " + spinner + " ", cyan}, name(a.Visit.Path, width, bold), {"  " + facts, faint}}
+		doing := cmp.Or(s.sections[a].doing, a.Start.Description)
+		if a.Pause != nil {
+			mark := statusMark(event.Paused)
+			title[0], doing = span{"  " + mark.text, mark.style}, runview.PauseText(a.Pause)
+			if left := a.Pause.Wait.Until.Sub(at); left > 0 {
+				title[2].text = "  " + dotted(words.Clock(left)+" left", fallback(a))
+			}
+		} else if a == s.run.Asking {
+			doing = "waiting for an answer"
+		}
 		lines = append(lines, indent(a, title))
-		if doing := cmp.Or(s.sections[a].doing, a.Start.Description); doing != "" && len(a.Inner) == 0 {
+		if doing != "" && len(a.Inner) == 0 {
 			lines = append(lines, indent(a, line{{detailIndent + doing, faint}}))
 		}
 		lines = append(lines, s.busyLines(a.Inner, at, spinner, width)...)

@@ -63,11 +63,13 @@ func (s *story) tellAttempt(a *runview.Attempt, body event.Body, width int) []li
 	case *event.StageEnd:
 		return s.tellEnd(a, width)
 	case *event.StageFail:
-		lines := []line{s.closingLine(a, span{"  ✗ ", red}, string(a.State("")), body.Ended, width)}
-		if body.Log != "" {
-			lines = append(lines, line{{detailIndent + "log: " + body.Log, faint}})
+		return s.tellFail(a, width)
+	case *event.Pause:
+		// The line of the attempt before this one has told of the pause before a retry.
+		if earlier := a.Visit.Attempts[:len(a.Visit.Attempts)-1]; body.Wait.Reason != event.ForRetry ||
+			len(earlier) == 0 || earlier[len(earlier)-1].Sequel() == "" {
+			return notice(a.Visit.Path+" is "+runview.PauseText(body), width)
 		}
-		return append(lines, s.workLines(a, width)...)
 	case *event.Checkpoint, *event.Revert:
 		if note := s.run.Noted; note != nil && note.Warning { // the others wait for the stage's end
 			return noteLines(*note, "", width)
@@ -132,7 +134,7 @@ func (s *story) tellStart(a *runview.Attempt) (lines []line) {
 		lines = append(lines, line{{steps[step-1].Name, cyan}, {fmt.Sprintf("  step %d of %d", step, len(steps)), faint}})
 	}
 	if s.verbose {
-		about := dotted(correction(a.Correction), a.Start.Description)
+		about := dotted(correction(a.Correction), fallback(a), a.Start.Description)
 		lines = append(lines, line{{"  > " + a.Visit.Path + "  ", plain}, {about, faint}})
 	}
 	return lines
@@ -144,6 +146,28 @@ func correction(edge *event.Edge) string {
 		return ""
 	}
 	return fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
+}
+
+// fallback names the profile that stands in for the stage's own agent, if one does.
+func fallback(a *runview.Attempt) string {
+	if a.Start.Fallback == "" {
+		return ""
+	}
+	return "fallback " + a.Start.Fallback
+}
+
+func (s *story) tellFail(a *runview.Attempt, width int) (lines []line) {
+	if sequel := a.Sequel(); sequel != "" {
+		why, _, _ := strings.Cut(a.Fail.Error, "\n")
+		lines = append(lines, s.closingLine(a, span{"  ↻ ", yellow}, sequel, a.Fail.Ended, width))
+		lines = append(lines, wrap(fmt.Sprintf("%.*s", longestLine, why), detailIndent, faint, width)...)
+	} else { // the run's ending gives the reason
+		lines = append(lines, s.closingLine(a, span{"  ✗ ", red}, string(a.State("")), a.Fail.Ended, width))
+	}
+	if a.Fail.Log != "" {
+		lines = append(lines, line{{detailIndent + "log: " + a.Fail.Log, faint}})
+	}
+	return append(lines, s.workLines(a, width)...)
 }
 
 func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
@@ -190,7 +214,7 @@ func (s *story) closingLine(a *runview.Attempt, mark span, verdict string, proce
 	if verdict != "" {
 		verdict += "  "
 	}
-	facts := dotted(words.Duration(a.Elapsed()), items, cost, runtime, a.Commit(), leftovers)
+	facts := dotted(words.Duration(a.Elapsed()), fallback(a), items, cost, runtime, a.Commit(), leftovers)
 	return line{mark, name(a.Visit.Path, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 

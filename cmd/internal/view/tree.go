@@ -72,10 +72,11 @@ func (s *story) unfinished(attempts []*runview.Attempt, status event.Status, wid
 	if s.sections[s.run.Asking] != nil {
 		status = event.Waiting
 	}
-	mark := statusMark(status)
 	for _, a := range s.working(attempts) {
 		lines = append(lines, s.unfinished(a.Inner, status, width)...)
-		told := line{{"  " + mark.text, mark.style}, name(a.Visit.Path, width, plain), {"  " + string(status), mark.style}}
+		state := a.State(status)
+		mark := statusMark(event.Status(state))
+		told := line{{"  " + mark.text, mark.style}, name(a.Visit.Path, width, plain), {"  " + string(state), mark.style}}
 		lines = append(lines, s.place(a, []line{told}, true)...)
 	}
 	return lines

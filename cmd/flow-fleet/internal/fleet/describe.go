@@ -61,20 +61,21 @@ func recordOf(execution *workflowpb.WorkflowExecutionInfo) (r Record, err error)
 // follow brings a busy run up to date from its activity's heartbeats.
 func (r *Record) follow(pending []*workflowpb.PendingActivityInfo) {
 	r.Summary.Status, r.Summary.Error, r.Summary.Question, r.Refusal = Queued, "", nil, ""
+	r.Summary.Failure = nil
 	for _, activity := range pending {
 		if activity.GetActivityType().GetName() != driveActivity {
 			continue
 		}
 		var progress event.Summary
 		err := converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &progress)
-		if err == nil && progress.Status == event.Running {
+		if err == nil && progress.Status.Live() {
 			progress.Started = r.Summary.Started
 			r.Summary = progress
 		}
 		heard := cmp.Or(activity.GetLastHeartbeatTime(), activity.GetScheduledTime()).AsTime()
 		if activity.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED &&
 			(activity.GetAttempt() > 1 || time.Since(heard) > heartbeatTimeout) {
-			r.Summary.Status = Away
+			r.Summary.Status, r.Summary.Pause = Away, nil
 			r.Note = fmt.Sprintf("Its worker has been silent since %s. It goes on when that is back, and nowhere else.",
 				heard.Local().Format(time.DateTime))
 		}

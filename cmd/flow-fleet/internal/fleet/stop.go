@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/flow/flow/host"
-	"github.com/flow/flow/host/event"
 )
 
 var errStopped = errors.New("stopped")
@@ -21,10 +20,10 @@ func stoppedEarly(order Order) error {
 // stop ends a run, and the earlier job for it if this process has one. It is a task in place
 // of that job's, so that a worker which is started again stops the run, and does not resume it.
 func (w *Worker) stop(t task, earlier *job) error {
-	options := host.StopOptions{Options: w.options(Launch{}), Reason: t.Order.Text, Now: t.Order.Now}
+	options := host.StopOptions{Options: w.options(), Reason: t.Order.Text, Now: t.Order.Now}
 	for {
 		stood, err := host.Stop(context.Background(), t.Submission.ID, options)
-		hasRequest := err == nil && stood.Status == event.Running
+		hasRequest := err == nil && stood.Status.Live()
 		if earlier != nil {
 			if !hasRequest { // it is waiting for a slot, or cloning
 				earlier.cancel(stoppedEarly(t.Order))

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/lang/eval"
+	"github.com/flow/flow/internal/notify"
 )
 
 // work does what is left of a task, which the journal says, and returns why not if it is refused.
@@ -24,11 +25,16 @@ func (w *Worker) work(ctx context.Context, t task) error {
 	defer release()
 
 	w.awaitRest(ctx, id)
-	run, err := w.launch(ctx, t)
+	options := w.options()
+	notifier := notify.Attach(&options, w.Notify)
+	run, err := w.launch(ctx, t, options)
 	if run == nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	_, err = run.Wait()
+	summary, err := notifier.Wait(run)
+	if failure := notify.Failure(summary.Folder); failure != "" && w.Notify != "" {
+		w.Log(fmt.Sprintf("run %s: %s", id, failure))
+	}
 	return err
 }
 
@@ -52,14 +58,14 @@ func (w *Worker) hasLaunched(id string) bool {
 }
 
 // launch returns no run if an earlier try has left nothing to do.
-func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
-	id, order, options := t.Submission.ID, t.Order, w.options(t.Order.Launch)
+func (w *Worker) launch(ctx context.Context, t task, base host.Options) (*host.Run, error) {
+	id, order, options := t.Submission.ID, t.Order, t.Order.Launch.addTo(base)
 	run := w.reading(id)
 	now, err := run.outcome()
 	answers, verdict := order.Verb == Approve || order.Verb == Reject, run.verdicts[t.Question]
 	switch status := now.Summary.Status; {
 	case t.Seq == 0 && !run.found && !w.hasLaunched(id):
-		return w.start(ctx, t)
+		return w.start(ctx, t, base)
 	case err != nil:
 		return nil, err
 	case answers && status == event.Waiting && now.Question == t.Question:
@@ -74,12 +80,12 @@ func (w *Worker) launch(ctx context.Context, t task) (*host.Run, error) {
 	case status == event.Crashed:
 		// Nobody has asked for this, so it grants and forgives nothing.
 		w.Log(fmt.Sprintf("run %s: resuming after a crash", id))
-		return host.Resume(ctx, id, host.ResumeOptions{Options: w.options(Launch{}), Changes: host.KeepCopy})
+		return host.Resume(ctx, id, host.ResumeOptions{Options: base, Changes: host.KeepCopy})
 	}
 	return nil, nil
 }
 
-func (w *Worker) start(ctx context.Context, t task) (*host.Run, error) {
+func (w *Worker) start(ctx context.Context, t task, base host.Options) (*host.Run, error) {
 	s := t.Submission
 	w.Log(fmt.Sprintf("run %s: starting %s at %.12s of %s", s.ID, s.File, s.Commit, s.Repo))
 	if !filepath.IsLocal(s.ID) || filepath.Base(s.ID) != s.ID || s.ID == "." {
@@ -90,14 +96,15 @@ func (w *Worker) start(ctx context.Context, t task) (*host.Run, error) {
 	if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(filepath.Join(w.RunsDir(), s.ID))); err != nil {
 		return nil, err
 	}
-	run, err := w.startIn(ctx, dir, s, t.Order.Launch)
+	run, err := w.startIn(ctx, dir, t, base)
 	if err != nil {
 		os.RemoveAll(dir)
 	}
 	return run, err
 }
 
-func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later Launch) (*host.Run, error) {
+func (w *Worker) startIn(ctx context.Context, dir string, t task, base host.Options) (*host.Run, error) {
+	s, later := t.Submission, t.Order.Launch
 	if err := w.clone(ctx, s.Source, dir); err != nil {
 		return nil, err
 	}
@@ -105,13 +112,16 @@ func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later La
 	if err != nil {
 		return nil, err
 	}
-	options := host.StartOptions{Options: w.options(s.Launch), ID: s.ID, Dir: dir, Input: map[string]eval.Given{}}
+	options := host.StartOptions{Options: s.Launch.addTo(base), ID: s.ID, Dir: dir, Input: map[string]eval.Given{}}
 	options.MaxCostUSD, options.Labels = cmp.Or(later.MaxCostUSD, s.MaxCostUSD), map[string]string{}
 	maps.Copy(options.Labels, s.Labels)
 	maps.Copy(options.Labels, later.Labels)
 	options.OnEvent = func(e event.Event) {
 		if e.Seq == 1 { // and so before any stage
 			_ = os.WriteFile(w.launchMark(s.ID), nil, 0o600) // a disk that fails this fails the journal too
+		}
+		if base.OnEvent != nil {
+			base.OnEvent(e)
 		}
 	}
 	for name, value := range s.Input {
@@ -120,8 +130,11 @@ func (w *Worker) startIn(ctx context.Context, dir string, s Submission, later La
 	return host.Start(ctx, loaded, options)
 }
 
-func (w *Worker) options(launch Launch) host.Options {
-	return host.Options{
-		Executable: w.Executable, RunsDir: w.RunsDir(), MaxCostUSD: launch.MaxCostUSD, Labels: launch.Labels,
-	}
+func (w *Worker) options() host.Options {
+	return host.Options{Executable: w.Executable, RunsDir: w.RunsDir()}
+}
+
+func (l Launch) addTo(options host.Options) host.Options {
+	options.MaxCostUSD, options.Labels = l.MaxCostUSD, l.Labels
+	return options
 }

@@ -29,6 +29,7 @@ type WorkerOptions struct {
 	Dir        string // absolute; holds the worker's name, its runs and their checkouts
 	MaxRuns    int
 	Executable string            // flow
+	Notify     string            // a shell command, or empty
 	Log        func(line string) // safe for concurrent use
 }
 

@@ -1,0 +1,72 @@
+package runview
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/words"
+)
+
+// PauseText says until when and why, as in "paused until 14:05: claude has reached its limit".
+func PauseText(pause *event.Pause) string {
+	if pause.Detail == "" {
+		return pausedUntil(pause)
+	}
+	return pausedUntil(pause) + ": " + pause.Detail
+}
+
+func pausedUntil(pause *event.Pause) string {
+	if pause.Wait.Until.IsZero() {
+		return string(event.Paused)
+	}
+	return "paused until " + words.TimeOfDay(pause.Wait.Until)
+}
+
+// Sequel says what follows an attempt that is [Retried], as in "retry 2 of 8 in 10s". It is empty for any other.
+func (a *Attempt) Sequel() string {
+	if a.Fail == nil || a.Fail.Retry == nil {
+		return ""
+	}
+	switch retry := a.Fail.Retry; retry.Reason {
+	case event.AfterPassingFailure:
+		text := fmt.Sprintf("retry %d of %d", retry.Count, retry.Max)
+		if wait := retry.NotBefore.Sub(a.closed).Round(time.Second); wait > 0 {
+			text += " in " + words.Clock(wait)
+		}
+		return text
+	case event.AfterLimit:
+		return "met a limit"
+	case event.InNewConversation:
+		return "retry in a new conversation"
+	case event.WithFallback:
+		return "a fallback takes over"
+	}
+	return "retry"
+}
+
+// setPause begins an attempt's pause, or with nil ends it. The root's is one of the whole run.
+func (r *Run) setPause(a *Attempt, pause *event.Pause) {
+	if a.Pause != nil {
+		r.pauses--
+	}
+	if a.Pause = pause; pause != nil {
+		r.pauses++
+	}
+}
+
+// Paused says whether every stage that is under way is in a pause, or holds only stages that are.
+func (r *Run) Paused() bool {
+	if r.pauses == 0 || r.root.Pause != nil {
+		return r.root.Pause != nil
+	}
+	for _, a := range r.open {
+		if a.Pause == nil && a.innerOpen == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// rests says whether the run's clock stands still.
+func (r *Run) rests() bool { return r.Asking != nil || r.Paused() }
