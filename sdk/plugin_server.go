@@ -33,6 +33,8 @@ func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto
 			Images:        can.Images,
 			Tokens:        can.Tokens,
 			Liveness:      can.Liveness,
+			Writable:      can.Writable,
+			Wrapper:       can.Wrapper,
 			Model:         can.Model,
 			Effort:        can.Effort,
 			Instructions:  can.Instructions,
@@ -67,15 +69,19 @@ func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*pr
 		return nil, shortError(err)
 	}
 	health := &proto.Health{
-		Status:      string(h.Status),
-		ToolVersion: h.ToolVersion,
-		Problem:     validText(h.Problem),
-		Remedy:      validText(h.Remedy),
-		Model:       validText(h.Model),
-		Priced:      h.Priced,
-		Sandboxed:   h.Sandboxed,
-		Warnings:    validTexts(h.Warnings),
-		Variables:   encodeVariables(h.Variables),
+		Status:       string(h.Status),
+		ToolVersion:  h.ToolVersion,
+		Problem:      validText(h.Problem),
+		Remedy:       validText(h.Remedy),
+		Model:        validText(h.Model),
+		Priced:       h.Priced,
+		Sandboxed:    h.Sandboxed,
+		Warnings:     validTexts(h.Warnings),
+		Variables:    encodeVariables(h.Variables),
+		ProjectFiles: validTexts(h.ProjectFiles),
+	}
+	for _, path := range h.StatePaths {
+		health.StatePaths = append(health.StatePaths, []byte(path))
 	}
 	for _, path := range h.ToolFiles {
 		health.ToolFiles = append(health.ToolFiles, []byte(path))
@@ -131,6 +137,9 @@ func decodeSettings(s *proto.Settings) Settings {
 	}
 	if len(settings.Options) == 0 {
 		settings.Options = []byte("{}")
+	}
+	for _, path := range s.GetWritable() {
+		settings.Writable = append(settings.Writable, string(path))
 	}
 	for name, value := range s.GetEnv() {
 		settings.Env[name] = string(value)

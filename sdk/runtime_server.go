@@ -72,6 +72,7 @@ func decodeRequest(r *proto.Request) Request {
 		Schema:       r.GetSchema(),
 		Conversation: string(r.GetConversation()),
 		FilesDir:     string(r.GetFilesDir()),
+		Wrapper:      string(r.GetWrapper()),
 		MaxCostUSD:   r.GetMaxCostUsd(),
 	}
 	for _, image := range r.GetImages() {

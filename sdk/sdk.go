@@ -54,7 +54,11 @@ type Capabilities struct {
 	TypedOutput   bool // hands Request.Schema to the model
 	Images        bool // sends Request.Images
 	Tokens        bool // reports token counts in Usage
-	Liveness      bool // sends Alive, so that a silence is a stall
+	// Writable says that the tool's own sandbox, where Health.Sandboxed reports one, honours Settings.Writable.
+	Writable bool
+	// Wrapper says that the runtime starts every command of the agent through Request.Wrapper.
+	Wrapper  bool
+	Liveness bool // sends Alive, so that a silence is a stall
 
 	// The fields of Settings with these names.
 	Model, Effort, Instructions, Skills, MCP bool
@@ -81,7 +85,7 @@ type Access string
 // The levels of access.
 const (
 	Read  Access = "read"  // reads and searches; the writing tools are removed and hooks are off
-	Write Access = "write" // also edits and runs commands, in the tool's sandbox if it has one
+	Write Access = "write" // also edits and runs commands, in the tool's sandbox or else in flow's
 	Full  Access = "full"  // no sandbox and no refusals
 )
 
@@ -99,6 +103,7 @@ const (
 type Settings struct {
 	Dir          string // the working directory
 	Access       Access
+	Writable     []string // in a call, all the absolute paths that the access may change, build caches too
 	Model        string
 	Effort       string
 	Instructions string
@@ -140,9 +145,16 @@ type Health struct {
 
 	Model     string     // the model that calls will use, if known
 	Priced    bool       // calls will report their cost
-	Sandboxed bool       // the tool confines the commands of an agent with Write access
+	Sandboxed bool       // the tool confines the agent itself at this access; otherwise flow confines the plugin
 	Warnings  []string   // shown when the run starts
 	Variables []Variable // those that only the tool's configuration names
+
+	// StatePaths are the folders and files that a runtime's tool must write to, such as those with its conversations.
+	// They must exist. flow's sandbox lets the plugin change them, but not the commands in Request.Wrapper.
+	StatePaths []string
+	// ProjectFiles are the paths, from the working directory, of the settings from which a
+	// runtime's tool starts programs. flow puts them back if a confined program changes them.
+	ProjectFiles []string
 
 	// ToolFiles are the paths of a producer's tool. While they and the program of that
 	// name on PATH are unchanged, flow serves cached previews without asking again.

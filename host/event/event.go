@@ -98,6 +98,9 @@ func (*Revert) Type() string { return "revert" }
 func (*Undo) Type() string { return "undo" }
 
 // Type implements [Body].
+func (*Restore) Type() string { return "restore" }
+
+// Type implements [Body].
 func (*Pause) Type() string { return "pause" }
 
 // Type implements [Body].
@@ -128,6 +131,7 @@ var bodies = map[string]func() Body{
 	"undo":          func() Body { return &Undo{} },
 	"pause":         func() Body { return &Pause{} },
 	"limit":         func() Body { return &Limit{} },
+	"restore":       func() Body { return &Restore{} },
 	"pause_end":     func() Body { return &PauseEnd{} },
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/checkpoint"
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/engine/runner"
@@ -21,6 +22,7 @@ import (
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/proc/guard"
 )
 
 // Options are what the engine needs to know of whoever launches a run.
@@ -70,7 +72,11 @@ func (l *Launcher) Open() (err error) {
 }
 
 // EndLeftovers ends what is left of the processes of a run that is not running, and counts them.
-func EndLeftovers(folder journal.Folder) (int, error) { return proc.Sweep(owner(folder)) }
+// It then puts back what the confined ones among them were not to change.
+func EndLeftovers(folder journal.Folder) (int, error) {
+	ended, err := proc.Sweep(owner(folder))
+	return ended, errors.Join(err, guard.FinishAll(folder.GuardDir()))
+}
 
 // owner names a run to its processes, the same by whatever links its folder is reached.
 func owner(folder journal.Folder) string {
@@ -155,6 +161,10 @@ func (l *Launcher) runner() runner.Run {
 		}
 	}
 	tools := l.tools
-	tools.Files, tools.Agents = l.Journal, &agent.Caller{Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes}
+	tools.Files, tools.Confiner = l.Journal, confine.New(l.Journal, l.runtimes.ProjectFiles())
+	tools.Agents = &agent.Caller{
+		Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes, Confiner: tools.Confiner,
+		Executable: l.options.Executable,
+	}
 	return runner.Run{Binding: l.Binding, Journal: l.Journal, Tools: &tools, Ask: l.options.Ask, Test: l.options.Test}
 }

@@ -1,13 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/internal/preview/publish"
 )
@@ -18,7 +21,7 @@ func (l *Launcher) CheckPlugins(ctx context.Context, dir string) (err error) {
 	producersErr := make(chan error, 1)
 	go func() { producersErr <- l.checkProducers(ctx, dir) }()
 	l.runtimes, err = checker.Check(ctx, l.Binding.Plan, l.Budget != nil)
-	err = errors.Join(err, <-producersErr)
+	err = cmp.Or(errors.Join(err, <-producersErr), l.checkSandbox(dir))
 	variables, credentials := l.runtimes.Variables()
 	l.variables = variables
 	l.tools.Secrets.Add(credentials...)
@@ -26,6 +29,30 @@ func (l *Launcher) CheckPlugins(ctx context.Context, dir string) (err error) {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// checkSandbox refuses a run that could not be confined as its workflow asks.
+func (l *Launcher) checkSandbox(dir string) error {
+	plan := l.Binding.Plan
+	var requests []confine.Request
+	for _, block := range plan.Confined {
+		if err := confine.Available(fmt.Sprintf("access %q on %s", block.Access, block.Name)); err != nil {
+			return err
+		}
+		requests = append(requests, confine.Request{Access: block.Access, Writable: block.Writable})
+	}
+	for _, settings := range plan.Agents {
+		requests = append(requests, confine.Request{Access: settings.Access, Writable: settings.Writable})
+	}
+	for _, request := range requests {
+		if request.Dir, request.Env = dir, l.tools.Env; plan.Git.Worktrees || plan.Git.Moves {
+			request.Dir = l.folder.WorktreesDir() // The stage is checked again once it is known where it works.
+		}
+		if err := request.Check(l.folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkProducers leaves each producer running, and its tool warm.

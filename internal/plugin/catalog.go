@@ -132,12 +132,14 @@ func (p Plugin) Argv() ([]string, error) {
 }
 
 // Start launches the plugin.
-func (p Plugin) Start(ctx context.Context, pool *proc.Pool, env []string) (*launch.Plugin, error) {
+func (p Plugin) Start(
+	ctx context.Context, pool *proc.Pool, env []string, confinement *proc.Confinement,
+) (*launch.Plugin, error) {
 	argv, err := p.Argv()
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := launch.Start(ctx, pool, launch.Program{Name: p.Name, Args: argv}, env)
+	plugin, err := launch.Start(ctx, pool, launch.Program{Name: p.Name, Args: argv, Confinement: confinement}, env)
 	exit, exited := errors.AsType[*launch.ExitError](err)
 	switch {
 	case !exited || p.Path != "" || exit.Code != launch.NotBundledCode:

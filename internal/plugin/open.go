@@ -54,7 +54,7 @@ func Open(ctx context.Context, pool *proc.Pool, wanted Query, kind string) (Desc
 // Open is the package's Open, for a plugin that has been found.
 func (p Plugin) Open(ctx context.Context, pool *proc.Pool, kind string) (Described, *launch.Plugin, error) {
 	d, name := Described{Plugin: p}, p.Name
-	running, err := d.Start(ctx, pool, gitenv.OwnRepository(os.Environ()))
+	running, err := d.Start(ctx, pool, gitenv.OwnRepository(os.Environ()), nil)
 	if err != nil {
 		return d, nil, err
 	}

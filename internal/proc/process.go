@@ -38,6 +38,8 @@ type Command struct {
 	TempDir string
 	// Retry, if set, is the pause after which the program is run again, until it exits with zero or is stopped.
 	Retry time.Duration
+	// Confinement is nil for a program that may do all that the user may.
+	Confinement *Confinement
 }
 
 // Exit says how a program ended.
@@ -84,6 +86,8 @@ type Process struct {
 	command Command
 	mark    string
 	streams *streams
+	// endConfinement puts back what the program must not have changed.
+	endConfinement func() error
 
 	mu     sync.Mutex
 	keeper *handle // It is nil once the program has ended.
@@ -146,15 +150,18 @@ func (p *Pool) start(command Command, timeout time.Duration) (*Process, error) {
 	}
 
 	process := &Process{pool: p, command: command}
+	if process.endConfinement, err = command.Confinement.begin(job); err != nil {
+		return nil, fault.Mark(err)
+	}
 	process.streams, err = p.streamsFor(command)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, process.endConfinement())
 	}
 	err = p.assign(process, job, process.streams.theirs)
 	closeAll(process.streams.theirs)
 	if err != nil {
 		closeAll(process.streams.ours)
-		return nil, fault.Mark(err)
+		return nil, fault.Mark(errors.Join(err, process.endConfinement()))
 	}
 	process.streams.copy(command, process.Kill)
 	// The next program's pipes are opened now, while there is nothing to do but wait.
@@ -195,6 +202,8 @@ func (p *Process) wait() (keeper.Report, error) {
 	if err != nil { // This must come before the keeper is reaped, which frees its id.
 		r.Exit.Leftovers, r.Survivors = keeper.EndOrphans(k.cmd.Process.Pid, p.mark)
 	}
+	// Until this is done, the keeper must be free to do it if flow dies.
+	unguarded := fault.Mark(p.endConfinement())
 	p.pool.release(p, k, err == nil && len(r.Survivors) == 0 && !r.KeeperEnding)
 
 	switch {
@@ -203,11 +212,13 @@ func (p *Process) wait() (keeper.Report, error) {
 		err = fmt.Errorf("the keeper of %s was killed, or %s is not this flow", p.command.Args[0], p.pool.executable)
 	case r.KeeperEnding:
 		err = fmt.Errorf("the keeper of %s was told to end", p.command.Args[0])
+	case r.NoSandbox != "":
+		err = fmt.Errorf("%s was not started: %s", p.command.Args[0], r.NoSandbox)
 	case r.StartErrno != 0:
 		err = &StartError{p.command.Args[0], r.StartErrno}
 	}
 	if r.StartErrno == 0 {
 		err = fault.Mark(err)
 	}
-	return r, errors.Join(err, survivorsError(p.command.Args[0], r.Survivors), p.streams.finish())
+	return r, errors.Join(err, unguarded, survivorsError(p.command.Args[0], r.Survivors), p.streams.finish())
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/proc/guard"
 	"github.com/flow/flow/internal/proc/keeper"
 )
 
@@ -35,10 +36,15 @@ func survivorsError(leftBy string, survivors []keeper.Survivor) error {
 	return fault.Mark(&SurvivorsError{leftBy, survivors})
 }
 
-// SurvivorsIn returns the part of an error that is a [*SurvivorsError], or nil.
+// SurvivorsIn returns the part of an error which says that something of a program has outlived it: a process,
+// or a change that was to be put back. It returns nil if there is none.
 func SurvivorsIn(err error) error {
+	var left []error
 	if survivors, ok := errors.AsType[*SurvivorsError](err); ok {
-		return fault.Mark(survivors)
+		left = append(left, survivors)
 	}
-	return nil
+	if changes, ok := errors.AsType[*guard.RestoreError](err); ok {
+		left = append(left, changes)
+	}
+	return fault.Mark(errors.Join(left...))
 }

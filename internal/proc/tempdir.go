@@ -15,7 +15,7 @@ import (
 // exists, so it is removed even if flow is killed before the program has started. If the
 // keeper is killed too, [Sweep] finds it, provided that root is the system's temporary folder or /tmp.
 func (p *Pool) MkdirTemp(root string) (string, error) {
-	dir := filepath.Join(root, p.marker.tempPrefix()+rand.Text()[:8])
+	dir := p.TempPath(root)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, k := range slices.Backward(p.idle) { // in the order in which they get jobs
@@ -32,6 +32,11 @@ func (p *Pool) MkdirTemp(root string) (string, error) {
 		return "", err
 	}
 	return dir, os.Mkdir(dir, 0o700)
+}
+
+// TempPath returns a new name in root for a temporary folder.
+func (p *Pool) TempPath(root string) string {
+	return filepath.Join(root, p.marker.tempPrefix()+rand.Text()[:8])
 }
 
 // tempPrefix starts the names of an owner's temporary folders. It is short, since they hold sockets.

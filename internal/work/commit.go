@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/fault"
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/proc"
 )
 
@@ -22,6 +23,8 @@ type CommitRequest struct {
 	Secrets func(line string) map[string]string
 	// Program has the variables and the output of git commit, and so of the repository's hooks.
 	Program proc.Command
+	// Confine, if set, may confine Program, which must still be able to change the folders that it needs.
+	Confine func(program *proc.Command, needs []string) error
 	Pool    *proc.Pool
 }
 
@@ -34,7 +37,18 @@ var ErrRefused = errors.New("a hook of the repository has refused the commit")
 // It builds the commit in an index of its own, as git commit --only does, so a
 // refusal or a crash leaves the user's index alone.
 func (t *Tracker) Commit(ctx context.Context, request CommitRequest) (err error) {
-	c := &committer{Tracker: t, request: request, index: filepath.Join(t.dir, "commit-index")}
+	// Hooks may write to this folder, so nothing that is left in it can be trusted.
+	scratch := filepath.Join(t.dir, "commit")
+	if err := errors.Join(files.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
+		return err
+	}
+	c := &committer{Tracker: t, request: request, index: filepath.Join(scratch, "index"), confined: request.Program}
+	if request.Confine != nil {
+		c.confined.Env = slices.Clone(c.confined.Env)
+		if err := request.Confine(&c.confined, []string{t.Top, t.commonDir, scratch}); err != nil {
+			return err
+		}
+	}
 	c.staging = t.repo.with("GIT_INDEX_FILE=" + c.index)
 	if c.head.Branch, c.head.Commit, err = t.Head(); err != nil {
 		return err
@@ -63,9 +77,10 @@ func (t *Tracker) Commit(ctx context.Context, request CommitRequest) (err error)
 // A committer makes one commit.
 type committer struct {
 	*Tracker
-	request CommitRequest
-	head    Snapshot // only its HEAD is set
-	parent  string   // the tree of HEAD
+	request  CommitRequest
+	confined proc.Command // the request's Program, for all that can start a hook or a filter
+	head     Snapshot     // only its HEAD is set
+	parent   string       // the tree of HEAD
 
 	index   string
 	staging repository // with that index
@@ -93,7 +108,7 @@ func (c *committer) git(ctx context.Context, input []string, args ...string) ([]
 }
 
 func (c *committer) program(args ...string) proc.Command {
-	program := c.request.Program
+	program := c.confined
 	program.Args, program.Dir = append([]string{"git"}, args...), c.Top
 	program.Env = append(slices.Clip(program.Env), "GIT_INDEX_FILE="+c.index)
 	return program
@@ -104,7 +119,6 @@ func (c *committer) stage(ctx context.Context) error {
 	if err := c.findWork(); err != nil {
 		return err
 	}
-	os.Remove(c.index + ".lock")
 	// Starting from the user's index spares Git reading every file, and keeps a sparse checkout as it is.
 	if err := copyIndex(c.Checkout.index, c.index); err != nil {
 		return err
@@ -209,10 +223,12 @@ func (c *committer) commit(ctx context.Context, tree string) error {
 	if err := c.checkContent(c.parent, tree); err != nil {
 		return err
 	}
-	trace := filepath.Join(c.dir, "commit-trace")
-	os.Remove(trace)
+	trace := filepath.Join(filepath.Dir(c.index), "trace")
 	defer os.Remove(trace)
 	program := c.program("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	if program.Confinement != nil { // which keeps the signing key's agent from the hooks
+		program.Args = append(program.Args, "--no-gpg-sign")
+	}
 	program.Stdin, program.Env = strings.NewReader(c.request.Message), append(program.Env, "GIT_TRACE2_EVENT="+trace)
 	exit, runErr := c.request.Pool.Run(ctx, program)
 
@@ -224,6 +240,11 @@ func (c *committer) commit(ctx context.Context, tree string) error {
 	if made.Commit != c.head.Commit {
 		if made.Tree, err = c.treeOf(made.Commit); err == nil && made.Tree != tree {
 			err = cmp.Or(c.checkContent(c.parent, made.Tree), c.checkAddedByHooks(tree, made.Tree))
+		}
+		if err == nil && program.Confinement != nil {
+			if err = proc.SurvivorsIn(runErr); err == nil {
+				err = c.sign(ctx)
+			}
 		}
 		if err != nil {
 			return errors.Join(err, c.RestoreHead(made, c.head))

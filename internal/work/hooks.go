@@ -2,6 +2,7 @@ package work
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,4 +67,27 @@ func (m Maker) CheckCanCommit(ctx context.Context, dir string) error {
 			"unlock the key in its agent, as with ssh-add, or turn commit.gpgsign off", err))
 	}
 	return nil
+}
+
+// sign signs the commit that confined hooks have passed, if commits are to be signed. It runs no hook or filter.
+func (c *committer) sign(ctx context.Context) error {
+	if signs, _ := c.repo.git("config", "--type=bool", "commit.gpgsign"); signs != "true" {
+		return nil
+	}
+	message, err := c.repo.output("", "log", "-1", "--no-show-signature", "--pretty=format:%B")
+	if err != nil {
+		return err
+	}
+	var signed strings.Builder
+	program := c.request.Program
+	program.Args = []string{"git", "-c", "core.fsmonitor=false", "commit-tree", "--gpg-sign", "HEAD^{tree}"}
+	if c.head.Commit != "" {
+		program.Args = append(program.Args, "-p", c.head.Commit)
+	}
+	program.Dir, program.Stdin, program.Stdout = c.Top, strings.NewReader(message), &signed
+	if exit, err := c.request.Pool.Run(ctx, program); err != nil || exit.Code != 0 {
+		return cmp.Or(err, fault.Mark(errors.New("the commit cannot be signed; unlock the key in its agent, and resume")))
+	}
+	_, err = c.repo.git("update-ref", "-m", "commit: sign", "HEAD", strings.TrimSpace(signed.String()))
+	return err
 }

@@ -57,6 +57,7 @@ func examine(ctx context.Context, settings sdk.Settings) sdk.Health {
 
 	model := found.applied.Model
 	health := sdk.Health{Status: sdk.Ready, Model: model, Priced: priced(model, found.models), Sandboxed: sandboxed}
+	health.StatePaths = p.statePaths()
 	if p.Access == sdk.Full && !mayBypass() {
 		health.Warnings = []string{rootWarning}
 	}

@@ -67,3 +67,11 @@ func (p profile) cacheDir() string {
 		return filepath.Join(home, ".cache")
 	}
 }
+
+// statePaths are where the CLI keeps its conversations and its sign-in.
+func (p profile) statePaths() []string {
+	if dir := p.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
+		return []string{dir}
+	}
+	return []string{filepath.Join(p.Getenv("HOME"), ".claude"), filepath.Join(p.Getenv("HOME"), ".claude.json")}
+}

@@ -26,12 +26,12 @@ func (p profile) checkAccess() error {
 	case p.Access == sdk.Read && p.MCPScope == sdk.MachineScope:
 		return badSetting(`access "read" cannot keep the machine's MCP servers, which may write: ` +
 			"name the ones it needs in mcp blocks")
-	case p.Access == sdk.Read && (len(p.Writable) > 0 || p.Network != nil && *p.Network):
+	case p.Access == sdk.Read && (len(p.options.Writable) > 0 || p.Network != nil && *p.Network):
 		return badSetting(`the options network and writable need access "write"`)
 	case p.Access == sdk.Full && p.Network != nil && !*p.Network:
 		return badSetting(`access "full" has no sandbox, so it cannot turn the network off`)
 	}
-	for _, dir := range p.Writable {
+	for _, dir := range p.options.Writable {
 		if isFile(dir) { // on Linux, no command would start
 			return badSetting("the option writable takes folders, and %s is a file", dir)
 		}
@@ -56,13 +56,13 @@ func (t threadSettings) restrictToReading(tempDir string) error {
 }
 
 func (t threadSettings) allowWriting(p profile, m machine, filesDir string) error {
-	for _, dir := range p.Writable {
+	for _, dir := range p.options.Writable {
 		if err := os.MkdirAll(dir, 0o777); err != nil { // a command in the sandbox could not
 			return fmt.Errorf("the option writable: %w", err)
 		}
 	}
 	// The file of process groups is in the temporary folder, which is writable already.
-	roots := slices.Concat(m.Sandbox.WritableRoots, p.Writable, []string{filesDir, p.cacheDir()})
+	roots := slices.Concat(m.Sandbox.WritableRoots, p.options.Writable, []string{filesDir, p.cacheDir()})
 	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" })
 	t.params["sandbox"] = "workspace-write"
 	t.config["sandbox_workspace_write.writable_roots"] = roots

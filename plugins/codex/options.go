@@ -35,8 +35,8 @@ func newProfile(settings sdk.Settings) (profile, error) {
 	if err := sdk.DecodeOptions(settings.Options, &p.options); err != nil {
 		return p, err
 	}
-	for i, dir := range p.Writable {
-		p.Writable[i] = p.Path(dir)
+	for i, dir := range p.options.Writable {
+		p.options.Writable[i] = p.Path(dir)
 	}
 	return p, p.checkAccess()
 }

@@ -27,6 +27,7 @@ func examine(ctx context.Context, settings sdk.Settings) sdk.Health {
 		return health
 	}
 	health.Model, health.Priced = found.fullModel(), found.Priced
+	health.StatePaths = statePaths(settings)
 	if !found.Listed {
 		health.Warnings = []string{fmt.Sprintf("pi does not know the model %s, and will ask for it anyway", health.Model)}
 	}

@@ -1,7 +1,9 @@
 package pi
 
 import (
+	"cmp"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -53,4 +55,13 @@ func (r report) variables(settings sdk.Settings) []sdk.Variable {
 // outerVariables describe a Pi that started flow. Extensions and MCP servers would take them for facts about this one.
 var outerVariables = sdk.NamePatterns{
 	"PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", jobVariable, serversVariable,
+}
+
+// statePaths are where Pi keeps its conversations and its sign-in.
+func statePaths(settings sdk.Settings) []string {
+	paths := []string{cmp.Or(settings.Getenv("PI_CODING_AGENT_DIR"), filepath.Join(settings.Getenv("HOME"), ".pi", "agent"))}
+	if sessions := settings.Getenv("PI_CODING_AGENT_SESSION_DIR"); sessions != "" {
+		paths = append(paths, sessions)
+	}
+	return paths
 }

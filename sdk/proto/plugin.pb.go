@@ -335,7 +335,11 @@ type Capabilities struct {
 	Skills        bool     `protobuf:"varint,9,opt,name=skills,proto3" json:"skills,omitempty"`
 	Mcp           bool     `protobuf:"varint,10,opt,name=mcp,proto3" json:"mcp,omitempty"`
 	// The runtime sends Alive, so that a silence is a stall.
-	Liveness      bool `protobuf:"varint,11,opt,name=liveness,proto3" json:"liveness,omitempty"`
+	Liveness bool `protobuf:"varint,11,opt,name=liveness,proto3" json:"liveness,omitempty"`
+	// The tool's own sandbox honours Settings.writable.
+	Writable bool `protobuf:"varint,20,opt,name=writable,proto3" json:"writable,omitempty"`
+	// The runtime starts every command of the agent through Request.wrapper.
+	Wrapper       bool `protobuf:"varint,21,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -443,6 +447,20 @@ func (x *Capabilities) GetMcp() bool {
 func (x *Capabilities) GetLiveness() bool {
 	if x != nil {
 		return x.Liveness
+	}
+	return false
+}
+
+func (x *Capabilities) GetWritable() bool {
+	if x != nil {
+		return x.Writable
+	}
+	return false
+}
+
+func (x *Capabilities) GetWrapper() bool {
+	if x != nil {
+		return x.Wrapper
 	}
 	return false
 }
@@ -586,7 +604,9 @@ type Settings struct {
 	// Where a relative path in an option starts.
 	WorkflowDir []byte `protobuf:"bytes,11,opt,name=workflow_dir,json=workflowDir,proto3" json:"workflow_dir,omitempty"`
 	// A private folder, which is removed when the plugin's process ends.
-	TempDir       []byte `protobuf:"bytes,12,opt,name=temp_dir,json=tempDir,proto3" json:"temp_dir,omitempty"`
+	TempDir []byte `protobuf:"bytes,12,opt,name=temp_dir,json=tempDir,proto3" json:"temp_dir,omitempty"`
+	// In a call, all the absolute paths that the access may change.
+	Writable      [][]byte `protobuf:"bytes,13,rep,name=writable,proto3" json:"writable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -705,6 +725,13 @@ func (x *Settings) GetTempDir() []byte {
 	return nil
 }
 
+func (x *Settings) GetWritable() [][]byte {
+	if x != nil {
+		return x.Writable
+	}
+	return nil
+}
+
 type MCPServer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -795,7 +822,11 @@ type Health struct {
 	// Variables that only the tool's configuration names.
 	Variables []*Variable `protobuf:"bytes,9,rep,name=variables,proto3" json:"variables,omitempty"`
 	// The files of which the tool consists. While they are unchanged, so is its version.
-	ToolFiles     [][]byte `protobuf:"bytes,10,rep,name=tool_files,json=toolFiles,proto3" json:"tool_files,omitempty"`
+	ToolFiles [][]byte `protobuf:"bytes,10,rep,name=tool_files,json=toolFiles,proto3" json:"tool_files,omitempty"`
+	// What a runtime's tool must be able to write to inside flow's sandbox.
+	StatePaths [][]byte `protobuf:"bytes,11,rep,name=state_paths,json=statePaths,proto3" json:"state_paths,omitempty"`
+	// The settings in a project from which the tool starts programs, by their paths from the working directory.
+	ProjectFiles  []string `protobuf:"bytes,12,rep,name=project_files,json=projectFiles,proto3" json:"project_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -900,6 +931,20 @@ func (x *Health) GetToolFiles() [][]byte {
 	return nil
 }
 
+func (x *Health) GetStatePaths() [][]byte {
+	if x != nil {
+		return x.StatePaths
+	}
+	return nil
+}
+
+func (x *Health) GetProjectFiles() []string {
+	if x != nil {
+		return x.ProjectFiles
+	}
+	return nil
+}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
@@ -930,7 +975,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x18\n" +
-	"\ainstall\x18\x03 \x01(\tR\ainstall\"\xb7\x02\n" +
+	"\ainstall\x18\x03 \x01(\tR\ainstall\"\xed\x02\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06access\x18\x01 \x03(\tR\x06access\x12$\n" +
 	"\rconversations\x18\x02 \x01(\bR\rconversations\x12!\n" +
@@ -943,7 +988,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\x06skills\x18\t \x01(\bR\x06skills\x12\x10\n" +
 	"\x03mcp\x18\n" +
 	" \x01(\bR\x03mcp\x12\x1a\n" +
-	"\bliveness\x18\v \x01(\bR\bliveness\"n\n" +
+	"\bliveness\x18\v \x01(\bR\bliveness\x12\x1a\n" +
+	"\bwritable\x18\x14 \x01(\bR\bwritable\x12\x18\n" +
+	"\awrapper\x18\x15 \x01(\bR\awrapper\"n\n" +
 	"\x06Option\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x1a\n" +
@@ -953,7 +1000,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
 	"credential\x18\x02 \x01(\bR\n" +
-	"credential\"\xbc\x03\n" +
+	"credential\"\xd8\x03\n" +
 	"\bSettings\x12\x10\n" +
 	"\x03dir\x18\x01 \x01(\fR\x03dir\x12\x16\n" +
 	"\x06access\x18\x02 \x01(\tR\x06access\x12\x14\n" +
@@ -968,7 +1015,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\aoptions\x18\n" +
 	" \x01(\fR\aoptions\x12!\n" +
 	"\fworkflow_dir\x18\v \x01(\fR\vworkflowDir\x12\x19\n" +
-	"\btemp_dir\x18\f \x01(\fR\atempDir\x1a6\n" +
+	"\btemp_dir\x18\f \x01(\fR\atempDir\x12\x1a\n" +
+	"\bwritable\x18\r \x03(\fR\bwritable\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xaf\x02\n" +
@@ -983,7 +1031,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb4\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfa\x02\n" +
 	"\x06Health\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12!\n" +
 	"\ftool_version\x18\x02 \x01(\tR\vtoolVersion\x12\x18\n" +
@@ -996,7 +1044,10 @@ const file_plugin_proto_rawDesc = "" +
 	"\tvariables\x18\t \x03(\v2\x18.flow.plugin.v1.VariableR\tvariables\x12\x1d\n" +
 	"\n" +
 	"tool_files\x18\n" +
-	" \x03(\fR\ttoolFiles2\x8d\x01\n" +
+	" \x03(\fR\ttoolFiles\x12\x1f\n" +
+	"\vstate_paths\x18\v \x03(\fR\n" +
+	"statePaths\x12#\n" +
+	"\rproject_files\x18\f \x03(\tR\fprojectFiles2\x8d\x01\n" +
 	"\x06Plugin\x12H\n" +
 	"\bDescribe\x12\x1f.flow.plugin.v1.DescribeRequest\x1a\x1b.flow.plugin.v1.Description\x129\n" +
 	"\x05Check\x12\x18.flow.plugin.v1.Settings\x1a\x16.flow.plugin.v1.HealthB)Z'github.com/flow/flow/sdk/protob\x06proto3"

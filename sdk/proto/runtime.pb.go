@@ -108,7 +108,9 @@ type Request struct {
 	// Zero is no limit.
 	MaxCostUsd float64 `protobuf:"fixed64,7,opt,name=max_cost_usd,json=maxCostUsd,proto3" json:"max_cost_usd,omitempty"`
 	// After this many nanoseconds the plugin should act as on Stop, which a suspended flow cannot call. Zero is no limit.
-	TimeoutNs     int64 `protobuf:"varint,8,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
+	TimeoutNs int64 `protobuf:"varint,8,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
+	// A program that runs a command inside flow's sandbox. It is empty if none is needed.
+	Wrapper       []byte `protobuf:"bytes,12,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +199,13 @@ func (x *Request) GetTimeoutNs() int64 {
 		return x.TimeoutNs
 	}
 	return 0
+}
+
+func (x *Request) GetWrapper() []byte {
+	if x != nil {
+		return x.Wrapper
+	}
+	return nil
 }
 
 type Image struct {
@@ -1166,7 +1175,7 @@ const file_runtime_proto_rawDesc = "" +
 	"\n" +
 	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"\xa0\x02\n" +
+	"\fStopResponse\"\xba\x02\n" +
 	"\aRequest\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x16\n" +
 	"\x06prompt\x18\x02 \x01(\fR\x06prompt\x12-\n" +
@@ -1177,7 +1186,8 @@ const file_runtime_proto_rawDesc = "" +
 	"\fmax_cost_usd\x18\a \x01(\x01R\n" +
 	"maxCostUsd\x12\x1d\n" +
 	"\n" +
-	"timeout_ns\x18\b \x01(\x03R\ttimeoutNs\":\n" +
+	"timeout_ns\x18\b \x01(\x03R\ttimeoutNs\x12\x18\n" +
+	"\awrapper\x18\f \x01(\fR\awrapper\":\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +
 	"\n" +

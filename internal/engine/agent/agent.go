@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/lang/eval"
@@ -26,6 +27,9 @@ type Caller struct {
 	Journal  *journal.Journal
 	Pool     *proc.Pool
 	Runtimes Runtimes
+	Confiner *confine.Confiner
+	// Executable is flow itself.
+	Executable string
 
 	// starting is held while a call takes its number and its share of the budget.
 	starting sync.Mutex

@@ -22,7 +22,15 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	if err != nil {
 		return 0, err
 	}
-	plugin, err := runtime.Start(ctx, c.Pool, task.Env)
+	request := sdk.Request{
+		Settings:     task.Settings,
+		Prompt:       record.Request, // as it was recorded, and so without secrets
+		Schema:       record.Schema,
+		Conversation: t.conversation.State,
+		FilesDir:     c.Journal.FilesDir(),
+	}
+	request.Dir = record.Dir
+	plugin, err := c.start(ctx, task, &request)
 	if err != nil {
 		return 0, err
 	}
@@ -37,14 +45,6 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	if err := l.begin(ctx, cmp.Or(task.Settings.Model, health.Model), t.afterLoss); err != nil {
 		return 0, err
 	}
-	request := sdk.Request{
-		Settings:     task.Settings,
-		Prompt:       record.Request, // as it was recorded, and so without secrets
-		Schema:       record.Schema,
-		Conversation: t.conversation.State,
-		FilesDir:     c.Journal.FilesDir(),
-	}
-	request.Dir = record.Dir
 	if health.Priced { // otherwise the tool would go by prices that it has guessed
 		request.MaxCostUSD = record.LimitUSD
 	}

@@ -75,8 +75,8 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted conf
 				"give that agent a price block, or run without a budget", r.Name, cmp.Or(health.Model, "its calls"), stage)
 		}
 		r.warnings = append(r.warnings, health.Warnings...)
-		if agent.Access == sdk.Write && !health.Sandboxed {
-			r.warnings = append(r.warnings, `there is no sandbox, so with access "write" its commands can do all that you can`)
+		if err := r.checkSandbox(agent, health); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -44,6 +44,9 @@ func (f Folder) WorktreesDir() string { return f.Join("worktrees") }
 // CheckpointsDir holds what the run needs to take and compare checkpoints.
 func (f Folder) CheckpointsDir() string { return f.Join("checkpoints") }
 
+// GuardDir holds what a confined program must not change, as it was, and the copies of what flow has put back.
+func (f Folder) GuardDir() string { return f.Join("guard") }
+
 // PreviewsDir is the root of the run's previews.
 func (f Folder) PreviewsDir() string { return f.Join("previews") }
 

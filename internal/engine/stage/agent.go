@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 
+	"github.com/flow/flow/internal/authority"
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/state"
 )
 
 func planAgent(site Site) (Job, error) {
 	written, scope := site.Block.Agent, site.Scope
-	task := &agent.Task{Path: site.Path, Concurrency: site.Concurrency, Env: site.Environment(), Output: written.Output}
+	task := &agent.Task{Path: site.Path, Concurrency: site.Concurrency, Output: written.Output}
+	task.Env = append(site.Environment(), authority.Variable+"="+scope.RunID)
 	agents, err := scope.Agents()
 	if err != nil {
 		return nil, err

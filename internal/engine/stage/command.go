@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/value"
 	"github.com/flow/flow/internal/proc"
@@ -21,6 +22,7 @@ type finished struct {
 	code   int
 	output string // the end of it
 	log    string // the path of all of it
+	denied string // the path that its sandbox seems to have denied it
 }
 
 // report gives the command, its exit code and at most this many of its last lines.
@@ -37,7 +39,7 @@ func (f finished) report(lines int) string {
 		}
 		shown += "\n[The whole output is in " + f.log + "]"
 	}
-	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, shown))
+	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, shown)) + explainDenial(f.denied)
 }
 
 // wholeLines counts the lines of an output's end, without a first one that is cut.
@@ -46,6 +48,13 @@ func wholeLines(end string) int {
 		return strings.Count(end, "\n")
 	}
 	return strings.Count(end, "\n") + 1
+}
+
+func explainDenial(path string) string {
+	if path == "" {
+		return ""
+	}
+	return fmt.Sprintf("\nflow's sandbox does not let this command change %s; the workflow's writable can allow that", path)
 }
 
 func lastLines(text string, count int) string {
@@ -84,6 +93,9 @@ func planCommand(site Site, written *config.Command) (c command, err error) {
 	for name, text := range env {
 		c.program.Env = append(c.program.Env, name+"="+text)
 	}
+	if err := site.confine(&c.program, written.Limits); err != nil {
+		return c, err
+	}
 	if stdin != "" {
 		c.program.Stdin = strings.NewReader(stdin)
 	}
@@ -111,7 +123,14 @@ func (c command) run(ctx context.Context, site Site) (Result, finished, error) {
 	fields["stdout"], fields["stderr"], errs[1] = output.Values()
 	fields["log"], errs[2] = site.Tools.Files.StoreText(output.LogPath())
 	result := Result{Fields: fields, Log: output.LogPath(), LeftoverProcesses: exit.Leftovers}
-	return result, finished{shown: c.shown, code: exit.Code, output: output.End(), log: result.Log}, cmp.Or(errs[:]...)
+	ran := finished{shown: c.shown, code: exit.Code, output: output.End(), log: result.Log}
+	if exit.Code != 0 {
+		ran.denied = confine.Denied(c.program.Confinement, ran.output)
+	}
+	if ran.denied != "" {
+		fields["denied"] = Field(ran.denied)
+	}
+	return result, ran, cmp.Or(errs[:]...)
 }
 
 // scriptArgs reads a #! line as the kernel would, so that the run's folder need not allow programs.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/work"
 )
@@ -21,11 +22,16 @@ func planCommit(site Site) (Job, error) {
 
 	return func(ctx context.Context) (Result, error) {
 		output := tools.Files.CaptureLog(site.Path, 8<<10)
+		var confinement *proc.Confinement
 		head, isNew, err := tools.Checkpoints.Commit(ctx, site.Scope.Dir, site.Path, work.CommitRequest{
 			Message: tools.Secrets.Text(message),
 			Secrets: tools.Secrets.FindAll,
 			Program: proc.Command{Env: site.Environment(), Stdout: output.Stdout, Stderr: output.Stderr},
-			Pool:    tools.Pool,
+			Confine: func(program *proc.Command, needs []string) error {
+				defer func() { confinement = program.Confinement }()
+				return site.confine(program, site.Block.Commit.Limits, needs...)
+			},
+			Pool: tools.Pool,
 		})
 		fields := Fields{"commit": Field(head), "committed": Field(isNew), "log": Field(output.LogPath())}
 		result := Result{Fields: fields, Log: output.LogPath()}
@@ -33,6 +39,9 @@ func planCommit(site Site) (Job, error) {
 			return result, err
 		}
 		printed := strings.TrimSpace(output.End())
+		if err != nil {
+			printed += explainDenial(confine.Denied(confinement, printed))
+		}
 		switch {
 		case errors.Is(err, work.ErrRefused):
 			result.Rejected = true

@@ -8,21 +8,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/proc"
 )
 
 // A service is a program that runs beside stages.
 type service struct {
-	name   string
-	output *journal.Capture
+	name        string
+	output      *journal.Capture
+	confinement *proc.Confinement
 
 	life   context.Context // ends once the program and all that it started have
 	cancel context.CancelFunc
 }
 
 func startService(site Site, name string, command proc.Command) *service {
-	s := &service{name: name, output: site.Tools.Files.CaptureLog(site.Path, 4<<10)}
+	s := &service{name: name, output: site.Tools.Files.CaptureLog(site.Path, 4<<10), confinement: command.Confinement}
 	command.Stdout, command.Stderr = s.output.Stdout, s.output.Stderr
 	// It outlives the stage that starts it.
 	ctx, cancel := context.WithCancel(context.Background())
@@ -50,7 +52,7 @@ func (s *service) stop() error {
 }
 
 func (s *service) failure(what string) error {
-	end := lastLines(strings.TrimSpace(s.output.End()), 15)
+	end := lastLines(strings.TrimSpace(s.output.End()), 15) + explainDenial(confine.Denied(s.confinement, s.output.End()))
 	return fmt.Errorf("the service %q %s\n%s", s.name, what, strings.TrimSpace(end+"\nits log: "+s.output.LogPath()))
 }
 

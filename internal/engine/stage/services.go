@@ -134,6 +134,9 @@ func (s *Services) start(ctx context.Context, site Site, written *config.Service
 	started := startService(site, written.Name, command)
 	if len(probe) > 0 {
 		probe := proc.Command{Args: probe, Env: command.Env, Dir: command.Dir, Stdout: io.Discard, Stderr: io.Discard}
+		if command.Confinement != nil { // it shares the service's temporary folder, which must outlive it
+			probe.Confinement = command.Confinement.Beside()
+		}
 		if err := started.awaitReady(ctx, site.Tools.Pool, probe, cmp.Or(timeout, defaultReadyTimeout)); err != nil {
 			return errors.Join(err, started.stop())
 		}

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,16 +12,20 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/authority"
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/checkpoint"
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/sdk"
 )
 
 // Tools are what a run lends to the jobs of its stages.
@@ -29,6 +34,7 @@ type Tools struct {
 	Pool      *proc.Pool
 	Agents    *agent.Caller
 	Publisher *publish.Publisher
+	Confiner  *confine.Confiner
 	// Checkpoints is nil if the workflow takes none.
 	Checkpoints *checkpoint.Recorder
 	// Secrets serves to refuse a secret where it cannot be redacted, and to add those that a job brings in.
@@ -86,6 +92,27 @@ type CallSpan struct {
 func (s Site) Environment() []string {
 	return append(slices.Clip(s.Tools.Env),
 		"FLOW_RUN_ID="+s.Scope.RunID, "FLOW_RUN_FILES="+s.Scope.FilesDir, "FLOW_STAGE="+s.Path)
+}
+
+// confine makes a program keep to a block's limits. It may also change the folders that it needs.
+func (s Site) confine(program *proc.Command, limits config.Limits, needs ...string) error {
+	access, accessErr := s.Scope.Text(limits.Access)
+	writable, writableErr := s.Scope.Texts(limits.Writable)
+	if err := errors.Join(accessErr, writableErr); err != nil {
+		return err
+	}
+	confinement, err := s.Tools.Confiner.Plan(confine.Request{
+		Stage: s.Path, Access: sdk.Access(access), Dir: s.Scope.Dir, Writable: writable,
+		Needs: append(needs, s.Scope.FilesDir), Env: program.Env,
+	})
+	if confinement != nil {
+		program.Confinement = confinement
+		confinement.TempDir = s.Tools.Pool.TempPath(launch.SocketRoot())
+		// These win over flow's own variables, and the block's env wins over them.
+		program.Env = slices.Insert(program.Env, len(s.Tools.Env),
+			"TMPDIR="+confinement.TempDir, authority.Variable+"="+s.Scope.RunID)
+	}
+	return err
 }
 
 // inDir resolves a path that starts at run.dir.

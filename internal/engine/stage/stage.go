@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plainjson"
 )
@@ -36,6 +37,9 @@ var kinds = map[config.Kind]func(Site) (Job, error){
 func Run(ctx context.Context, site Site) (Result, error) {
 	if err := CheckDir(site.Scope.Dir); err != nil {
 		return Result{}, err
+	}
+	if err := site.Tools.Confiner.Enforce(site.Path); err != nil {
+		return Result{}, fault.Mark(err)
 	}
 	job, err := kinds[site.Block.Kind](site)
 	if err != nil {

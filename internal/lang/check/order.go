@@ -31,7 +31,9 @@ func (c *checker) checkPaths() {
 	}
 	for _, s := range c.w.Services {
 		command := cmp.Or(s.Command, &config.Command{})
-		for _, e := range []*config.Expr{s.Ready, s.Timeout, command.Run, command.Script, command.Env, command.Dir} {
+		for _, e := range []*config.Expr{
+			s.Ready, s.Timeout, command.Run, command.Script, command.Env, command.Dir, command.Writable,
+		} {
 			paths.users[e] = users[s.Name]
 		}
 	}

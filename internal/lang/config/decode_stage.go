@@ -130,9 +130,11 @@ func (b *Body) with(s *Stage) {
 	}
 }
 
+func (b *Body) limits() Limits { return Limits{b.Exprs["access"], b.Exprs["writable"]} }
+
 // command returns nil if the block runs no program.
 func (b *Body) command() *Command {
-	c := &Command{b.Exprs["run"], b.Exprs["script"], b.Exprs["env"], b.Exprs["stdin"], b.Exprs["dir"], nil}
+	c := &Command{b.Exprs["run"], b.Exprs["script"], b.Exprs["env"], b.Exprs["stdin"], b.Exprs["dir"], nil, b.limits()}
 	if c.Output = b.declaredType("output"); c.Program() == nil {
 		return nil
 	}

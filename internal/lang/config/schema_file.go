@@ -80,7 +80,7 @@ var serviceBlock = &Schema{
 		{"ready", InRun, anArgv, Optional, "The service is ready once this program exits with 0."},
 		{"timeout", InRun, aDuration, Optional, "The service must be ready within this time."},
 	}...),
-	Limits: []Limit{needsProgram},
+	Limits: []Limit{needsProgram, needsAccess},
 }
 
 // ServiceFields describes what follows service.NAME in a reference.

@@ -5,11 +5,14 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
+var anAccess = oneOf(string(sdk.Read), string(sdk.Write), string(sdk.Full))
+
 // fixedSettings are the agent settings that are fixed at launch, so that the runtime can be checked against them.
 var fixedSettings = []Attribute{
 	{"runtime", AtLaunch, aString, Optional, "The plugin of this name runs the agent. A stage or its profile needs it."},
-	{"access", AtLaunch, oneOf(string(sdk.Read), string(sdk.Write), string(sdk.Full)), Optional,
+	{"access", AtLaunch, anAccess, Optional,
 		"This says what the agent may change. A stage or its profile needs it."},
+	{"writable", AtLaunch, aList, Optional, "The agent may also change these folders."},
 	{"model", AtLaunch, aString, Optional, "The agent uses this model instead of the one that its CLI is set up with."},
 	{"effort", AtLaunch, aString, Optional, "This says how hard the model thinks, in the runtime's own words."},
 	{"skills", AtLaunch, aList, Optional, "The agent gets the skills in these folders, which each hold a SKILL.md."},

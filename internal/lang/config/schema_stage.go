@@ -31,7 +31,7 @@ var codeKind = stageKind(CodeStage, Schema{
 	Description: "A code stage runs a program, and fails if that exits with anything but 0.",
 	CanBranch:   true,
 	Attributes:  commandAttributes,
-	Limits:      []Limit{needsProgram},
+	Limits:      []Limit{needsProgram, needsAccess},
 	Result:      commandResult,
 	decode:      func(b *Body, s *Stage) { s.Command = b.command() },
 })
@@ -82,7 +82,7 @@ var gateKind = stageKind(GateStage, Schema{
 		{"ask", InStage, aString, NotNull, "The gate puts this question to a person, and accepts if they approve."},
 		{"back_to", AsWritten, aString, Optional, "A rejection goes to this stage. Without it, the run fails."},
 	}),
-	Limits: []Limit{needsProgram},
+	Limits: []Limit{needsProgram, needsAccess},
 	Result: append([]Field{
 		{"accepted", value.BoolType, "This is true if the gate accepted the work."},
 		{"feedback", value.TextType, "This says why the gate rejected the work."},
@@ -134,10 +134,11 @@ var worktreeKind = stageKind(WorktreeStage, Schema{
 
 var commitKind = stageKind(CommitStage, Schema{
 	Description: "A commit stage commits the run's work. Like a gate, it rejects the work if a hook refuses it.",
-	Attributes: append([]Attribute{
+	Attributes: slices.Concat([]Attribute{
 		{"message", InStage, aString, Required, "This is the commit's message."},
 		{"back_to", AsWritten, aString, Optional, "A hook's refusal goes to this stage. Without it, the run fails."},
-	}, edgeAttributes...),
+	}, edgeAttributes, limitAttributes(InStage)),
+	Limits: []Limit{needsAccess},
 	Result: []Field{
 		{"accepted", value.BoolType, "This is false if a hook refused the commit."},
 		{"feedback", value.TextType, "This is what the hook said."},
@@ -146,7 +147,7 @@ var commitKind = stageKind(CommitStage, Schema{
 		{"log", value.TextType, "The file at this path holds what Git and the hooks printed."},
 	},
 	decode: func(b *Body, s *Stage) {
-		s.Commit, s.Gate = &Commit{b.Exprs["message"]}, &Gate{Rejection: b.edge(Rejected, "back_to")}
+		s.Commit, s.Gate = &Commit{b.Exprs["message"], b.limits()}, &Gate{Rejection: b.edge(Rejected, "back_to")}
 	},
 })
 
@@ -224,11 +225,19 @@ var edgeAttributes = []Attribute{
 
 // programAttributes are what a stage's command and a service have in common.
 func programAttributes(when Phase) []Attribute {
-	return []Attribute{
+	return append([]Attribute{
 		{"run", when, anArgv, NotNull, "This is the program and its arguments, which no shell reads."},
 		{"script", when, aScript, NotNull, "This text is run by sh -eu, unless it starts with #!."},
 		{"env", when, variables, Optional, "These variables are added to the program's environment."},
 		{"dir", when, aString, Optional, "The program runs in this directory, from run.dir."},
+	}, limitAttributes(when)...)
+}
+
+// limitAttributes confine the programs of a block.
+func limitAttributes(when Phase) []Attribute {
+	return []Attribute{
+		{"access", AtLaunch, anAccess, Optional, "This says what the programs may change. By default it is full."},
+		{"writable", when, aList, Optional, "The programs may also change these folders."},
 	}
 }
 
@@ -240,14 +249,20 @@ var commandAttributes = append(programAttributes(InStage), []Attribute{
 		"If this is true, the program's new files stay but are no part of the work, and its other changes are undone."},
 }...)
 
-var needsProgram = Limit{[]string{"env", "dir", "stdin", "output", "discard_changes", "ignore_changes"},
+var needsProgram = Limit{
+	[]string{"env", "dir", "stdin", "output", "discard_changes", "ignore_changes", "access", "writable"},
 	func(b *Body) bool { return b.has("run") || b.has("script") },
-	"is for a program, and this block has neither run nor script"}
+	"is for a program, and this block has neither run nor script",
+}
+
+var needsAccess = Limit{[]string{"writable"}, func(b *Body) bool { return b.has("access") },
+	`is for a block that sets access; without that, its programs can change anything`}
 
 var commandResult = []Field{
 	{"stdout", value.TextType, "The program wrote this to its standard output."},
 	{"stderr", value.TextType, "The program wrote this to its standard error."},
 	{"log", value.TextType, "The file at this path holds both streams."},
+	{"denied", value.TextType, "The program failed, and seems to have been denied this path by its sandbox."},
 	{"exit_code", value.NumberType, "The program exited with this code."},
 	{"output", value.AnyType, "This is the standard output as a value of the stage's output type."},
 }

@@ -80,7 +80,11 @@ type Command struct {
 	Run, Script     *Expr
 	Env, Stdin, Dir *Expr
 	Output          *value.Type
+	Limits
 }
+
+// Limits say what the programs of a block may change.
+type Limits struct{ Access, Writable *Expr }
 
 // Program returns the command's Run or Script.
 func (c *Command) Program() *Expr { return cmp.Or(c.Run, c.Script) }
@@ -110,7 +114,10 @@ type Gate struct {
 }
 
 // A Commit commits the run's work.
-type Commit struct{ Message *Expr }
+type Commit struct {
+	Message *Expr
+	Limits
+}
 
 // A Preview publishes pictures of a project.
 type Preview struct {

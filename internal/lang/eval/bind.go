@@ -114,6 +114,7 @@ func (b *Binding) settle(given map[string]Given) error {
 	b.encodeInputs(&p)
 	b.bindValues(&p)
 	b.bindStages(&p)
+	b.planLimits(&p)
 	if check := b.library.checks.Launch; check != nil {
 		p.Extend(check(b))
 	}

@@ -17,6 +17,7 @@ type GitNeeds struct {
 	// RepositoryFor names the first thing that cannot do without them. It is empty if there is none.
 	RepositoryFor string
 	Commits       bool
+	Worktrees     bool
 	Moves         bool // a stage can take the run to another directory, of its own choosing
 }
 
@@ -30,6 +31,7 @@ func (needs *GitNeeds) add(w *config.Definition) {
 	for _, s := range w.EveryStage() {
 		needs.Checkpoints = needs.Checkpoints || s.Agent != nil || s.Gate != nil && s.Gate.Ask != nil
 		needs.Moves = needs.Moves || s.MoveTo != nil
+		needs.Worktrees = needs.Worktrees || s.Worktree != nil
 		if s.Commit != nil {
 			needs.Commits = true
 			require("a commit stage", s.At)

@@ -18,6 +18,8 @@ type Plan struct {
 	Secrets  map[string]string             // These are the variables that secret reads.
 	Subflows map[*config.Stage][]*Workflow // Each subflow stage can run these workflows.
 	Git      GitNeeds
+	// Confined are the commands, commits and services that need flow's sandbox.
+	Confined []Confined
 
 	asks int // It counts the gates met so far that ask a person.
 }

@@ -167,6 +167,7 @@ func (s *Scope) PlainSettings(p *config.Problems, stage *config.Stage, written *
 		Effort:       text("effort"),
 		Instructions: Gather(p, s.Text, s.ifKnown(written.Instructions)),
 		Skills:       s.bindSkills(p, written.Fixed["skills"]),
+		Writable:     Gather(p, s.Texts, written.Fixed["writable"]),
 		MCPScope:     sdk.MCPScope(text("mcp_scope")),
 		Env:          map[string]string{},
 		WorkflowDir:  s.binding.Workflow.Dir(),

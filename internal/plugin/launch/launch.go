@@ -22,6 +22,7 @@ import (
 
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/proc/sandbox"
 	"github.com/flow/flow/sdk/proto"
 )
 
@@ -39,6 +40,8 @@ const startTimeout = 15 * time.Second
 type Program struct {
 	Name string
 	Args []string
+	// Confinement, unless nil, holds the plugin and all that it starts. Its TempDir is not used.
+	Confinement *proc.Confinement
 }
 
 // A Plugin is a running plugin process. It must be closed.
@@ -69,10 +72,15 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 		return nil, fault.Mark(fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err))
 	}
 	p := &Plugin{name: program.Name, tempDir: tempDir}
-	if err := os.Mkdir(p.scratchDir(), 0o700); err != nil {
-		return nil, errors.Join(err, os.Remove(tempDir))
+	err = os.Mkdir(p.scratchDir(), 0o700)
+	if program.Confinement != nil && err == nil {
+		env, err = append(slices.Clip(env), "TMPDIR="+p.CommandsTempDir()), os.Mkdir(p.CommandsTempDir(), 0o700)
 	}
-	p.process = newKeptProcess(pool, proc.Command{Args: program.Args, Dir: "/", TempDir: tempDir})
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(tempDir))
+	}
+	command := proc.Command{Args: program.Args, Dir: "/", TempDir: tempDir, Confinement: program.Confinement}
+	p.process = newKeptProcess(pool, command)
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: plugin.HandshakeConfig{
 			ProtocolVersion:  proto.Version,
@@ -110,6 +118,15 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 // scratchDir is the plugin's own part of its temporary folder.
 func (p *Plugin) scratchDir() string { return filepath.Join(p.tempDir, "tmp") }
 
+// CommandsTempDir is the TMPDIR of a confined plugin. It is the only part of
+// the plugin's temporary folder that an agent's commands need, and its name is short since they make sockets there.
+func (p *Plugin) CommandsTempDir() string { return filepath.Join(p.tempDir, "t") }
+
+// WriteWrapper returns a program that runs commands under a policy. It lasts as long as the plugin.
+func (p *Plugin) WriteWrapper(policy *sandbox.Policy, executable string) (string, error) {
+	return policy.WriteWrapper(p.tempDir, executable)
+}
+
 // Exited says whether the plugin's process has ended.
 func (p *Plugin) Exited() bool { return p.client.Exited() }
 
@@ -139,7 +156,7 @@ func (p *Plugin) Close() int {
 	return p.process.exit.Leftovers
 }
 
-// Survivors returns an error that names the processes which Close could not end, if there are any.
+// Survivors returns an error if Close could not end all of the plugin's processes, or put back what they changed.
 func (p *Plugin) Survivors() error { return proc.SurvivorsIn(p.process.err) }
 
 func (p *Plugin) startError(err error) error {

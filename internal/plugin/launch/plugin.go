@@ -57,6 +57,8 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 			Images:        can.GetImages(),
 			Tokens:        can.GetTokens(),
 			Liveness:      can.GetLiveness(),
+			Writable:      can.GetWritable(),
+			Wrapper:       can.GetWrapper(),
 			Model:         can.GetModel(),
 			Effort:        can.GetEffort(),
 			Instructions:  can.GetInstructions(),
@@ -88,16 +90,18 @@ func (p *Plugin) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, 
 		return sdk.Health{}, p.explain(ctx, err)
 	}
 	return sdk.Health{
-		Status:      sdk.Status(h.GetStatus()),
-		ToolVersion: h.GetToolVersion(),
-		Problem:     h.GetProblem(),
-		Remedy:      h.GetRemedy(),
-		Model:       h.GetModel(),
-		Priced:      h.GetPriced(),
-		Sandboxed:   h.GetSandboxed(),
-		Warnings:    h.GetWarnings(),
-		Variables:   decodeVariables(h.GetVariables()),
-		ToolFiles:   decodePaths(h.GetToolFiles()),
+		Status:       sdk.Status(h.GetStatus()),
+		ToolVersion:  h.GetToolVersion(),
+		Problem:      h.GetProblem(),
+		Remedy:       h.GetRemedy(),
+		Model:        h.GetModel(),
+		Priced:       h.GetPriced(),
+		Sandboxed:    h.GetSandboxed(),
+		Warnings:     h.GetWarnings(),
+		Variables:    decodeVariables(h.GetVariables()),
+		ToolFiles:    decodePaths(h.GetToolFiles()),
+		StatePaths:   decodePaths(h.GetStatePaths()),
+		ProjectFiles: h.GetProjectFiles(),
 	}, nil
 }
 
@@ -130,6 +134,9 @@ func (p *Plugin) encodeSettings(s sdk.Settings) *proto.Settings {
 		Options:      s.Options,
 		WorkflowDir:  []byte(s.WorkflowDir),
 		TempDir:      []byte(p.scratchDir()),
+	}
+	for _, path := range s.Writable {
+		settings.Writable = append(settings.Writable, []byte(path))
 	}
 	for name, value := range s.Env {
 		settings.Env[name] = []byte(value)

@@ -106,6 +106,7 @@ func (p *Plugin) encodeRequest(r sdk.Request) *proto.Request {
 		Schema:       r.Schema,
 		Conversation: []byte(r.Conversation),
 		FilesDir:     []byte(r.FilesDir),
+		Wrapper:      []byte(r.Wrapper),
 		MaxCostUsd:   r.MaxCostUSD,
 	}
 	for _, image := range r.Images {

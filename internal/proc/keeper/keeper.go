@@ -13,6 +13,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/flow/flow/internal/proc/guard"
 )
 
 // Command is the one argument with which a keeper is started.
@@ -62,15 +64,18 @@ func serve() error {
 
 	orders := &inbox{link: parent}
 	var tempDirs []string
+	var holdFile string
 	for o, ok := orders.next(); ok; o, ok = orders.next() {
 		if o.TempDir != "" {
 			tempDirs = append(tempDirs, o.TempDir)
 		}
 		if o.Job != nil { // otherwise it is a signal that came too late
+			holdFile = o.Job.HoldFile
 			// If the parent is gone, there is no next order.
 			_ = parent.encoder.Encode(newTask(o.Job, orders).carryOut())
 		}
 	}
+	_ = guard.Finish(holdFile)                                        // if this fails, whoever takes the run up tries again
 	_ = os.Chtimes(os.Getenv(TouchVariable), time.Time{}, time.Now()) // there may be no such file
 	for _, dir := range tempDirs {
 		os.RemoveAll(dir)

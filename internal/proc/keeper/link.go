@@ -8,6 +8,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/flow/flow/internal/proc/sandbox"
 )
 
 // An Order goes from the parent to its keeper: a job, a signal for the running one,
@@ -31,6 +33,10 @@ type Job struct {
 	Timeout time.Duration
 	// Retry, unless zero, is the pause after which a program that has failed is run again, until it is stopped.
 	Retry time.Duration
+	// Sandbox, unless nil, confines the program. TempDir is then made if need be.
+	Sandbox *sandbox.Policy
+	// HoldFile is a guard's hold, which the keeper finishes if the parent dies before it has.
+	HoldFile string
 
 	stdio []int // These descriptors travel beside the message.
 }
@@ -44,6 +50,7 @@ type Exit struct {
 // A Report is the keeper's one reply to a job.
 type Report struct {
 	StartErrno   syscall.Errno
+	NoSandbox    string // This is why the sandbox could not be made.
 	Exit         Exit
 	Survivors    []Survivor
 	InTime       bool // The program ended before its timeout, and before any order to stop.

@@ -19,7 +19,7 @@ func becomeKeeper() error {
 
 // programAttributes have a program told to end if its keeper is killed. Nobody comes back for
 // the plugins of a run that did not exist yet, and an agent should not go on spending until a resume.
-// The signal follows the thread that forks, and Go ends no thread of a keeper.
+// The signal follows the thread that forks, which lives at least as long as the program.
 func programAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }

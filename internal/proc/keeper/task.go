@@ -1,7 +1,6 @@
 package keeper
 
 import (
-	"errors"
 	"os"
 	"syscall"
 	"time"
@@ -58,12 +57,13 @@ func (t *task) keep() Report {
 	family := newFamily(t.Job)
 	defer family.close()
 
-	pid, err := t.start()
-	if err != nil {
-		r := Report{StartErrno: syscall.EINVAL, InTime: true}
-		errors.As(err, &r.StartErrno)
-		return r
+	pid, release, err := t.start()
+	if errno, ofProgram := err.(syscall.Errno); ofProgram { //nolint:errorlint // the sandbox wraps its own
+		return Report{StartErrno: errno, InTime: true}
+	} else if err != nil {
+		return Report{NoSandbox: err.Error(), InTime: true}
 	}
+	defer release()
 	family.add(pid)
 	exits := make(chan reaped, 1)
 	childless := make(chan struct{})
@@ -102,7 +102,7 @@ func (t *task) keep() Report {
 	return r
 }
 
-func (t *task) start() (pid int, err error) {
+func (t *task) start() (pid int, release func(), err error) {
 	if t.Retry == 0 {
 		defer t.closeStdio() // The pipes must end with the program.
 	}
@@ -110,12 +110,15 @@ func (t *task) start() (pid int, err error) {
 	for _, fd := range t.stdio {
 		files = append(files, uintptr(fd))
 	}
-	return syscall.ForkExec(t.Path, t.Args, &syscall.ProcAttr{
-		Dir:   t.Dir,
-		Env:   t.Env,
-		Files: files,
-		Sys:   programAttributes(),
-	})
+	attr := &syscall.ProcAttr{Dir: t.Dir, Env: t.Env, Files: files, Sys: programAttributes()}
+	if t.Sandbox == nil {
+		pid, err = syscall.ForkExec(t.Path, t.Args, attr)
+		return pid, func() {}, err
+	}
+	if err := os.MkdirAll(t.TempDir, 0o700); err != nil && t.TempDir != "" {
+		return 0, nil, err
+	}
+	return t.Sandbox.ForkExec(t.Path, t.Args, attr)
 }
 
 func (t *task) closeStdio() {

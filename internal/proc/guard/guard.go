@@ -1,0 +1,211 @@
+// Package guard puts back the files that a confined program must not change, although they lie in a folder
+// where it may write, such as a repository's hooks. Landlock cannot leave out a part of a folder.
+//
+// The keeper imports this package, so it too imports little.
+package guard
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// A Path is a file or a folder to guard. It need not exist.
+type Path struct {
+	Root string // a writable folder, which nothing that is put back can leave
+	Name string // from there
+}
+
+// A record is the paths as they were.
+type record map[Path]snapshot
+
+// A Guard serves one run. It keeps a file for each hold in its folder, from which [Finish] works after a crash.
+// It is safe for concurrent use.
+type Guard struct {
+	// Dir is made when it is first needed.
+	Dir string
+
+	mu      sync.Mutex
+	before  record
+	holders map[Path]int
+}
+
+// A Hold guards some paths while one program runs.
+type Hold struct {
+	// File is for [Finish], if this process dies before the hold is released.
+	File string
+
+	guard  *Guard
+	before record
+}
+
+// Hold records paths as they are. If another hold has one already, that record
+// stands, since the other's program may have changed the path in the meantime.
+func (g *Guard) Hold(paths []Path) (*Hold, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	h, roots := &Hold{guard: g, before: record{}}, roots{}
+	defer roots.close()
+	for _, path := range paths {
+		was, err := g.before[path], error(nil)
+		if g.holders[path] == 0 {
+			was, err = roots.scan(path, false)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot guard %s: %w", filepath.Join(path.Root, path.Name), err)
+		}
+		h.before[path] = was
+	}
+	if err := h.save(); err != nil {
+		return nil, err
+	}
+	if g.before == nil {
+		g.before, g.holders = record{}, map[Path]int{}
+	}
+	for path, was := range h.before {
+		g.before[path] = was
+		g.holders[path]++
+	}
+	return h, nil
+}
+
+const holdPrefix = "hold-"
+
+func (h *Hold) save() error {
+	if err := os.MkdirAll(h.guard.Dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(h.guard.Dir, holdPrefix)
+	if err != nil {
+		return err
+	}
+	h.File = file.Name()
+	return errors.Join(gob.NewEncoder(file).Encode(h.before), file.Close())
+}
+
+// Release puts back what has changed, and ends the hold.
+func (h *Hold) Release() (Restored, error) {
+	g := h.guard
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for path := range h.before {
+		if g.holders[path]--; g.holders[path] == 0 {
+			delete(g.holders, path)
+			delete(g.before, path)
+		}
+	}
+	restored, err := h.before.restore(g.Dir)
+	if err == nil { // otherwise the next launch tries again
+		err = os.Remove(h.File)
+	}
+	return restored, err
+}
+
+// Enforce puts back what has changed under the holds that go on, as that of a service does.
+func (g *Guard) Enforce() (Restored, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.before.restore(g.Dir)
+}
+
+// Finish releases a hold whose process has died. It does nothing if the file is gone.
+func Finish(holdFile string) error {
+	file, err := os.Open(holdFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	var before record
+	if gob.NewDecoder(file).Decode(&before) == nil { // if it is not whole, its program never started
+		if _, err := before.restore(filepath.Dir(holdFile)); err != nil {
+			return err
+		}
+	}
+	return os.Remove(holdFile)
+}
+
+// FinishAll finishes the holds that are left in the folder of a dead process's guard.
+func FinishAll(dir string) (err error) {
+	left, _ := fs.Glob(os.DirFS(dir), holdPrefix+"*") // the pattern is valid
+	for _, name := range left {
+		err = errors.Join(err, Finish(filepath.Join(dir, name)))
+	}
+	return err
+}
+
+// Restored says what was put back.
+type Restored struct {
+	Paths []string
+	// KeptIn is a folder with the files as the program had left them, if there were any.
+	KeptIn string
+}
+
+// A RestoreError means that a change may have stayed.
+type RestoreError struct{ cause error }
+
+func (e *RestoreError) Error() string {
+	return fmt.Sprintf("cannot put back what a confined program must not change; look at it before you run Git there: %v",
+		e.cause)
+}
+
+func (r record) restore(dir string) (restored Restored, err error) {
+	roots := roots{}
+	defer roots.close()
+	for path := range maps.Keys(r) {
+		is, scanErr := roots.scan(path, true)
+		if errors.Is(scanErr, fs.ErrNotExist) { // the whole root is gone
+			continue
+		}
+		err = errors.Join(err, scanErr)
+		for _, name := range differences(r[path], is) {
+			restored.Paths = append(restored.Paths, filepath.Join(path.Root, name))
+			// The change may be the user's own, so it is kept. A failure to do that must not leave it in place.
+			err = errors.Join(err, restored.keep(dir, name, is[name]), r[path].put(roots[path.Root], name))
+		}
+	}
+	if slices.Sort(restored.Paths); err != nil {
+		err = &RestoreError{err}
+	}
+	return restored, err
+}
+
+func (r *Restored) keep(dir, name string, e entry) (err error) {
+	if e.Unread || len(e.Data) == 0 || !e.Mode.IsRegular() {
+		return nil
+	}
+	if r.KeptIn == "" {
+		if r.KeptIn, err = os.MkdirTemp(dir, "kept-"); err != nil {
+			return err
+		}
+	}
+	path := filepath.Join(r.KeptIn, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, e.Data, 0o600))
+}
+
+// roots are opened as they are needed.
+type roots map[string]*os.Root
+
+func (r roots) scan(path Path, force bool) (snapshot, error) {
+	if r[path.Root] == nil {
+		root, err := os.OpenRoot(path.Root)
+		if err != nil {
+			return nil, err
+		}
+		r[path.Root] = root
+	}
+	return scan(r[path.Root], path.Name, force)
+}
+
+func (r roots) close() {
+	for _, root := range r {
+		root.Close()
+	}
+}

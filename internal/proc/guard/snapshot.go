@@ -1,0 +1,135 @@
+package guard
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// largestFile bounds what is read of one file.
+const largestFile = 16 << 20
+
+// An entry is anything but a folder.
+type entry struct {
+	Mode fs.FileMode
+	Data []byte // the content, or a link's target
+	// Unread says that the content is too large or not readable. Data then describes the file.
+	Unread bool
+}
+
+// A snapshot is what lies at and below one path, by paths from the root. If a file
+// or a link stands where a folder above that path should be, it holds only that.
+type snapshot map[string]entry
+
+// A scanner never follows a link, since a confined program may have made it to lead flow's own writes astray.
+type scanner struct {
+	root *os.Root
+	// force opens up the folders that a program has closed, to hide a file or to keep it from being put back.
+	force bool
+	found snapshot
+}
+
+func scan(root *os.Root, path string, force bool) (snapshot, error) {
+	s := scanner{root, force, snapshot{}}
+	names := strings.Split(path, "/")
+	for i := 1; i < len(names); i++ {
+		if isFolder, err := s.add(filepath.Join(names[:i]...)); !isFolder {
+			return s.found, err
+		}
+	}
+	return s.found, s.walk(path)
+}
+
+func (s scanner) walk(path string) error {
+	if isFolder, err := s.add(path); !isFolder {
+		return err
+	}
+	folder, err := s.root.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	for _, name := range names {
+		if !strings.HasSuffix(name, ".sample") { // Git fills every hooks folder with these, and runs none
+			err = errors.Join(err, s.walk(filepath.Join(path, name)))
+		}
+	}
+	return err
+}
+
+// add records what is at a path, unless that is a folder.
+func (s scanner) add(path string) (isFolder bool, err error) {
+	info, err := s.root.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return false, err
+	case info.IsDir():
+		if s.force && info.Mode().Perm()&0o700 != 0o700 {
+			_ = s.root.Chmod(path, info.Mode().Perm()|0o700) // if it is another user's, the program could not write there
+		}
+		return true, nil
+	case info.Mode().Type() == fs.ModeSymlink:
+		target, err := s.root.Readlink(path)
+		s.found[path] = entry{Mode: fs.ModeSymlink, Data: []byte(target)}
+		return false, err
+	case info.Mode().IsRegular() && info.Size() == 0:
+		// An empty file starts nothing, and Claude Code's own sandbox makes and removes such files here.
+	default:
+		s.found[path] = s.read(path, info)
+	}
+	return false, nil
+}
+
+func (s scanner) read(path string, info fs.FileInfo) entry {
+	if info.Mode().IsRegular() && info.Size() <= largestFile {
+		if data, err := s.root.ReadFile(path); err == nil {
+			return entry{Mode: info.Mode(), Data: data}
+		}
+	}
+	return entry{Mode: info.Mode(), Data: fmt.Append(nil, info.Size(), info.ModTime().UnixNano()), Unread: true}
+}
+
+// differences returns the paths at which two snapshots could start different programs.
+func differences(was, is snapshot) []string {
+	both := maps.Clone(is)
+	maps.Copy(both, was)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool {
+		a, b := was[path], is[path]
+		if isGitConfig(path) && a.Mode.IsRegular() && b.Mode.IsRegular() && !b.Unread && len(b.Data) > 0 {
+			return slices.Equal(weightySettings(a.Data), weightySettings(b.Data))
+		}
+		return a.Mode == b.Mode && bytes.Equal(a.Data, b.Data)
+	})
+}
+
+// put makes a path what it was, in one step if it is a file both times. Git may be reading it.
+func (was snapshot) put(root *os.Root, path string) error {
+	e, existed := was[path]
+	if info, err := root.Lstat(path); !existed || e.Unread || err == nil && info.IsDir() {
+		if err := root.RemoveAll(path); err != nil || !existed {
+			return err
+		}
+	}
+	if e.Unread {
+		return fmt.Errorf("flow had no copy of %s, so it has removed the changed file", path)
+	}
+	partial := fmt.Sprintf("%s.flow-%d", path, os.Getpid())
+	err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o777), root.RemoveAll(partial))
+	if err == nil && e.Mode.Type() == fs.ModeSymlink {
+		err = root.Symlink(string(e.Data), partial)
+	} else if err == nil {
+		err = errors.Join(root.WriteFile(partial, e.Data, 0o600), root.Chmod(partial, e.Mode.Perm()))
+	}
+	if err != nil {
+		return err
+	}
+	return root.Rename(partial, path)
+}

@@ -1,0 +1,66 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/internal/lookpath"
+)
+
+// wrapperName is the name of a link to flow, by which it becomes a wrapper. The policy lies beside that link,
+// so that it holds whatever variables and arguments an agent's CLI passes on.
+const wrapperName = "flow-confine"
+
+// WriteWrapper makes a program in dir that runs another inside the sandbox, and returns its path. Given several
+// arguments, it takes them for a program and its arguments. Given one, it takes that for a command line.
+// The policy must not make dir writable.
+func (p *Policy) WriteWrapper(dir, executable string) (string, error) {
+	wrapper := filepath.Join(dir, wrapperName)
+	file, err := os.Create(wrapper + ".policy")
+	if err != nil {
+		return "", err
+	}
+	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), os.Symlink(executable, wrapper))
+}
+
+func init() {
+	if len(os.Args) > 1 && filepath.Base(os.Args[0]) == wrapperName {
+		const cannotRun = 126
+		fmt.Fprintln(os.Stderr, "flow:", wrap(os.Args[0], os.Args[1:]))
+		os.Exit(cannotRun)
+	}
+}
+
+// wrap returns only if it fails.
+func wrap(wrapper string, args []string) error {
+	file, err := os.Open(wrapper + ".policy")
+	if err != nil {
+		return err
+	}
+	var p Policy
+	if err := gob.NewDecoder(file).Decode(&p); err != nil {
+		return err
+	}
+	if len(args) == 1 {
+		args = []string{shell(), "-c", args[0]}
+	}
+	path, err := lookpath.Find(args[0], ".", os.Environ())
+	if err != nil {
+		return fmt.Errorf("cannot start %s: %w", args[0], err)
+	}
+	return p.Exec(path, args, os.Environ())
+}
+
+// shell returns the user's own if it reads what agents write.
+func shell() string {
+	if own := os.Getenv("SHELL"); slices.Contains([]string{"bash", "zsh"}, filepath.Base(own)) {
+		return own
+	}
+	bash, _ := lookpath.Find("bash", ".", os.Environ())
+	return cmp.Or(bash, "sh")
+}

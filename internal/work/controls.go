@@ -1,0 +1,102 @@
+package work
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Controls are the paths from which Git, run in some directory, takes the programs that it starts.
+type Controls struct {
+	// Paths are absolute. Some do not exist, and would count if they did.
+	Paths []string
+	// Sources are those whose change can change this list.
+	Sources []string
+}
+
+// ControlsOf lists the controls of a directory, which need not be in a repository. Git gets env beside this process's.
+func ControlsOf(dir string, env []string) Controls {
+	// With a HEAD of its own, a directory can pass for a bare repository.
+	c := Controls{Paths: []string{filepath.Join(dir, "HEAD")}}
+	if info, err := os.Lstat(c.Paths[0]); err == nil && info.IsDir() {
+		c.Paths = nil
+	}
+	c.addGitDir(filepath.Join(dir, ".git"))
+	if !InRepository(dir) {
+		return c
+	}
+	repo := repository{dir: dir, env: env}.with("GIT_CEILING_DIRECTORIES=")
+	listed, _ := repo.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+	top, commonDir, isUsable := strings.Cut(listed, "\n")
+	if !isUsable {
+		return c
+	}
+	c.addGitDir(filepath.Join(top, ".git"))
+	c.addGitDir(commonDir)
+	repo.dir = top // from which the files that it names are then given
+	c.addConfigured(repo)
+	return c
+}
+
+// addGitDir adds those of a repository's own folder, of its worktrees and of its submodules.
+func (c *Controls) addGitDir(gitDir string) {
+	in := func(name string) string { return filepath.Join(gitDir, name) }
+	if slices.Contains(c.Paths, in("config")) {
+		return
+	}
+	c.Paths = append(c.Paths, in("config"), in("config.worktree"), in("commondir"), in("hooks"))
+	c.Sources = append(c.Sources, in("config"), in("worktrees"), in("modules"))
+	worktrees, _ := os.ReadDir(in("worktrees"))
+	for _, worktree := range worktrees {
+		own := in("worktrees/" + worktree.Name())
+		c.Paths = append(c.Paths, filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
+	}
+	_ = filepath.WalkDir(in("modules"), func(path string, _ fs.DirEntry, _ error) error {
+		if _, err := os.Lstat(filepath.Join(path, "HEAD")); err == nil {
+			c.addGitDir(path)
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// addConfigured adds the files that the configuration is read from or names.
+func (c *Controls) addConfigured(repo repository) {
+	from := func(dir, path string) string {
+		if rest, found := strings.CutPrefix(path, "~/"); found {
+			return filepath.Join(repo.getenv("HOME"), rest)
+		} else if !filepath.IsAbs(path) {
+			return filepath.Join(dir, path)
+		}
+		return filepath.Clean(path)
+	}
+	listed, _ := repo.output("", "config", "--list", "--show-origin", "--null")
+	for pair := range slices.Chunk(strings.Split(listed, "\x00"), 2) {
+		file, isFile := strings.CutPrefix(pair[0], "file:")
+		if !isFile {
+			continue
+		}
+		file = from(repo.dir, file)
+		if !slices.Contains(c.Sources, file) {
+			c.Paths, c.Sources = append(c.Paths, file), append(c.Sources, file)
+		}
+		switch key, text, _ := strings.Cut(pair[1], "\n"); {
+		case key == "core.hookspath":
+			// The hooks that Husky keeps in .husky/_ run the scripts of the folder above.
+			c.Paths = append(c.Paths, strings.TrimSuffix(from(repo.dir, text), "/_"))
+		case strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
+			c.Paths = append(c.Paths, from(filepath.Dir(file), text))
+		case key == "core.fsmonitor" && strings.Contains(text, "/"):
+			c.Paths = append(c.Paths, from(repo.dir, text))
+		}
+	}
+	if _, err := os.Stat(filepath.Join(repo.dir, ".gitmodules")); err == nil {
+		listed, _ = repo.output("", "config", "--file=.gitmodules", "--null", "--get-regexp", `^submodule\..*\.path$`)
+		for _, setting := range fields(listed) {
+			_, path, _ := strings.Cut(setting, "\n")
+			c.addGitDir(filepath.Join(repo.dir, path, ".git"))
+		}
+	}
+}
