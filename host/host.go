@@ -39,8 +39,9 @@ type Options struct {
 	// $XDG_STATE_HOME/flow/runs.
 	RunsDir string
 
-	// MaxCostUSD, if not nil, is the budget, in place of the workflow's.
+	// MaxCostUSD and MaxTokens are the budget. Each, if not nil, takes the place of the workflow's.
 	MaxCostUSD *float64
+	MaxTokens  *int64
 
 	Labels map[string]string
 
@@ -81,15 +82,21 @@ func (o Options) launcher(folder journal.Folder) (*engine.Launcher, error) {
 	}
 	l := engine.NewLauncher(folder, options)
 	if o.MaxCostUSD != nil {
-		l.Budget = &event.Budget{MaxCostUSD: *o.MaxCostUSD, Source: event.FromCommand}
+		l.Budget.MaxCostUSD, l.Budget.Source = *o.MaxCostUSD, event.FromCommand
+	}
+	if o.MaxTokens != nil {
+		l.Budget.MaxTokens, l.Budget.TokensSource = *o.MaxTokens, event.FromCommand
 	}
 	return l, nil
 }
 
-// CheckBudget returns an error if MaxCostUSD cannot be a budget. Every call that launches a run makes this check.
+// CheckBudget returns an error if a limit cannot be one. Every call that launches a run makes this check.
 func (o Options) CheckBudget() error {
 	if budget := o.MaxCostUSD; budget != nil && (!(*budget > 0) || math.IsInf(*budget, 0)) {
 		return fmt.Errorf("a budget is an amount of US dollars above zero, not %v", *budget)
+	}
+	if o.MaxTokens != nil && *o.MaxTokens <= 0 {
+		return fmt.Errorf("a limit on tokens is a number above zero, not %d", *o.MaxTokens)
 	}
 	return nil
 }

@@ -80,8 +80,12 @@ func open(id string, options Options, wanted ...event.Status) (*reopened, error)
 	}
 	r.data, r.resume = r.was.Data, event.Resume{After: r.was.Status, CostUSD: r.was.CostUSD}
 	r.resume.Ended, r.survivors = engine.EndLeftovers(folder)
-	if l.Budget == nil && r.last.Budget != nil && r.last.Budget.Source == event.FromCommand {
-		l.Budget = r.last.Budget
+	last := cmp.Or(r.last.Budget, &event.Budget{})
+	if options.MaxCostUSD == nil && last.Source == event.FromCommand {
+		l.Budget.MaxCostUSD, l.Budget.Source = last.MaxCostUSD, last.Source
+	}
+	if options.MaxTokens == nil && last.TokensSource == event.FromCommand {
+		l.Budget.MaxTokens, l.Budget.TokensSource = last.MaxTokens, last.TokensSource
 	}
 	return r, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine/agent"
 )
 
 // ResumeOptions say how a run goes on. Labels are added to those that it has.
@@ -24,7 +25,7 @@ type ResumeOptions struct {
 	// These two let a run spend more than it was allowed to, so they are for a
 	// person's command, never for an automatic retry.
 	GrantCorrection bool // one more, on the edge whose bound failed the run
-	ForgiveUnpriced bool // the calls so far whose cost is unknown no longer stop a budgeted run
+	ForgiveUnpriced bool // the estimates for unknown costs so far no longer count against the budget
 }
 
 // ByPerson returns the options of a resume that a person has asked for, which
@@ -73,11 +74,15 @@ func (e *ChangedError) Error() string {
 	return "the workflow's files differ from the run's copy:\n" + strings.Join(e.Changes, "\n")
 }
 
-// A SpentError is a run whose cost has reached its budget.
-type SpentError struct{ MaxCostUSD, CostUSD float64 }
+// A SpentError is a run that has reached a limit of its budget. A limit of zero is none.
+type SpentError struct {
+	MaxCostUSD, CostUSD float64
+	MaxTokens, Tokens   int64
+}
 
 func (e *SpentError) Error() string {
-	return fmt.Sprintf("the budget of $%v is spent: the run has cost $%v", e.MaxCostUSD, e.CostUSD)
+	budget := event.Budget{MaxCostUSD: e.MaxCostUSD, MaxTokens: e.MaxTokens}
+	return (&agent.BudgetError{Budget: budget, Known: event.Amount{CostUSD: e.CostUSD, Tokens: e.Tokens}}).Error()
 }
 
 // Resume takes a failed or crashed run on from the stage where it stopped. After
@@ -94,8 +99,9 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 	if err := r.loadWorkflow(options.Changes); err != nil {
 		return nil, err
 	}
-	if budget := r.launcher.Budget; budget != nil && r.was.CostUSD >= budget.MaxCostUSD {
-		return nil, &SpentError{MaxCostUSD: budget.MaxCostUSD, CostUSD: r.was.CostUSD}
+	budget, used := r.launcher.Budget, event.Amount{CostUSD: r.was.CostUSD, Tokens: r.was.Tokens.Counted()}
+	if cost, tokens := budget.Reached(used); cost || tokens {
+		return nil, &SpentError{budget.MaxCostUSD, used.CostUSD, budget.MaxTokens, used.Tokens}
 	}
 	if err := r.checkWork(ctx); err != nil {
 		return nil, err

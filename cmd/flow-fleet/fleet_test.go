@@ -135,7 +135,7 @@ agent "work" {
 	env, err := agenttest.Prepare("claude", t.TempDir(), model.URL)
 	s.check(err)
 	worker := s.worker("a", 1, env...)
-	id := s.submit("--max-cost-usd", "1")
+	id := s.submit("--max-cost-usd", "1", "--max-tokens", "40000")
 	pid := s.awaitProcess("pid")
 
 	queued := s.submit()
@@ -143,7 +143,7 @@ agent "work" {
 		t.Errorf("the queued run is %s: %s", run.Status, run.Error)
 	}
 
-	// The call that dies with its worker has an unknown cost, which only a person can forgive.
+	// The call that dies with its worker is charged an estimate of over 40,000 tokens, which only a person can drop.
 	end(worker, syscall.SIGTERM)
 	s.await("the agent's end", func() bool { return !flowtest.Alive(pid) })
 	s.worker("a", 1, env...)

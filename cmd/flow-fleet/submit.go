@@ -25,7 +25,8 @@ func addGoFlags(cmd *cobra.Command) *goFlags {
 
 func (f *goFlags) launch() (fleet.Launch, error) {
 	options, err := f.Options()
-	return fleet.Launch{MaxCostUSD: options.MaxCostUSD, Labels: options.Labels}, cmp.Or(err, options.CheckBudget())
+	launch := fleet.Launch{MaxCostUSD: options.MaxCostUSD, MaxTokens: options.MaxTokens, Labels: options.Labels}
+	return launch, cmp.Or(err, options.CheckBudget())
 }
 
 func (a *app) submitCommand() *cobra.Command {

@@ -28,8 +28,10 @@ func isStopped(pid int) bool {
 func (tr *trial) pressCtrlZ(ids int) {
 	tr.flow.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	tr.start()
-	if !flowtest.Eventually(func() bool { return len(tr.pids("renders")) >= ids }) {
-		tr.Fatal("the work never started")
+	hasStarted := func() bool { return len(tr.pids("renders")) >= ids }
+	if !flowtest.Eventually(func() bool { return hasStarted() || !flowtest.Alive(tr.flow.Process.Pid) }) || !hasStarted() {
+		_ = tr.flow.Process.Kill()
+		tr.Fatalf("the work never started: %v\n%s", tr.flow.Wait(), &tr.stderr)
 	}
 	_ = tr.flow.Process.Signal(syscall.SIGTSTP)
 	if !flowtest.Eventually(func() bool { return isStopped(tr.flow.Process.Pid) }) {
@@ -72,6 +74,29 @@ func TestASuspensionCountsAgainstNoTimeout(t *testing.T) {
 	trials.Wait()
 }
 
+func TestASuspensionIsNoStall(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, "", `workflow "w" {}
+agent "a" {
+  runtime      = "penny"
+  access       = "full"
+  prompt       = "Go."
+  idle_timeout = "2s"
+  retry { attempts = 0 }
+}`)
+	tr.write("faults", "think 6s")
+	tr.flow.Env = append(tr.flow.Env, "FLOW_PLUGIN_PATH="+flowtest.Bin())
+	if err := os.Symlink("trace", filepath.Join(tr.dir, "renders")); err != nil {
+		t.Fatal(err)
+	}
+	tr.pressCtrlZ(1)
+	time.Sleep(3 * time.Second)
+	_ = tr.flow.Process.Signal(syscall.SIGCONT)
+	if err := tr.flow.Wait(); err != nil {
+		t.Errorf("%v\n%s", err, &tr.stderr)
+	}
+}
+
 const strayWork = `workflow "w" {}
 service "s" { script = "echo $$ >> renders; exec sleep 600" }
 code "a" {
@@ -104,10 +129,9 @@ func TestASuspendedCodexSpendsNothing(t *testing.T) {
 	agenttest.Require(t, "codex")
 	tr := newTrial(t, "codex", `workflow "w" { max_cost_usd = 1 }
 agent "a" {
-  runtime      = "codex"
-  access       = "full"
-  prompt       = "Keep busy."
-  idle_timeout = "5s"
+  runtime = "codex"
+  access  = "full"
+  prompt  = "Keep busy."
   price {
     input  = 0
     output = 15
@@ -120,6 +144,7 @@ agent "a" {
 	time.Sleep(6 * time.Second)
 	_ = tr.flow.Process.Signal(syscall.SIGCONT)
 	_ = tr.flow.Wait()
+	t.Logf("it cost $%v", tr.summary().CostUSD)
 	// Each reply costs $0.30. The fourth passes the budget, and Codex reports it only once it has asked for the fifth.
 	if s := tr.summary(); !strings.Contains(s.Error, "budget of $1 is spent") || s.CostUSD > 1.5 || s.Calls != 1 {
 		t.Errorf("$%v in %d calls\n%s", s.CostUSD, s.Calls, &tr.stderr)

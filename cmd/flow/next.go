@@ -121,7 +121,9 @@ func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err e
 		return withCommands(err, a.command("stop", id)) // and then it can be resumed with a reload
 	}
 	if spent, ok := errors.AsType[*host.SpentError](err); ok {
-		return withCommands(err, resumeAgain(cmd, id, "--max-cost-usd", cli.LargerBudget(spent.CostUSD, spent.MaxCostUSD)))
+		budget := &event.Budget{MaxCostUSD: spent.MaxCostUSD, MaxTokens: spent.MaxTokens}
+		larger := cli.LargerBudget(budget, event.Amount{CostUSD: spent.CostUSD, Tokens: spent.Tokens})
+		return withCommands(err, resumeAgain(cmd, id, larger...))
 	}
 	if status, ok := errors.AsType[*host.StatusError](err); ok {
 		summary, readErr := history.Summary(id)

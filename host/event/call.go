@@ -14,6 +14,8 @@ type CallStart struct {
 	New          bool    `json:"new,omitempty"` // the call begins its conversation
 	Dir          string  `json:"dir"`
 	LimitUSD     float64 `json:"limit_usd,omitempty"`
+	// NoPrice says that the agent has no price, or a price of zero, so that no cost is estimated for the call.
+	NoPrice bool `json:"no_price,omitempty"`
 }
 
 // Conversation gives the state from which the call's conversation can go on.

@@ -45,7 +45,7 @@ type Resume struct {
 	Reloaded bool     `json:"reloaded,omitempty"`
 	Skipped  []string `json:"skipped,omitempty"`  // the first hundred new stages that the run had passed by then
 	Granted  string   `json:"granted,omitempty"`  // the edge that gets one more correction
-	Forgiven bool     `json:"forgiven,omitempty"` // the unpriced calls so far no longer stop a budgeted run
+	Forgiven bool     `json:"forgiven,omitempty"` // the estimates so far no longer count against the budget
 	// Ended counts the processes of the earlier launch that were still running, and had to be ended.
 	Ended int `json:"processes_ended,omitempty"`
 }
@@ -67,21 +67,6 @@ type Machine struct {
 	Arch string `json:"arch"`
 	PID  int    `json:"pid"`
 }
-
-// A Budget is the cost past which no call starts.
-type Budget struct {
-	MaxCostUSD float64      `json:"max_cost_usd"`
-	Source     BudgetSource `json:"source"`
-}
-
-// BudgetSource says who set a budget.
-type BudgetSource string
-
-// The sources of a budget.
-const (
-	FromCommand  BudgetSource = "command"
-	FromWorkflow BudgetSource = "workflow"
-)
 
 // A Plugin is a runtime or a producer as it was checked before the run.
 type Plugin struct {

@@ -29,6 +29,8 @@ type Summary struct {
 	Calls         int     `json:"calls"`
 	UnpricedCalls int     `json:"unpriced_calls"`
 	Tokens        Tokens  `json:"tokens"`
+	// Estimated is what the budget is charged, beyond CostUSD and Tokens, for use that nobody has reported.
+	Estimated Amount `json:"estimated,omitzero"`
 
 	Started   time.Time `json:"started"`
 	Updated   time.Time `json:"updated"`

@@ -26,6 +26,7 @@ type action struct {
 	Now        bool
 	Changes    host.Changes
 	MaxCostUSD *float64
+	MaxTokens  *int64
 }
 
 // A receipt says that the action has begun, or why not.
@@ -39,7 +40,7 @@ func Act(ctx context.Context, executable string, request io.Reader, reply io.Wri
 		return err
 	}
 	var r receipt
-	options := host.Options{Executable: executable, RunsDir: a.RunsDir, MaxCostUSD: a.MaxCostUSD}
+	options := host.Options{Executable: executable, RunsDir: a.RunsDir, MaxCostUSD: a.MaxCostUSD, MaxTokens: a.MaxTokens}
 	notifier := notify.Attach(&options, a.Notify)
 	run, err := a.begin(ctx, options)
 	if err != nil {

@@ -54,6 +54,13 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		}
 		a.MaxCostUSD = &amount
 	}
+	if text := r.PostFormValue("max_tokens"); text != "" {
+		count, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return a, fmt.Errorf("a limit on tokens is a whole number such as 2000000, not %q", text)
+		}
+		a.MaxTokens = &count
+	}
 	if a.Verb == "reject" && a.Feedback == "" {
 		return a, errors.New("say what should change")
 	}

@@ -30,6 +30,7 @@ func TestPagesSayWhatIsWrong(t *testing.T) {
 	d.get("/runs/whole/previews/x").expect(t, http.StatusNotFound, "no such preview")
 	d.post("/runs/whole/resume", "").expect(t, http.StatusConflict, "has succeeded")
 	d.post("/runs/whole/resume", "max_cost_usd=lots").expect(t, http.StatusConflict, "a plain number")
+	d.post("/runs/whole/resume", "max_tokens=lots").expect(t, http.StatusConflict, "a whole number")
 	d.post("/runs/whole/dance", "").expect(t, http.StatusConflict, "no action")
 
 	journal, err := os.ReadFile(filepath.Join(m.runs, "whole/events.jsonl"))

@@ -62,7 +62,10 @@ func (l *Launcher) record(launch *event.Launch) (err error) {
 	hostname, _ := os.Hostname() // it is only for people to read
 	launch.Format, launch.FlowVersion, launch.ID = event.Format, version.Flow, l.folder.ID()
 	launch.Machine = event.Machine{Host: hostname, OS: runtime.GOOS, Arch: runtime.GOARCH, PID: os.Getpid()}
-	launch.Workflow, launch.First, launch.Bounds, launch.Budget = w.Name, w.First().Name, l.Binding.Bounds, l.Budget
+	launch.Workflow, launch.First, launch.Bounds = w.Name, w.First().Name, l.Binding.Bounds
+	if l.Budget != (event.Budget{}) {
+		launch.Budget = new(l.Budget)
+	}
 	launch.Runtimes, launch.Producers, launch.Variables = l.runtimes.Records(), l.producers, l.variables
 	launch.Secrets = l.tools.Secrets.DeclaredNames()
 	maps.Copy(launch.Labels, l.options.Labels)

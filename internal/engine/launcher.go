@@ -37,8 +37,8 @@ type Options struct {
 
 // A Launcher prepares one launch of a run. It must end with a call that returns a [Run], or with [Launcher.AbandonOn].
 type Launcher struct {
-	// Budget is the command's, if it is set before [Launcher.Bind], and otherwise the workflow's. It may stay nil.
-	Budget  *event.Budget
+	// Budget has the command's limits. [Launcher.Bind] adds the workflow's for those that it lacks.
+	Budget  event.Budget
 	Binding *eval.Binding
 	Journal *journal.Journal
 
@@ -135,8 +135,11 @@ func (l *Launcher) Bind(w *eval.Workflow, input map[string]eval.Given) (err erro
 	for name, text := range l.Binding.Plan.Secrets {
 		l.tools.Secrets.Add(redact.Secret{Name: name, Value: text})
 	}
-	if l.Budget == nil && l.Binding.MaxCostUSD != nil {
-		l.Budget = &event.Budget{MaxCostUSD: *l.Binding.MaxCostUSD, Source: event.FromWorkflow}
+	if limit := l.Binding.MaxCostUSD; limit != nil && l.Budget.MaxCostUSD == 0 {
+		l.Budget.MaxCostUSD, l.Budget.Source = *limit, event.FromWorkflow
+	}
+	if limit := l.Binding.MaxTokens; limit != nil && l.Budget.MaxTokens == 0 {
+		l.Budget.MaxTokens, l.Budget.TokensSource = int64(*limit), event.FromWorkflow
 	}
 	return err
 }
@@ -164,7 +167,7 @@ func (l *Launcher) runner() runner.Run {
 	tools.Files, tools.Confiner = l.Journal, confine.New(l.Journal, l.runtimes.ProjectFiles())
 	tools.Agents = &agent.Caller{
 		Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes, Confiner: tools.Confiner,
-		Executable: l.options.Executable,
+		Executable: l.options.Executable, Rest: runner.Rest,
 	}
 	return runner.Run{Binding: l.Binding, Journal: l.Journal, Tools: &tools, Ask: l.options.Ask, Test: l.options.Test}
 }

@@ -20,7 +20,7 @@ func (l *Launcher) CheckPlugins(ctx context.Context, dir string) (err error) {
 	checker := agent.Checker{Pool: l.tools.Pool, Executable: l.options.Executable, Dir: dir}
 	producersErr := make(chan error, 1)
 	go func() { producersErr <- l.checkProducers(ctx, dir) }()
-	l.runtimes, err = checker.Check(ctx, l.Binding.Plan, l.Budget != nil)
+	l.runtimes, err = checker.Check(ctx, l.Binding.Plan, l.Budget)
 	err = cmp.Or(errors.Join(err, <-producersErr), l.checkSandbox(dir))
 	variables, credentials := l.runtimes.Variables()
 	l.variables = variables

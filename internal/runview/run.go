@@ -213,6 +213,9 @@ func (r *Run) abandonInside(outer *Attempt) {
 // CostUSD returns the known cost of the whole run.
 func (r *Run) CostUSD() float64 { return r.root.CostUSD }
 
+// Tokens returns what the run's agents have used.
+func (r *Run) Tokens() event.Tokens { return r.root.Tokens }
+
 // OpenQuestion returns the number of the event of the question that waits for a person, or 0.
 func (r *Run) OpenQuestion() int64 {
 	if r.Asking == nil {

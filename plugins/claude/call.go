@@ -67,6 +67,8 @@ type call struct {
 
 	charged    bool // Some usage has been emitted.
 	unreported bool // The model may have been paid since the last usage.
+	// toolUses wait for the cost of their reply, since flow decides at a tool's use whether the budget lets a call go on.
+	toolUses []sdk.ToolUse
 
 	answer   *sdk.Answer // This is the latest turn's answer, and another turn may follow.
 	report   string      // A turn that a notification starts adds to this earlier answer.
@@ -136,12 +138,29 @@ func (c *call) finish() {
 }
 
 func (c *call) charge(now totals) {
+	c.reportToolUses()
 	c.emit(c.conversation.charge(now))
 	c.charged, c.unreported = true, false
 }
 
+// chargeSoFar reports what a turn has spent before its end. Its next request may already be under way.
+func (c *call) chargeSoFar(now totals) {
+	if usage := c.conversation.charge(now); usage.InputTokens+usage.CachedInputTokens+usage.OutputTokens > 0 {
+		c.emit(usage)
+		c.charged = true
+	}
+}
+
+func (c *call) reportToolUses() {
+	for _, use := range c.toolUses {
+		c.emit(use)
+	}
+	c.toolUses = nil
+}
+
 // settle has the last word on a cost that the CLI did not report.
 func (c *call) settle() {
+	c.reportToolUses()
 	switch {
 	case c.unreported:
 		c.emit(sdk.Usage{})

@@ -63,6 +63,9 @@ func (c *call) onResponse(e responseEvent) {
 		if answered && !c.charged {
 			c.conversation.rebase(body.Session.Totals)
 		}
+	case askRunningUsage.RequestID:
+		c.chargeSoFar(body.Session.Totals)
+		c.reportToolUses()
 	case askClosingUsage.RequestID:
 		if answered {
 			c.charge(body.Session.Totals)
@@ -108,6 +111,9 @@ func (c *call) onInit(e initEvent) {
 
 func (c *call) onAssistant(e assistantEvent) {
 	own := e.Parent == ""
+	if own && e.Message.ID != c.turn.reply {
+		c.reportToolUses() // The totals are late, and will hold this reply, which may be the answer.
+	}
 	if own {
 		c.faults.last = e.Error
 	}
@@ -126,7 +132,10 @@ func (c *call) onAssistant(e assistantEvent) {
 		switch {
 		case b.Type == "tool_use" && b.Name != outputTool:
 			c.details[b.ID] = detail(b.Input)
-			c.emit(sdk.ToolUse{Tool: b.Name, Detail: c.details[b.ID]})
+			c.toolUses = append(c.toolUses, sdk.ToolUse{Tool: b.Name, Detail: c.details[b.ID]})
+			if e.Message.ID != c.turn.arriving.id { // no stream will tell of its end
+				c.cli.Send(askRunningUsage)
+			}
 		case b.Type == "text" && own:
 			c.emit(sdk.Text{Text: b.Text})
 		}
@@ -140,6 +149,7 @@ func (c *call) onAssistant(e assistantEvent) {
 func (c *call) onDenial(e denialEvent) {
 	if !c.refused[e.ID] {
 		c.refused[e.ID] = true
+		c.reportToolUses()
 		c.emit(sdk.Refusal{Tool: e.Tool, Detail: c.details[e.ID]})
 	}
 }

@@ -40,6 +40,7 @@ type imageSource struct {
 type controlRequest struct {
 	Subtype       string `json:"subtype"`
 	SkipBehaviors bool   `json:"skip_behaviors,omitempty"` // spares get_usage a scan of every transcript
+	Detached      bool   `json:"detached,omitempty"`       // later input does not wait for the response
 
 	Hooks map[string][]hookMatcher `json:"hooks,omitempty"` // by event
 }
@@ -50,6 +51,7 @@ var (
 	askSettings     = control("settings", controlRequest{Subtype: "get_settings"})
 	askOpeningUsage = control("opening usage", controlRequest{Subtype: "get_usage", SkipBehaviors: true})
 	askClosingUsage = control("closing usage", controlRequest{Subtype: "get_usage", SkipBehaviors: true})
+	askRunningUsage = control("running usage", controlRequest{Subtype: "get_usage", SkipBehaviors: true, Detached: true})
 	askInterrupt    = control("interrupt", controlRequest{Subtype: "interrupt"})
 )
 

@@ -23,4 +23,8 @@ func (c *call) onStream(e streamEvent) {
 		}
 	}
 	c.turn.onStream(e)
+	// The CLI counts a reply once it is whole.
+	if e.Event.Type == "message_delta" && len(c.toolUses) > 0 {
+		c.cli.Send(askRunningUsage)
+	}
 }

@@ -17,13 +17,15 @@ import (
 type LaunchFlags struct {
 	set        *pflag.FlagSet
 	maxCostUSD string
+	maxTokens  string
 	labels     []string
 }
 
-// AddLaunchFlags adds --max-cost-usd and --label.
+// AddLaunchFlags adds --max-cost-usd, --max-tokens and --label.
 func AddLaunchFlags(cmd *cobra.Command) *LaunchFlags {
 	f := &LaunchFlags{set: cmd.Flags()}
-	f.set.StringVar(&f.maxCostUSD, "max-cost-usd", "", "start no agent call once the run has cost this many `DOLLARS`")
+	f.set.StringVar(&f.maxCostUSD, "max-cost-usd", "", "stop the agents once the run has cost this many `DOLLARS`")
+	f.set.StringVar(&f.maxTokens, "max-tokens", "", "stop the agents once the run has used this many `TOKENS`")
 	f.set.StringArrayVar(&f.labels, "label", nil, "record `NAME=VALUE` with the run")
 	return f
 }
@@ -36,6 +38,13 @@ func (f *LaunchFlags) Options() (options host.Options, err error) {
 			return options, fmt.Errorf("--max-cost-usd takes a plain number such as 2.50, not %q", f.maxCostUSD)
 		}
 		options.MaxCostUSD = &amount
+	}
+	if f.set.Changed("max-tokens") {
+		count, err := strconv.ParseInt(f.maxTokens, 10, 64)
+		if err != nil {
+			return options, fmt.Errorf("--max-tokens takes a whole number such as 2000000, not %q", f.maxTokens)
+		}
+		options.MaxTokens = &count
 	}
 	options.Labels, err = ParsePairs("--label", f.labels)
 	return options, err

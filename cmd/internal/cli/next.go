@@ -25,13 +25,19 @@ func WaysOn(s event.Summary, command func(args ...string) string) []string {
 		return []string{command("approve", s.ID), command("reject", s.ID, "--feedback", "what to change")}
 	case s.Status != event.Failed && s.Status != event.Crashed:
 		return []string{}
-	case s.Budget != nil && s.CostUSD >= s.Budget.MaxCostUSD:
-		return []string{command("resume", s.ID, "--max-cost-usd", LargerBudget(s.CostUSD, s.Budget.MaxCostUSD))}
 	}
-	return []string{command("resume", s.ID)}
+	larger := LargerBudget(s.Budget, event.Amount{CostUSD: s.CostUSD, Tokens: s.Tokens.Counted()})
+	return []string{command(append([]string{"resume", s.ID}, larger...)...)}
 }
 
-// LargerBudget allows as much again, in whole cents.
-func LargerBudget(costUSD, maxCostUSD float64) string {
-	return fmt.Sprintf("%.2f", math.Ceil((costUSD+maxCostUSD)*100)/100)
+// LargerBudget returns the flags that allow as much again of each limit that has been reached, in whole cents.
+func LargerBudget(budget *event.Budget, used event.Amount) (flags []string) {
+	cost, tokens := budget.Reached(used)
+	if cost {
+		flags = append(flags, "--max-cost-usd", fmt.Sprintf("%.2f", math.Ceil((used.CostUSD+budget.MaxCostUSD)*100)/100))
+	}
+	if tokens {
+		flags = append(flags, "--max-tokens", fmt.Sprint(used.Tokens+budget.MaxTokens))
+	}
+	return flags
 }

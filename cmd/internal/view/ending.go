@@ -147,6 +147,7 @@ func (r Report) lines(width int) []line {
 	if s.Calls > 0 {
 		tokens := s.Tokens.Input + s.Tokens.CachedInput + s.Tokens.Output
 		add(dotted(words.Plural(s.Calls, "agent call"), words.Cost(s.CostUSD, s.UnpricedCalls), words.Tokens(tokens)), faint)
+		add(estimated(s), faint)
 	}
 	for _, edge := range slices.Sorted(maps.Keys(s.Corrections)) {
 		if c := s.Corrections[edge]; c.Exhausted > 0 {
@@ -208,4 +209,19 @@ func refusalLines(refusals []event.Refusal, width int) []line {
 		lines = append(lines, line{{"  more refusals are in the call records", yellow}})
 	}
 	return lines
+}
+
+// estimated says what the budget was charged for use that nobody reported, in the measures that it limits.
+func estimated(s event.Summary) string {
+	var amounts []string
+	if s.Estimated.CostUSD > 0 && s.Budget.MaxCostUSD > 0 {
+		amounts = append(amounts, words.Dollars(s.Estimated.CostUSD))
+	}
+	if s.Estimated.Tokens > 0 && s.Budget.MaxTokens > 0 {
+		amounts = append(amounts, words.Tokens(s.Estimated.Tokens))
+	}
+	if amounts == nil {
+		return ""
+	}
+	return "the budget also counts an estimated " + strings.Join(amounts, " and ") + " for what was not reported"
 }

@@ -144,10 +144,16 @@ func (s *story) now(at time.Time, spinner string, width, height int) []line {
 		lines = append(lines[:most-1], line{{"  … " + words.Plural(len(lines)-most+1, "more line"), faint}})
 	}
 	var cost, step string
-	if budget := launch.Budget; budget != nil {
+	if budget := launch.Budget; budget != nil && budget.MaxCostUSD > 0 {
 		cost = words.Dollars(costUSD) + " of " + words.Dollars(budget.MaxCostUSD)
 	} else if costUSD > 0 {
 		cost = words.Dollars(costUSD)
+	}
+	if used := s.run.Tokens().Counted(); launch.Budget != nil && launch.Budget.MaxTokens > 0 && used > 0 {
+		if costUSD == 0 {
+			cost = ""
+		}
+		cost = dotted(cost, strings.TrimSuffix(words.Tokens(used), " tokens")+" of "+words.Tokens(launch.Budget.MaxTokens))
 	}
 	if s.step > 0 {
 		step = fmt.Sprintf("%s %d/%d", launch.Steps[s.step-1].Name, s.step, len(launch.Steps))

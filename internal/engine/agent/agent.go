@@ -30,9 +30,11 @@ type Caller struct {
 	Confiner *confine.Confiner
 	// Executable is flow itself.
 	Executable string
+	// Rest keeps a wait from counting against the timeouts of ctx, until the function that it returns is called.
+	Rest func(ctx context.Context) (done func())
 
-	// starting is held while a call takes its number and its share of the budget.
-	starting sync.Mutex
+	starting sync.Mutex // It is held while a call takes its number.
+	spenders spenders
 }
 
 // A Task is what an agent stage asks for, with its expressions evaluated.
@@ -44,7 +46,6 @@ type Task struct {
 	Fresh    bool
 
 	Conversation string // its name in the whole run
-	Concurrency  int    // how many calls can be under way with this one, itself included
 
 	Prompt   string
 	Context  []eval.Section

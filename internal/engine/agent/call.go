@@ -10,12 +10,15 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/sdk"
 )
 
 // call makes one call in a plugin process of its own, and returns how many processes it left.
 func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, err error) {
+	if err := c.admit(ctx, task.Path); err != nil {
+		return 0, err
+	}
+	defer c.leave()
 	runtime := c.Runtimes[task.Agent.Runtime]
 	health := runtime.healthOf(task.Agent)
 	record, sent, err := c.prepare(task, t, runtime.Description.Capabilities)
@@ -42,7 +45,8 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	l := newListener(c, task, record, abort)
-	if err := l.begin(ctx, cmp.Or(task.Settings.Model, health.Model), t.afterLoss); err != nil {
+	defer c.enforce(l, false)
+	if err := l.begin(health, t.afterLoss); err != nil {
 		return 0, err
 	}
 	if health.Priced { // otherwise the tool would go by prices that it has guessed
@@ -67,9 +71,10 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
 		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
 	}
-	if _, overBudget := errors.AsType[*BudgetError](callErr); overBudget || callErr != nil && ctx.Err() == nil {
+	_, overBudget := errors.AsType[*BudgetError](callErr)
+	if overBudget || callErr != nil && ctx.Err() == nil && l.isAtLimit() {
 		// A tool that stops at its limit has a word for that, but this is the cause.
-		callErr = cmp.Or(l.spent(), callErr)
+		callErr = cmp.Or(c.balance().spent(), callErr)
 	}
 
 	end := &event.CallEnd{Call: record.Call}
@@ -96,11 +101,6 @@ func (c *Caller) prepare(task *Task, t turn, can sdk.Capabilities) (*event.CallR
 		Started:      time.Now().UTC(),
 		Prompt:       task.Prompt,
 		Settings:     settingsRecord(task.Settings),
-	}
-	var over *BudgetError
-	c.Journal.View(func(s *state.State) { _, over = budgetLeft(s) })
-	if over != nil {
-		return nil, nil, over
 	}
 	var err error
 	if record.Dir, err = workDir(task, t); err != nil {

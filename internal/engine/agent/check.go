@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/plugin"
@@ -29,7 +30,7 @@ type Checker struct {
 
 // Check checks the runtimes that a workflow uses, side by side. The result also
 // holds those that failed, since their credentials must stay out of the error.
-func (c Checker) Check(ctx context.Context, plan *eval.Plan, budgeted bool) (Runtimes, error) {
+func (c Checker) Check(ctx context.Context, plan *eval.Plan, budget event.Budget) (Runtimes, error) {
 	runtimes := Runtimes{}
 	for _, agent := range plan.Agents {
 		if runtimes[agent.Runtime] == nil {
@@ -41,13 +42,13 @@ func (c Checker) Check(ctx context.Context, plan *eval.Plan, budgeted bool) (Run
 	errs := make([]error, len(names))
 	var checks sync.WaitGroup
 	for i, name := range names {
-		checks.Go(func() { errs[i] = c.check(ctx, name, runtimes[name], plan.Plugins[name], budgeted) })
+		checks.Go(func() { errs[i] = c.check(ctx, name, runtimes[name], plan.Plugins[name], budget) })
 	}
 	checks.Wait()
 	return runtimes, errors.Join(errs...)
 }
 
-func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted config.Plugin, budgeted bool) error {
+func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted config.Plugin, budget event.Budget) error {
 	ctx, cancel := plugin.WithCheckTimeout(ctx, name)
 	defer cancel()
 	query := plugin.Query{Name: name, Version: wanted.Version, Executable: c.Executable}
@@ -66,13 +67,12 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted conf
 		return err
 	}
 	for i, agent := range r.agents {
-		health, stage := r.health[i], agent.Stage.Name
+		health := r.health[i]
 		if err := r.Verdict(health, wanted.ToolVersion); err != nil {
 			return err
 		}
-		if budgeted && !health.Priced && agent.Price == nil {
-			return fmt.Errorf("a budget cannot be kept: %s reports no cost for %s in stage %q\n"+
-				"give that agent a price block, or run without a budget", r.Name, cmp.Or(health.Model, "its calls"), stage)
+		if err := r.checkBudget(budget, agent, health); err != nil {
+			return err
 		}
 		r.warnings = append(r.warnings, health.Warnings...)
 		if err := r.checkSandbox(agent, health); err != nil {
@@ -80,6 +80,31 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted conf
 		}
 	}
 	return nil
+}
+
+// checkBudget refuses an agent that none of a budget's limits would hold.
+func (r *Runtime) checkBudget(budget event.Budget, agent *eval.Settings, health sdk.Health) error {
+	hasTokens, model := r.Description.Capabilities.Tokens, cmp.Or(health.Model, "its calls")
+	switch {
+	case budget == event.Budget{}, isFree(agent.Price), budget.MaxCostUSD > 0 && hasCost(agent, health):
+		return nil
+	case budget.MaxTokens > 0 && hasTokens:
+		if budget.MaxCostUSD > 0 {
+			r.warnings = append(r.warnings, fmt.Sprintf("it reports no cost for %s, so only max_tokens limits that", model))
+		}
+		return nil
+	}
+	lacks, remedy := "cost", "give that agent a price block of zero if it is free"
+	if budget.MaxCostUSD == 0 {
+		lacks = "tokens"
+	}
+	if hasTokens {
+		remedy = "give that agent a price block, add a limit on tokens with max_tokens or --max-tokens"
+	} else if health.Priced {
+		remedy = "add a limit on cost with max_cost_usd or --max-cost-usd"
+	}
+	return fmt.Errorf("a budget cannot be kept: %s reports no %s for %s in stage %q\n%s, or run without a budget",
+		r.Name, lacks, model, agent.Stage.Name, remedy)
 }
 
 // checkAgents asks once for each distinct set of settings, and returns the health of each agent.

@@ -31,20 +31,22 @@ func newListener(c *Caller, task *Task, record *event.CallRecord, abort context.
 	return &listener{caller: c, task: task, record: record, abort: abort, output: c.Journal.CaptureEnd(8 << 10)}
 }
 
-func (l *listener) begin(ctx context.Context, model string, afterLoss bool) (err error) {
+func (l *listener) begin(health sdk.Health, afterLoss bool) error {
 	l.caller.starting.Lock()
 	defer l.caller.starting.Unlock()
-	r := l.record
-	if r.LimitUSD, err = l.caller.awaitShare(ctx, l.task.Concurrency); err != nil {
+	r, agent, balance := l.record, l.task.Agent, l.caller.balance()
+	if err := balance.spent(); err != nil { // as it may have been while the plugin started
 		return err
 	}
+	r.LimitUSD = balance.leftUSD()
 	l.caller.Journal.View(func(s *state.State) { r.Call = s.Ledger.Calls + 1 })
 	if err := l.caller.Journal.WriteCall(r); err != nil {
 		return err
 	}
-	err = l.caller.Journal.Record(r.Stage, &event.CallStart{
-		Call: r.Call, Runtime: r.Runtime, Model: model, Conversation: r.Conversation, New: r.New, Dir: r.Dir,
-		LimitUSD: r.LimitUSD,
+	err := l.caller.Journal.Record(r.Stage, &event.CallStart{
+		Call: r.Call, Runtime: r.Runtime, Model: cmp.Or(l.task.Settings.Model, health.Model),
+		Conversation: r.Conversation, New: r.New, Dir: r.Dir,
+		LimitUSD: r.LimitUSD, NoPrice: !hasCost(agent, health) || !health.Priced && isFree(agent.Price),
 	})
 	if afterLoss {
 		l.hear(sdk.Warning{Message: r.Runtime + " no longer has the conversation; a new one starts with the whole request"})
@@ -76,10 +78,7 @@ func (l *listener) hear(reported sdk.Event) {
 		l.activity(event.Said, "", e.Text)
 	case sdk.ToolUse:
 		l.activity(event.UsedTool, e.Tool, e.Detail)
-		// Only now is it clear that the reply which passed the limit was not the answer.
-		if err := l.spent(); err != nil {
-			l.abort(err)
-		}
+		l.caller.enforce(l, true)
 	case sdk.Refusal:
 		a := l.activity(event.Refused, e.Tool, e.Detail)
 		l.record.Refusals = append(l.record.Refusals, event.Refusal{Stage: l.record.Stage, Tool: a.Tool, Detail: a.Text})
@@ -90,6 +89,7 @@ func (l *listener) hear(reported sdk.Event) {
 		l.activity(event.Compacted, "", "")
 	case sdk.Usage:
 		l.charge(e)
+		l.caller.enforce(l, false)
 	case sdk.Stderr:
 		_, _ = l.output.Stderr.Write(e.Data) // it goes to memory, which cannot fail
 	}

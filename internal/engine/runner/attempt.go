@@ -28,14 +28,14 @@ type attempt struct {
 func (r runner) newAttempt(block *config.Stage, path string, b *branch) attempt {
 	moment := r.moment(block)
 	site := stage.Site{
-		Tools: r.tools, Block: block, Path: path, Subflow: r.subflow, Items: r.items, Concurrency: r.concurrency,
+		Tools: r.tools, Block: block, Path: path, Subflow: r.subflow, Items: r.items,
 		CallsSince: r.callsSince(block.Name), Verdict: r.stage(path).Work.Verdict,
 	}
 	for _, feedback := range r.waitingFeedback() {
 		site.FeedbackImages = append(site.FeedbackImages, feedback.Images...)
 	}
 	if b != nil {
-		site.Concurrency, moment.Item = b.concurrency, b.item
+		moment.Item = b.item
 		if b.item != nil && b.item.Key == nil {
 			site.Items += "-" + b.item.Digest()[:8]
 		}

@@ -20,12 +20,7 @@ type branch struct {
 	stage  *config.Stage
 	item   *eval.Item // nil in a parallel block
 	index  int        // of the item
-
-	concurrency int // as in [stage.Site]
 }
-
-// mayCall is true of a stage that can spend the budget.
-func mayCall(s *config.Stage) bool { return s.Agent != nil || s.Subflow != nil }
 
 func (a attempt) runParallel(ctx context.Context) error {
 	var branches []branch
@@ -55,14 +50,7 @@ func (a attempt) runBranches(ctx context.Context, branches []branch) error {
 	if err = cmp.Or(widthErr, err); err != nil {
 		return err
 	}
-	callers := 0
 	branches = slices.DeleteFunc(branches, func(b branch) bool { return a.runner.stage(b.path).Done })
-	for _, b := range branches {
-		if mayCall(b.stage) {
-			callers++
-		}
-	}
-	concurrency := a.site.Concurrency * max(1, min(width, callers))
 
 	var (
 		running  sync.WaitGroup
@@ -89,7 +77,7 @@ func (a attempt) runBranches(ctx context.Context, branches []branch) error {
 		}
 		running.Go(func() {
 			defer func() { <-slots }()
-			b.parent, b.concurrency = a.site.Path, concurrency
+			b.parent = a.site.Path
 			if err := a.runner.newAttempt(b.stage, b.path, &b).run(ctx); err != nil {
 				mu.Lock()
 				defer mu.Unlock()

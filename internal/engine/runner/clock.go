@@ -7,8 +7,8 @@ import (
 	"github.com/flow/flow/internal/proc"
 )
 
-// A clock is the timeout of a stage that holds other stages. It stands still
-// while all of those that are under way are paused. The nil clock is no timeout.
+// A clock is the timeout of a stage. It stands still while all the stages
+// that are under way inside it are paused. The nil clock is no timeout.
 type clock struct {
 	timer *proc.Timer
 	outer *clock
@@ -29,6 +29,9 @@ func (c *clock) rest() (done func()) {
 	return func() { c.count(1, -1) }
 }
 
+// Rest stops the clock of the stage that runs under ctx, until the returned function is called.
+func Rest(ctx context.Context) (done func()) { return clockOf(ctx).rest() }
+
 func (c *clock) count(working, resting int) {
 	for ; c != nil; c = c.outer {
 		c.mu.Lock()
@@ -48,8 +51,13 @@ func (c *clock) isStill() bool { return c.resting > 0 && c.working == 0 }
 type clockKey struct{}
 
 // withClock gives the stages that run under the returned context a clock, inside any that ctx has.
-func withClock(timer *proc.Timer) context.Context {
-	return context.WithValue(timer, clockKey{}, &clock{timer: timer, outer: clockOf(timer)})
+// A stage that holds no others is itself the one at work inside its clock.
+func withClock(timer *proc.Timer, holdsStages bool) context.Context {
+	c := &clock{timer: timer, outer: clockOf(timer)}
+	if !holdsStages {
+		c.working = 1
+	}
+	return context.WithValue(timer, clockKey{}, c)
 }
 
 func clockOf(ctx context.Context) *clock {

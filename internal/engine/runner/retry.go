@@ -94,7 +94,7 @@ func (a attempt) pause(ctx context.Context, pause *event.Pause) error {
 	if err := r.journal.Record(a.site.Path, pause); err != nil {
 		return err
 	}
-	defer clockOf(ctx).rest()()
+	defer Rest(ctx)()
 	// Round drops the monotonic reading, which stands still while the machine sleeps.
 	for r.test == nil && time.Now().Round(0).Before(pause.Wait.Until) {
 		if request := r.stopRequest(); request != nil {

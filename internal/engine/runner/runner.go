@@ -39,11 +39,10 @@ type runner struct {
 	test    Test
 	commits bool // the run has a commit stage
 
-	binding     *eval.Binding
-	subflow     string // its path; empty for the run's own workflow
-	services    *stage.Services
-	items       string // as in [stage.Site]
-	concurrency int    // as in [stage.Site]
+	binding  *eval.Binding
+	subflow  string // its path; empty for the run's own workflow
+	services *stage.Services
+	items    string // as in [stage.Site]
 
 	// interrupted is closed when the whole run is, as against one stage that has timed out.
 	interrupted <-chan struct{}
@@ -56,7 +55,7 @@ type runner struct {
 func (run Run) newRunner(ctx context.Context) runner {
 	return runner{
 		journal: run.Journal, tools: run.Tools, ask: run.Ask, test: run.Test, commits: run.Binding.Plan.Git.Commits,
-		binding: run.Binding, services: &stage.Services{}, concurrency: 1, interrupted: ctx.Done(),
+		binding: run.Binding, services: &stage.Services{}, interrupted: ctx.Done(),
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 func (a attempt) runSubflow(ctx context.Context) (result stage.Result, err error) {
 	inner := a.runner
 	inner.subflow, inner.services = a.site.Path, &stage.Services{}
-	inner.items, inner.concurrency = a.site.Items, a.site.Concurrency
+	inner.items = a.site.Items
 	open := a.runner.openSubflow(a.site.Path)
 	if open == nil || a.runner.stage(a.site.Path).Work.Changed {
 		inner.binding, err = a.startSubflow(open)

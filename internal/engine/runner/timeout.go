@@ -32,7 +32,7 @@ func (a attempt) withTimeout(job stage.Job) stage.Job {
 		timedOut := &sdk.Failure{Kind: sdk.Timeout, Message: message}
 		timer := proc.NewTimer(ctx, timeout-*a.worked, timedOut)
 		defer timer.Close()
-		result, err := job(withClock(timer))
+		result, err := job(withClock(timer, a.holdsStages()))
 		*a.worked = timeout - timer.Left()
 		// A run waits for a person without a process, so only the journal can tell that the answer came too late.
 		if err == nil && a.runner.stage(a.site.Path).Work.Waited > timeout {

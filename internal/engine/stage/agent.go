@@ -11,7 +11,7 @@ import (
 
 func planAgent(site Site) (Job, error) {
 	written, scope := site.Block.Agent, site.Scope
-	task := &agent.Task{Path: site.Path, Concurrency: site.Concurrency, Output: written.Output}
+	task := &agent.Task{Path: site.Path, Output: written.Output}
 	task.Env = append(site.Environment(), authority.Variable+"="+scope.RunID)
 	agents, err := scope.Agents()
 	if err != nil {

@@ -65,8 +65,6 @@ type Site struct {
 	// Items has a short digest of each item of a list that the stage is in. Unlike
 	// a map's key, an index can stand for another item in the next visit.
 	Items string
-	// Concurrency is how many stages can be at work together with this one, itself included.
-	Concurrency int
 
 	// Agent says which of an agent stage's agents is to work. Its own is 0, and its fallbacks follow.
 	Agent int

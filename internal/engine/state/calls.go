@@ -22,7 +22,6 @@ type Ledger struct {
 	CostUSD  float64 // the known cost
 	Tokens   event.Tokens
 	Unpriced int // calls that ended without a cost
-	Forgiven int // of those, by a resume
 }
 
 // AddUSD adds two amounts, without the binary fractions that make 0.1 + 0.2 unsightly.
@@ -38,15 +37,9 @@ func (l *Ledger) charge(usage *event.Usage) {
 type call struct {
 	stage        string
 	conversation *Conversation
-	unspent      float64 // of its limit
-}
-
-// ReservedUSD is what the calls that are under way may still spend.
-func (s *State) ReservedUSD() (reserved float64) {
-	for _, c := range s.calls {
-		reserved = AddUSD(reserved, max(0, c.unspent))
-	}
-	return reserved
+	unpriced     bool // as in [event.CallStart]
+	reported     bool // it has had some usage
+	used         event.Amount
 }
 
 // maxListed bounds the lists in a summary.
@@ -62,9 +55,7 @@ func (s *State) applyToCall(e event.Event) {
 		s.during(body.Call, func(work *Work, c *Conversation) {
 			s.Ledger.charge(body)
 			work.charge(body)
-			if body.CostUSD != nil {
-				s.calls[body.Call].unspent -= *body.CostUSD
-			}
+			s.Estimates.note(s.calls[body.Call], body)
 			if body.State != "" {
 				c.State = body.State
 			}
@@ -99,10 +90,11 @@ func (s *State) startCall(path string, start *event.CallStart) {
 	if start.New || held[start.Conversation] == nil {
 		held[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
 	}
-	s.calls[start.Call] = &call{stage: path, conversation: held[start.Conversation], unspent: start.LimitUSD}
+	s.calls[start.Call] = &call{stage: path, conversation: held[start.Conversation], unpriced: start.NoPrice}
 }
 
 func (s *State) endCall(work *Work, c *Conversation, end *event.CallEnd) {
+	s.Estimates.end(s.calls[end.Call], end)
 	if end.CostUSD == nil {
 		s.Ledger.Unpriced++
 		work.Unpriced++

@@ -37,6 +37,7 @@ func (s *State) launch(launch *event.Launch) {
 func (s *State) resume(resume *event.Resume) {
 	// Whatever these calls had yet to report is lost.
 	for _, c := range s.calls {
+		s.Estimates.loseReply(c)
 		s.Ledger.Unpriced++
 		s.stage(c.stage).Work.Unpriced++
 	}
@@ -48,7 +49,7 @@ func (s *State) resume(resume *event.Resume) {
 		clear(s.Limits)
 	}
 	if resume.Forgiven {
-		s.Ledger.Forgiven = s.Ledger.Unpriced
+		s.Estimates.Charged = event.Amount{}
 	}
 	for _, stage := range s.Stages {
 		stage.Work.Changed = stage.Work.Changed || resume.Reloaded || len(resume.Data) > 0

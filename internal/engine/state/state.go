@@ -22,6 +22,7 @@ type State struct {
 	QuestionSeq int64           // the number of its event
 	asker       string          // its gate
 	Ledger      Ledger
+	Estimates   Estimates
 	Refusals    []event.Refusal
 	LastCaller  string // the stage that made the latest call
 

@@ -60,6 +60,9 @@ func (s *State) Summary() event.Summary {
 		AllowedFailures:     append([]event.AllowedFailure{}, s.allowed...),
 		AllowedFailureCount: s.allowedCount,
 	}
+	if summary.Budget != nil {
+		summary.Estimated = s.Estimates.Charged
+	}
 	maps.Copy(summary.Labels, s.Launch.Labels)
 	if s.Position != "end" {
 		summary.Stage = s.Position

@@ -128,7 +128,7 @@ func (b *Body) locals() {
 func (b *Body) header() {
 	w := b.w
 	w.Name, w.Description = b.Name, b.Literal("description")
-	w.MaxCostUSD, w.Present = b.Exprs["max_cost_usd"], b.Exprs["present"]
+	w.MaxCostUSD, w.MaxTokens, w.Present = b.Exprs["max_cost_usd"], b.Exprs["max_tokens"], b.Exprs["present"]
 	allData := ExprOfReference("result", hcl.Traversal{hcl.TraverseRoot{Name: "data", SrcRange: b.At}})
 	w.Result = cmp.Or(b.Exprs["result"], allData)
 	b.finally()

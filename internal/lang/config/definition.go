@@ -18,7 +18,7 @@ type Definition struct {
 	Path        string // It is absolute.
 	Source      Source
 
-	MaxCostUSD, Result, Present *Expr
+	MaxCostUSD, MaxTokens, Result, Present *Expr
 
 	Finally      *Stage // It runs as the run ends, and is nil if there is none.
 	ResumeChecks []ResumeCheck

@@ -26,10 +26,14 @@ var (
 	aCount      = aNumber("a whole number from 0 to 1000000000", isCount)
 	aWidth      = aNumber("a whole number, from 1", func(n *big.Float) bool { return isCount(n) && n.Sign() > 0 })
 	aBudget     = aNumber("an amount above zero", func(n *big.Float) bool { return n.Sign() > 0 })
-	aPrice      = aNumber("US dollars per million tokens, zero or more", func(n *big.Float) bool { return n.Sign() >= 0 })
-	anArgv      = Rule{Type: value.TextListType, Program: true, Check: checkArgv}
-	aScript     = Rule{Type: value.TextType, Shell: true, Check: checkScript}
-	variables   = Rule{Type: value.TextMapType, Secret: true, Program: true, Check: checkVariables}
+	aTokenLimit = aNumber("a whole number of tokens, from 1", func(n *big.Float) bool {
+		count, accuracy := n.Int64()
+		return accuracy == big.Exact && count > 0 && count < 1<<53
+	})
+	aPrice    = aNumber("US dollars per million tokens, zero or more", func(n *big.Float) bool { return n.Sign() >= 0 })
+	anArgv    = Rule{Type: value.TextListType, Program: true, Check: checkArgv}
+	aScript   = Rule{Type: value.TextType, Shell: true, Check: checkScript}
+	variables = Rule{Type: value.TextMapType, Secret: true, Program: true, Check: checkVariables}
 )
 
 // aNumber is the rule for a finite number that passes a test, which a message describes as expected.

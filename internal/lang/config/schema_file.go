@@ -16,6 +16,7 @@ var workflowBlock = &Schema{
 		description,
 		{"flow_version", AsWritten, aString, Optional, "The version of flow must meet this constraint."},
 		{"max_cost_usd", AtLaunch, aBudget, Optional, "A run may spend this many US dollars on agents."},
+		{"max_tokens", AtLaunch, aTokenLimit, Optional, "A run's agents may use this many tokens."},
 		{"result", InRun, anything, Optional, "A run gives back this value, which is all of data by default."},
 		{"present", InRun, aString, Optional, "This text is printed instead of the result's JSON."},
 		{"finally", AsWritten, aString, Optional, "The code or subflow stage of this name runs as the run ends."},

@@ -18,10 +18,10 @@ type Binding struct {
 	// Plan is what the whole run will need. A subflow's binding has none once it runs.
 	Plan *Plan
 
-	Input      map[string]json.RawMessage
-	Data       map[string]json.RawMessage // These are the defaults.
-	MaxCostUSD *float64
-	Bounds     map[string]int // They are by the edge's name.
+	Input                 map[string]json.RawMessage
+	Data                  map[string]json.RawMessage // These are the defaults.
+	MaxCostUSD, MaxTokens *float64
+	Bounds                map[string]int // They are by the edge's name.
 
 	// These are by the stage's name, with an item's suffix if they differ from item to item.
 	agents  map[string]*Settings
@@ -215,6 +215,7 @@ func (b *Binding) bindValues(p *config.Problems) {
 		b.Data[data.Name] = Gather(p, b.launch.JSON, b.launch.ifKnown(data.Default))
 	}
 	b.MaxCostUSD = Gather(p, b.launch.Number, b.launch.ifKnown(w.MaxCostUSD))
+	b.MaxTokens = Gather(p, b.launch.Number, b.launch.ifKnown(w.MaxTokens))
 }
 
 func (b *Binding) bindStages(p *config.Problems) {

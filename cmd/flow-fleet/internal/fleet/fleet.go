@@ -43,6 +43,7 @@ type Submission struct {
 // Launch is what a person can give whenever they set a run going.
 type Launch struct {
 	MaxCostUSD *float64
+	MaxTokens  *int64 `json:",omitempty"`
 	Labels     map[string]string
 }
 

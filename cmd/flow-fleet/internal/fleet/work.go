@@ -114,6 +114,7 @@ func (w *Worker) startIn(ctx context.Context, dir string, t task, base host.Opti
 	}
 	options := host.StartOptions{Options: s.Launch.addTo(base), ID: s.ID, Dir: dir, Input: map[string]eval.Given{}}
 	options.MaxCostUSD, options.Labels = cmp.Or(later.MaxCostUSD, s.MaxCostUSD), map[string]string{}
+	options.MaxTokens = cmp.Or(later.MaxTokens, s.MaxTokens)
 	maps.Copy(options.Labels, s.Labels)
 	maps.Copy(options.Labels, later.Labels)
 	options.OnEvent = func(e event.Event) {
@@ -135,6 +136,6 @@ func (w *Worker) options() host.Options {
 }
 
 func (l Launch) addTo(options host.Options) host.Options {
-	options.MaxCostUSD, options.Labels = l.MaxCostUSD, l.Labels
+	options.MaxCostUSD, options.MaxTokens, options.Labels = l.MaxCostUSD, l.MaxTokens, l.Labels
 	return options
 }

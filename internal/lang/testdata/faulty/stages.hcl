@@ -1,5 +1,6 @@
 workflow "stages" {
   max_cost_usd = -1           # error: above zero
+  max_tokens   = 1.5          # error: a whole number of tokens
 }
 plugin "claude" { version = "newest" } # error: not a version constraint
 code "end" {}                 # error: Reserved name
