@@ -51,6 +51,7 @@ type Warning struct{ Message string }
 type Compaction struct{}
 
 // Alive says that the agent is at work, although it has nothing to report: it is thinking, or a tool is running.
+// It comes at least once a second while that is so.
 // flow ends a call as [Stalled] if a runtime with Capabilities.Liveness emits nothing but [Warning] and [Stderr] for
 // the stage's idle timeout. A tool's own keep-alives and retries are no work. flow records none of these. See [Pulse].
 type Alive struct{}

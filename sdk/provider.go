@@ -11,12 +11,12 @@ import (
 // wait it fails the call, since flow waits without a process, outside the timeout, or turns to a fallback.
 const LongestToolWait = 5 * time.Second
 
-// Providers tell of these with the same statuses as of faults that pass, although only a person can mend them.
+// These come in the same way as faults that pass, although only a person can mend them.
 const (
 	noMoney = `insufficient.(quota|balance|credits)|exceeded your current quota|check your plan and billing|` +
 		`credit balance|spend(ing)? limit|out of budget`
 	badSetting = `model_not_found|(unknown|invalid|no such) model|\bmodel( \S+)? (does not exist|is not supported)|` +
-		`unsupported.(value|parameter)`
+		`unsupported.(value|parameter)|invalid url|builder error|self.signed certificate`
 	badContent = `content.(filter|policy|management policy)|usage polic|invalid_prompt`
 )
 

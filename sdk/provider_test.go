@@ -31,6 +31,8 @@ func TestProviderFailure(t *testing.T) {
 			{400, "Your credit balance is too low", sdk.Other, 0},
 			{400, "The model `gpt-5.9` does not exist", sdk.Other, 0},
 			{400, "Unsupported value: 'xhigh'", sdk.Other, 0},
+			{503, "API Error: Invalid URL", sdk.Other, 0},
+			{503, "Self-signed certificate detected", sdk.Other, 0},
 			{402, "", sdk.Other, 0},
 			{404, "", sdk.Other, 0},
 			{403, "", sdk.Auth, 0},

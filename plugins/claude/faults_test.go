@@ -62,6 +62,11 @@ func TestLongRateLimitFailsWithItsResetTime(t *testing.T) {
 	}
 }
 
+func TestLongOverloadIsNotWaitedFor(t *testing.T) {
+	a := newAgent(t, sdk.Read, reply{Status: 503, Headers: map[string]string{"Retry-After": "50"}}, reply{Text: "late"})
+	a.call().WantFailure(sdk.Passing, "503")
+}
+
 func TestNoFallbackToAnotherModel(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Match: "model\n" + model, Status: 404, Times: -1}, reply{Text: "from the other"})
 	a.Put(a.Home(".claude/settings.json"), `{"fallbackModel": ["claude-haiku-4-5"]}`)

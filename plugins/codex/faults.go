@@ -53,6 +53,13 @@ func (f fault) brokeOff() bool {
 
 func (f fault) truncated() bool { return strings.Contains(f.text(), "max_output_tokens") }
 
+// fromServer is true of a 5xx, as opposed to a connection that has failed.
+func (f fault) fromServer() bool {
+	c := f.CodexErrorInfo
+	return c.status >= http.StatusInternalServerError || c.name == "serverOverloaded" ||
+		strings.Contains(f.text(), "high demand") // This is all that the CLI says of a 500.
+}
+
 // status is the HTTP status of a fault, or one that says the same. It is zero if a retry would not help.
 func (f fault) status() int {
 	switch c := f.CodexErrorInfo; {
@@ -143,7 +150,7 @@ func (c *call) onRetry(f fault) {
 		f.status() == http.StatusUnauthorized && c.retries > 1: // one retry renews a token
 		c.abort(failure)
 	case c.patience != nil:
-	case failure.Kind == sdk.RateLimit, f.CodexErrorInfo.status >= http.StatusInternalServerError:
+	case failure.Kind == sdk.RateLimit, f.fromServer():
 		c.patience = time.AfterFunc(patience, func() { c.abort(failure) })
 	}
 }

@@ -38,6 +38,12 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestOwnRetriesAreShort(t *testing.T) {
+	a := newAgent(t, sdk.Read, reply{Status: 503, Headers: map[string]string{"Retry-After": "3600"}})
+	a.reconfigure("request_max_retries = 1", "")
+	a.call().wantFailure(sdk.Passing, "503").wantCharged(0)
+}
+
 func TestOutputLimit(t *testing.T) {
 	a := newAgent(t, sdk.Read, reply{Text: "half", Truncated: true, Times: -1})
 	// Some versions count the reply. With the others its cost is unknown, but never zero.

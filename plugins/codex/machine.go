@@ -25,6 +25,8 @@ type machine struct {
 
 // An endpoint is a provider or an MCP server.
 type endpoint struct {
+	Name            string            `json:"name"` // A provider has one if the user has defined it.
+	Retries         *int              `json:"request_max_retries"`
 	TokenVariable   string            `json:"bearer_token_env_var"`
 	KeyVariable     string            `json:"env_key"`
 	HeaderVariables map[string]string `json:"env_http_headers"`

@@ -34,6 +34,11 @@ func newThreadSettings(p profile, m machine, request sdk.Request) (threadSetting
 	// A goal starts turns of its own, and a snapshot of the shell puts secrets in a file.
 	t.turnOff("unbounded_connection_retries", "goals", "shell_snapshot")
 
+	// The CLI repeats a request, and sleeps for any Retry-After, in silence before each retry that it announces.
+	// It does not let that be changed for its built-in providers.
+	if own := m.Providers[m.Provider]; own.Name != "" && own.Retries == nil && !strings.HasPrefix(m.Provider, "amazon-") {
+		config["model_providers"] = object{m.Provider: object{"request_max_retries": 0}}
+	}
 	if model := cmp.Or(p.Model, m.Model); model != "" {
 		t.params["model"] = model
 	}

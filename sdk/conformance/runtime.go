@@ -28,6 +28,7 @@ var runtimeRules = []rule{
 	{"typed output", (*subject).givesTypedOutput},
 	{"images", (*subject).seesImages},
 	{"cost per call", (*subject).chargesEachCall},
+	{"signs of life", (*subject).showsLife},
 	{"stopping", (*subject).stopsPromptly},
 	{"secrets", (*subject).keepsSecrets},
 }
@@ -163,6 +164,23 @@ func (s *subject) chargesEachCall(ctx context.Context) error {
 		return errors.New("its check says that calls are priced, and one had no cost")
 	case s.health.Priced && long.costUSD > 0 && short.costUSD >= long.costUSD:
 		return fmt.Errorf("it charges $%v for a long answer, and then $%v for one word", long.costUSD, short.costUSD)
+	}
+	return nil
+}
+
+func (s *subject) showsLife(ctx context.Context) error {
+	if err := s.needs(s.description.Capabilities.Liveness); err != nil {
+		return err
+	}
+	t, err := s.call(ctx, "Run the command sleep 4 in the foreground. Then reply with: awake", nil)
+	switch err = t.says(err); {
+	case err != nil:
+		return err
+	case !t.usedTool:
+		return skip("it ran no command")
+	case t.signsOfLife < 3:
+		return fmt.Errorf("it emitted Alive %d times during a command of four seconds, so flow would "+
+			"take a long command for a stall; emit it at least once a second", t.signsOfLife)
 	}
 	return nil
 }

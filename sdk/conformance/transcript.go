@@ -22,6 +22,9 @@ type transcript struct {
 	endings, afterEnding int
 	stopped              bool // before it had ended
 
+	usedTool    bool
+	signsOfLife int // since it first did
+
 	conversation     string
 	outputTokens     int64
 	costUSD          float64
@@ -67,6 +70,12 @@ func (t *transcript) add(message launch.Message) {
 		}
 	}
 	switch e := message.Event.(type) {
+	case sdk.ToolUse:
+		t.usedTool = true
+	case sdk.Alive:
+		if t.usedTool {
+			t.signsOfLife++
+		}
 	case sdk.Conversation:
 		t.conversation = e.State
 	case sdk.Usage:

@@ -39,6 +39,11 @@ func (a *agent) Call(r *proto.Request, stream proto.Runtime_CallServer) error {
 		_ = stream.Send(&proto.Event{Event: &proto.Event_ToolUse{ToolUse: &proto.ToolUse{Tool: "sleep"}}})
 		<-a.stopped
 		return fail("other")
+	case strings.Contains(prompt, "sleep 4"):
+		_ = stream.Send(&proto.Event{Event: &proto.Event_ToolUse{ToolUse: &proto.ToolUse{Tool: "sleep"}}})
+		for range either("signs of life", 4, 0) {
+			_ = stream.Send(&proto.Event{Event: &proto.Event_Alive{Alive: &proto.Alive{}}})
+		}
 	}
 
 	// A count is a long answer.

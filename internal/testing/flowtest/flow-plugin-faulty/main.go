@@ -41,7 +41,7 @@ func (base) Describe(context.Context, *proto.DescribeRequest) (*proto.Descriptio
 		Kind:    "runtime",
 		Tool:    &proto.Tool{Name: "sh"},
 		Capabilities: &proto.Capabilities{
-			Access: []string{"full"}, Conversations: true, TypedOutput: true, Images: true, Tokens: true,
+			Access: []string{"full"}, Conversations: true, TypedOutput: true, Images: true, Tokens: true, Liveness: true,
 		},
 	}
 	if os.Getenv("KIND") == "producer" {

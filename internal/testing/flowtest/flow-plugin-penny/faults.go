@@ -30,7 +30,9 @@ func fault(ctx context.Context, request sdk.Request, emit func(sdk.Event)) error
 	case "ok":
 		return nil
 	case "hang":
-		<-ctx.Done()
+		for ; ctx.Err() == nil; time.Sleep(300 * time.Millisecond) {
+			emit(sdk.Warning{Message: "no reply; trying again"}) // This is no sign of life.
+		}
 		return ctx.Err()
 	case "think":
 		for end := time.Now().Add(duration); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
