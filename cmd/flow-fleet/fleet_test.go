@@ -242,8 +242,11 @@ code "a" {
 	s.expect(2, "there is no run", "flow-fleet", "show", "last")
 
 	// What only a worker can know comes from there, and after it any worker may take the run.
-	worker := s.worker("a", 1)
+	worker := s.worker("a", 1, `FLOW_NOTIFY=cat > "$SITE/told"`)
 	submit("TOKEN", "w.hcl", "--repo", "repo", "--wait")
+	if told := s.read("told"); !strings.Contains(told, `"status":"failed"`) || !strings.Contains(told, "TOKEN") {
+		t.Errorf("the worker's notify command got %q", told)
+	}
 	s.expect(2, "another worker is using", "flow-fleet", "worker", "--dir", "a")
 	end(worker, syscall.SIGTERM)
 	s.worker("b", 1, append(throughTLS(s, "the-api-key"), "TOKEN=the-workers-secret")...)

@@ -52,12 +52,17 @@ func (c *command) send(s event.Summary) {
 		c.used = true
 		os.Remove(path) // it is about an earlier launch's command
 	}
-	if err := c.run(s); err != nil {
-		text := fmt.Sprintf("the notify command failed for the status %s: %s\n", s.Status, c.redacted(err.Error()))
-		if os.WriteFile(path, []byte(text), 0o600) != nil {
-			fmt.Fprint(os.Stderr, words.Clean(text))
-		}
+	if err := c.try(s); err != nil && os.WriteFile(path, []byte(err.Error()+"\n"), 0o600) != nil {
+		fmt.Fprintln(os.Stderr, words.Clean(err.Error())) // which is all that is left if the disk is full
 	}
+}
+
+// try runs the command, and returns an error that can be shown and stored.
+func (c *command) try(s event.Summary) error {
+	if err := c.run(s); err != nil {
+		return fmt.Errorf("the notify command failed for the status %s: %s", s.Status, c.redacted(err.Error()))
+	}
+	return nil
 }
 
 func (c *command) run(s event.Summary) error {
@@ -70,16 +75,18 @@ func (c *command) run(s event.Summary) error {
 		return err
 	}
 	// It has an owner of its own, or a resume would end it as a leftover of the run.
-	pool := proc.NewPool(c.executable, filepath.Join(s.Folder, failureFile))
+	pool := proc.NewPool(c.executable, "notify "+s.ID)
 	defer pool.Close()
 	ctx, cancel := context.WithTimeoutCause(context.Background(), timeout,
 		fmt.Errorf("it was stopped after %s", words.Duration(timeout)))
 	defer cancel()
+	env := append(os.Environ(), "FLOW_RUN_ID="+s.ID, "FLOW_STATUS="+string(s.Status), "FLOW_MESSAGE="+message(s))
+	if s.Folder != "" {
+		env = append(env, "FLOW_RUNS_DIR="+filepath.Dir(s.Folder))
+	}
 	stderr := &tail.Buffer{Size: 64 << 10}
 	exit, err := pool.Run(ctx, proc.Command{
-		Args: []string{"/bin/sh", "-c", c.script}, Dir: dir,
-		Env: append(os.Environ(), "FLOW_RUN_ID="+s.ID, "FLOW_RUNS_DIR="+filepath.Dir(s.Folder),
-			"FLOW_STATUS="+string(s.Status), "FLOW_MESSAGE="+message(s)),
+		Args: []string{"/bin/sh", "-c", c.script}, Dir: dir, Env: env,
 		Stdin: bytes.NewReader(document), Stdout: io.Discard, Stderr: stderr,
 	})
 	if err != nil || exit.Code == 0 {

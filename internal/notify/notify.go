@@ -109,6 +109,15 @@ func (n *Notifier) Wait(run *host.Run) (summary event.Summary, err error) {
 	}
 }
 
+// Tell runs the command for a run that has failed before it was launched, and so has no folder to keep an error in.
+func (n *Notifier) Tell(summary event.Summary) error {
+	if n.command.script == "" {
+		return nil
+	}
+	summary.Error = n.command.redacted(summary.Error)
+	return n.command.try(summary)
+}
+
 // look tells of a question or a long pause, once for each. A journal that cannot be read ends the run, which is told.
 func (n *Notifier) look(follower *runview.Follower) {
 	run, stood, err := follower.Update()

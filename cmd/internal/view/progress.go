@@ -174,9 +174,11 @@ func (s *story) busyLines(attempts []*runview.Attempt, at time.Time, spinner str
 		facts := dotted(words.Clock(a.ElapsedAt(at)), done, correction(a.Correction), fallback(a), runtime)
 		title := line{{"  " + spinner + " ", cyan}, name(a.Visit.Path, width, bold), {"  " + facts, faint}}
 		doing := cmp.Or(s.sections[a].doing, a.Start.Description)
+		if mark := statusMark(event.Paused); a.Pause != nil || s.run.Paused() {
+			title[0] = span{"  " + mark.text, mark.style}
+		}
 		if a.Pause != nil {
-			mark := statusMark(event.Paused)
-			title[0], doing = span{"  " + mark.text, mark.style}, runview.PauseText(a.Pause)
+			doing = runview.PauseText(a.Pause)
 			if left := a.Pause.Wait.Until.Sub(at); left > 0 {
 				title[2].text = "  " + dotted(words.Clock(left)+" left", fallback(a))
 			}

@@ -28,6 +28,14 @@ func (w *Worker) work(ctx context.Context, t task) error {
 	options := w.options()
 	notifier := notify.Attach(&options, w.Notify)
 	run, err := w.launch(ctx, t, options)
+	if err != nil && t.Seq == 0 && ctx.Err() == nil { // whoever has submitted it may have left long ago
+		failed := event.Summary{
+			ID: id, Workflow: t.Submission.Workflow, Labels: t.Submission.Labels, Status: event.Failed, Error: err.Error(),
+		}
+		if err := notifier.Tell(failed); err != nil {
+			w.Log(fmt.Sprintf("run %s: %v", id, err))
+		}
+	}
 	if run == nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
