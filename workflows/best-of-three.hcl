@@ -3,6 +3,10 @@
 workflow "best-of-three" {
   description = "Claude Code, Codex and Pi each try one task, and a judge picks a branch."
   result      = stage.contest.result
+
+  # A subflow's own budget does not count. Codex reports no cost, so tokens limit it.
+  max_cost_usd = 10 * max(3, length(input.runtimes))
+  max_tokens   = 5000000 * max(3, length(input.runtimes))
 }
 
 input "task" {

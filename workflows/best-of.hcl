@@ -2,8 +2,9 @@
 
 workflow "best-of" {
   description = "Try a task several times, each in its own worktree, and have a judge pick a branch."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = contains(concat(local.runtimes, [input.runtime]), "codex") ? null : 10 * length(local.runtimes)
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 10 * length(local.runtimes)
+  max_tokens   = local.only_claude ? null : 5000000 * length(local.runtimes)
 
   result = {
     branch = stage.attempts[data.winner].result.branch
@@ -102,7 +103,8 @@ input "model" {
 }
 
 locals {
-  runtimes = coalescelist(input.runtimes, [for _ in range(input.attempts) : input.runtime])
+  runtimes    = coalescelist(input.runtimes, [for _ in range(input.attempts) : input.runtime])
+  only_claude = alltrue([for runtime in concat(local.runtimes, [input.runtime]) : runtime == "claude"])
 }
 
 # Indexes of attempts.

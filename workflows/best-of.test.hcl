@@ -41,6 +41,29 @@ test "a lone survivor needs no judge, and no change does not survive" {
   }
 }
 
+test "an agent that has reached its limit is not waited for" {
+  workflow = "best-of.hcl"
+  input    = { task = "Greet.", check = "true", runtimes = ["claude", "codex"] }
+
+  mock "attempts.work" {
+    output  = { subject = "Greet", summary = "Done." }
+    changes = { files = ["greeting"], diff = "+hello" }
+  }
+  mock "attempts[1].work" {
+    failure   = "rate_limit"
+    resets_in = "2h"
+  }
+  mock "attempts[1].work" {
+    output  = { subject = "Greet", summary = "Only after the limit has ended." }
+    changes = { files = ["greeting"], diff = "+hello" }
+  }
+
+  assert {
+    condition     = run.result.branch == stage.attempts[0].result.branch && run.result.failed == ["codex"]
+    error_message = "The other attempt should win at once."
+  }
+}
+
 test "the run fails if no attempt passes" {
   workflow = "best-of.hcl"
   input    = { task = "Do the impossible.", check = "false", attempts = 2 }

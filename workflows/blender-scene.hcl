@@ -1,7 +1,8 @@
 workflow "blender-scene" {
   description = "Build a Blender scene from a script, and revise it until a critic approves its pictures."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = input.runtime == "codex" ? null : 10
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 10
+  max_tokens   = input.runtime == "claude" ? null : 5000000
 
   result = {
     summary = stage.write.output.summary

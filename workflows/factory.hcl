@@ -3,8 +3,9 @@
 
 workflow "factory" {
   description = "Take an issue to a reviewed branch, and on request to a pull request."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = input.runtime == "codex" ? null : 40
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 40
+  max_tokens   = input.runtime == "claude" ? null : 20000000
 
   result = {
     title        = stage.spec.output.title

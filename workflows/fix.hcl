@@ -2,8 +2,9 @@
 
 workflow "fix" {
   description = "Reproduce a bug with a failing test, mend it, and have a second agent review it."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = input.runtime == "codex" ? null : 5
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 5
+  max_tokens   = input.runtime == "claude" ? null : 2500000
   result       = { summary = stage.implement.output.summary, extended = data.extended }
   present = join("\n\n", compact([
     stage.implement.output.summary,

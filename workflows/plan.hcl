@@ -2,8 +2,9 @@
 
 workflow "plan" {
   description = "Plan a task, ask a person, and carry the plan out."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = input.runtime == "codex" ? null : 5
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 5
+  max_tokens   = input.runtime == "claude" ? null : 2500000
   present      = stage.implement.text
 }
 

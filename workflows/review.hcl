@@ -2,8 +2,9 @@
 
 workflow "review" {
   description = "Have several agents review a diff, and merge their findings into one report."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = input.runtime == "codex" ? null : 10
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 10
+  max_tokens   = input.runtime == "claude" ? null : 5000000
   result       = { summary = stage.merge.output.summary, findings = stage.merge.output.findings }
   present      = data.report
   finally      = "verdict"

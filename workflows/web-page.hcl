@@ -1,7 +1,8 @@
 workflow "web-page" {
   description = "Build a web page, and revise it until it loads cleanly and a critic approves its pictures."
-  # Codex reports no cost, so a budget would need a price block.
-  max_cost_usd = input.runtime == "codex" ? null : 10
+  # Codex and some models report no cost, so tokens limit those.
+  max_cost_usd = 10
+  max_tokens   = input.runtime == "claude" ? null : 5000000
 
   result = {
     summary  = stage.write.output.summary
