@@ -74,7 +74,7 @@ type FailureKind string
 const (
 	// Auth is a sign-in that is missing or refused.
 	Auth FailureKind = "auth"
-	// RateLimit is a limit on requests or on usage. flow waits for Failure.ResetsAt, and without that treats it as Passing.
+	// RateLimit is a limit on requests or on usage. flow waits for Failure.ResetsAt, or else treats it as Passing.
 	RateLimit FailureKind = "rate_limit"
 	// Passing is likely to be over soon: an overload, a 5xx, a lost connection or an error in mid-stream.
 	Passing FailureKind = "passing"

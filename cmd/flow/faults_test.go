@@ -95,8 +95,8 @@ func faults() []fault {
 			calls: "context, new answer",
 		},
 		{
-			name: "output limit", settings: "retry { attempts = 0 }", replies: untilResumed(reply{Text: "half", Truncated: true}),
-			calls: "context, new answer", resume: []reply{done},
+			name: "output limit", settings: "retry { attempts = 0 }", calls: "context, new answer",
+			replies: untilResumed(reply{Text: "half", Truncated: true}), resume: []reply{done},
 		},
 
 		{name: "refused request", replies: always(reply{Status: 400}), calls: "refused"},

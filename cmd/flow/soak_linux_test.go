@@ -121,7 +121,8 @@ func (r *soakRun) scriptProviderFaults() {
 
 func (r *soakRun) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.Context(), program, args...)
-	cmd.Dir, cmd.Env = r.dir, append(slices.Clip(r.flow.Env), "FLOW_PLUGIN_PATH="+flowtest.Bin(), "PENNY_FAULTS_DIR="+r.home)
+	cmd.Dir = r.dir
+	cmd.Env = append(slices.Clip(r.flow.Env), "FLOW_PLUGIN_PATH="+flowtest.Bin(), "PENNY_FAULTS_DIR="+r.home)
 	return cmd
 }
 

@@ -32,9 +32,9 @@ type Reply struct {
 	Status    int               `json:"status,omitempty"` // an HTTP error, with Headers and Message
 	Headers   map[string]string `json:"headers,omitempty"`
 	Message   string            `json:"message,omitempty"`
-	Code      string            `json:"code,omitempty"`      // the API's name for the error, if the status does not imply it
+	Code      string            `json:"code,omitempty"`      // the API's name for the error, if not the usual one
 	LimitS    int               `json:"limit_s,omitempty"`   // a subscription's limit, which ends in so many seconds
-	Broken    bool              `json:"broken,omitempty"`    // the stream ends in an error event, which tells of an overload
+	Broken    bool              `json:"broken,omitempty"`    // the stream ends in an error event for an overload
 	Cut       bool              `json:"cut,omitempty"`       // the connection drops in the middle of the reply
 	Silent    bool              `json:"silent,omitempty"`    // with Cut, the connection goes silent instead
 	Truncated bool              `json:"truncated,omitempty"` // the reply reaches the output limit
