@@ -68,5 +68,8 @@ func (r *Run) Paused() bool {
 	return true
 }
 
+// Suspension returns the pause of the whole run, as after Ctrl-Z, or nil if it is in none.
+func (r *Run) Suspension() *event.Pause { return r.root.Pause }
+
 // rests says whether the run's clock stands still.
 func (r *Run) rests() bool { return r.Asking != nil || r.Paused() }

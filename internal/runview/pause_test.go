@@ -20,7 +20,12 @@ func TestRetriesAndPauses(t *testing.T) {
 	if run.Paused() {
 		t.Error("the run is paused while a branch works")
 	}
-	apply(t, run, `stage_end all/b`)
+	if apply(t, run, `pause - "detail":"flow is suspended"`); !run.Paused() || run.Suspension() == nil {
+		t.Error("a suspension does not pause the run")
+	}
+	apply(t, run, `
+		pause_end -
+		stage_end all/b`)
 	if all := run.Attempts()[0]; !run.Paused() || all.InnerEnded != 1 {
 		t.Errorf("paused is %v, with %d done", run.Paused(), all.InnerEnded)
 	}
@@ -29,10 +34,10 @@ func TestRetriesAndPauses(t *testing.T) {
 		stage_end all/a
 		stage_end all`)
 	got := timeline(run, func(a *runview.Attempt) string { return fmt.Sprintf(" %v %q", a.Elapsed(), a.Sequel()) })
-	const want = `all 1.1 done 8s ""
+	const want = `all 1.1 done 9s ""
   all/a 1.1 retried 2s "retry 2 of 8 in 10s"
-  all/b 1.1 done 4s ""
-  all/a 1.2 done 3s ""
+  all/b 1.1 done 5s ""
+  all/a 1.2 done 4s ""
 `
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)

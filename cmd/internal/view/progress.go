@@ -143,6 +143,9 @@ func (s *story) now(at time.Time, spinner string, width, height int) []line {
 	if most := min(16, max(2, height-4)); len(lines) > most {
 		lines = append(lines[:most-1], line{{"  … " + words.Plural(len(lines)-most+1, "more line"), faint}})
 	}
+	if pause := s.run.Suspension(); pause != nil {
+		lines = append(lines, line{{"  " + runview.PauseText(pause), yellow}})
+	}
 	var cost, step string
 	if budget := launch.Budget; budget != nil && budget.MaxCostUSD > 0 {
 		cost = words.Dollars(costUSD) + " of " + words.Dollars(budget.MaxCostUSD)

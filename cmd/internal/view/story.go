@@ -65,11 +65,7 @@ func (s *story) tellAttempt(a *runview.Attempt, body event.Body, width int) []li
 	case *event.StageFail:
 		return s.tellFail(a, width)
 	case *event.Pause:
-		// The line of the attempt before this one has told of the pause before a retry.
-		if earlier := a.Visit.Attempts[:len(a.Visit.Attempts)-1]; body.Wait.Reason != event.ForRetry ||
-			len(earlier) == 0 || earlier[len(earlier)-1].Sequel() == "" {
-			return notice(a.Visit.Path+" is "+runview.PauseText(body), width)
-		}
+		return s.tellPause(a, width)
 	case *event.Checkpoint, *event.Revert:
 		if note := s.run.Noted; note != nil && note.Warning { // the others wait for the stage's end
 			return noteLines(*note, "", width)
@@ -168,6 +164,17 @@ func (s *story) tellFail(a *runview.Attempt, width int) (lines []line) {
 		lines = append(lines, line{{detailIndent + "log: " + a.Fail.Log, faint}})
 	}
 	return append(lines, s.workLines(a, width)...)
+}
+
+func (s *story) tellPause(a *runview.Attempt, width int) []line {
+	attempts := a.Visit.Attempts
+	switch reason := a.Pause.Wait.Reason; {
+	case reason == event.ForBudget && !s.verbose: // calls take turns, which is nothing to warn of
+		return nil
+	case reason == event.ForRetry && len(attempts) > 1 && attempts[len(attempts)-2].Sequel() != "": // it has been told
+		return nil
+	}
+	return notice(a.Visit.Path+" is "+runview.PauseText(a.Pause), width)
 }
 
 func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {

@@ -67,7 +67,7 @@ func (w *Worker) hasLaunched(id string) bool {
 
 // launch returns no run if an earlier try has left nothing to do.
 func (w *Worker) launch(ctx context.Context, t task, base host.Options) (*host.Run, error) {
-	id, order, options := t.Submission.ID, t.Order, t.Order.Launch.addTo(base)
+	id, order, options := t.Submission.ID, t.Order, t.Order.addTo(base)
 	run := w.reading(id)
 	now, err := run.outcome()
 	answers, verdict := order.Verb == Approve || order.Verb == Reject, run.verdicts[t.Question]
@@ -120,7 +120,7 @@ func (w *Worker) startIn(ctx context.Context, dir string, t task, base host.Opti
 	if err != nil {
 		return nil, err
 	}
-	options := host.StartOptions{Options: s.Launch.addTo(base), ID: s.ID, Dir: dir, Input: map[string]eval.Given{}}
+	options := host.StartOptions{Options: s.addTo(base), ID: s.ID, Dir: dir, Input: map[string]eval.Given{}}
 	options.MaxCostUSD, options.Labels = cmp.Or(later.MaxCostUSD, s.MaxCostUSD), map[string]string{}
 	options.MaxTokens = cmp.Or(later.MaxTokens, s.MaxTokens)
 	maps.Copy(options.Labels, s.Labels)
