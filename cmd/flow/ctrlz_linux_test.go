@@ -150,3 +150,25 @@ agent "a" {
 		t.Errorf("$%v in %d calls\n%s", s.CostUSD, s.Calls, &tr.stderr)
 	}
 }
+
+func TestAPluginMayBeSuspendedAsItStarts(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, "", `workflow "w" {}
+agent "a" {
+  runtime = "penny"
+  access  = "full"
+  prompt  = "Go."
+}`)
+	script := fmt.Sprintf("#!/bin/sh\necho $$ >> %s/renders; sleep 1; sleep 1; exec %s/flow-plugin-penny\n",
+		tr.dir, flowtest.Bin())
+	if err := os.WriteFile(filepath.Join(tr.home, "flow-plugin-penny"), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	tr.flow.Env = append(tr.flow.Env, "FLOW_PLUGIN_PATH="+tr.home)
+	tr.pressCtrlZ(1)
+	time.Sleep(16 * time.Second) // A plugin has 15 seconds to greet flow.
+	_ = tr.flow.Process.Signal(syscall.SIGCONT)
+	if err := tr.flow.Wait(); err != nil {
+		t.Errorf("%v\n%s", err, &tr.stderr)
+	}
+}

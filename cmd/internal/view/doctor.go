@@ -50,7 +50,7 @@ func diagnosisLines(d host.Diagnosis, width int) []line {
 		add(tool, plain)
 	default:
 		add(dotted(tool, "signed in", d.Model), plain)
-		add(dotted(either(d.Priced, "reports its cost", "needs a price for a budget"),
+		add(dotted(either(d.Priced, "reports its cost", "needs a price for a budget in dollars"),
 			either(d.Sandboxed, "sandbox works", "no sandbox")), plain)
 	}
 	for _, warning := range d.Warnings {

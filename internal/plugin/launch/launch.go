@@ -2,9 +2,11 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,7 +92,7 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 		Plugins:          plugin.PluginSet{},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		SkipHostEnv:      true,
-		StartTimeout:     startTimeout,
+		StartTimeout:     math.MaxInt64, // Its timer would run on during a suspension.
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: tempDir},
 		Logger:           hclog.NewNullLogger(),
 		SyncStdout:       &p.process.stderr,
@@ -101,15 +103,16 @@ func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) 
 		},
 	})
 
-	inTime := context.AfterFunc(ctx, p.process.kill)
+	greeting, cancel := proc.WithAwakeTimeout(ctx, startTimeout, fmt.Errorf("timeout after %v", startTimeout))
+	defer cancel()
+	inTime := context.AfterFunc(greeting, p.process.kill)
 	client, err := p.client.Client()
 	if !inTime() {
-		p.Close()
-		return nil, context.Cause(ctx)
+		err = context.Cause(greeting)
 	}
 	if err != nil {
 		p.Close()
-		return nil, fault.Mark(p.startError(err))
+		return nil, cmp.Or(context.Cause(ctx), fault.Mark(p.startError(err)))
 	}
 	p.conn = client.(*plugin.GRPCClient).Conn
 	return p, nil
