@@ -111,7 +111,8 @@ func TestEveryProcessIsSuspendedAndNoneIsLeft(t *testing.T) {
 		tr := newTrial(t, "", strayWork)
 		tr.pressCtrlZ(3)
 		pids := tr.pids("renders")
-		if !flowtest.Eventually(func() bool { return !slices.ContainsFunc(pids, func(p int) bool { return !isStopped(p) }) }) {
+		goesOn := func(pid int) bool { return !isStopped(pid) }
+		if !flowtest.Eventually(func() bool { return !slices.ContainsFunc(pids, goesOn) }) {
 			t.Error("a process has gone on")
 		}
 		_ = tr.flow.Process.Signal(signal)
