@@ -20,6 +20,7 @@ var ErrAnswered = errors.New("that question is no longer open, so nothing was ch
 // run that is asking on the terminal of another process. That process then goes
 // on with the run, and the Run that is returned here is nil.
 func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (_ *Run, err error) {
+	verdict.Via = cmp.Or(verdict.Via, event.ViaProgram)
 	r, err := reopen(id, options, event.ToAnswer)
 	if _, unsuited := errors.AsType[*StatusError](err); unsuited && verdict.Question != 0 {
 		return nil, handOver(ctx, id, verdict, options)

@@ -32,7 +32,9 @@ type Diagnosis struct {
 
 	Model     string   `json:"model"` // the tool's default
 	Priced    bool     `json:"priced"`
-	Sandboxed bool     `json:"sandboxed"`
+	// Sandbox is what confines a runtime's agent under write access: "own", the name of flow's, or nothing.
+	Sandbox string `json:"sandbox"`
+	Sandboxed bool     `json:"sandboxed"` // there is one
 	Warnings  []string `json:"warnings"`
 }
 
@@ -83,8 +85,10 @@ func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string
 		Ready:       err == nil,
 		Model:       health.Model,
 		Priced:      health.Priced,
-		Sandboxed:   health.Sandboxed,
 		Warnings:    append([]string{}, redactor.Texts(health.Warnings)...),
+	}
+	if d.Kind == plugin.Runtime {
+		d.judgeSandbox(health)
 	}
 	if problem, ok := errors.AsType[*plugin.Problem](err); ok {
 		d.Problem, d.Remedy = redactor.Text(problem.Cause), redactor.Text(problem.Remedy)
@@ -92,6 +96,17 @@ func diagnose(ctx context.Context, pool *proc.Pool, executable, name, dir string
 		d.Problem = redactor.Text(err.Error())
 	}
 	return d
+}
+
+func (d *Diagnosis) judgeSandbox(health sdk.Health) {
+	if health.Sandboxed {
+		d.Sandbox = "own"
+	} else if err := confine.Available(`access "read" or "write"`); err != nil {
+		d.Warnings = append(d.Warnings, err.Error())
+	} else {
+		d.Sandbox = sandbox.Name
+	}
+	d.Sandboxed = d.Sandbox != ""
 }
 
 func examine(ctx context.Context, running *launch.Plugin, found plugin.Described, dir string) (sdk.Health, error) {

@@ -38,7 +38,8 @@ func main() {
 	flags.StringVar(&a.profile, "profile", "", "use this `PROFILE` of temporal.toml")
 	root.AddCommand(
 		a.workerCommand(), a.submitCommand(), a.listCommand(), a.showCommand(),
-		a.answerCommand(fleet.Approve), a.answerCommand(fleet.Reject), a.stopCommand(), a.resumeCommand(),
+		cli.ForPeople(a.answerCommand(fleet.Approve)), cli.ForPeople(a.answerCommand(fleet.Reject)),
+		cli.ForPeople(a.stopCommand()), cli.ForPeople(a.resumeCommand()),
 	)
 
 	ctx := cli.UntilSignal()

@@ -12,7 +12,7 @@ import (
 
 // answerCommand is approve or reject.
 func (a *app) answerCommand(approved bool) *cobra.Command {
-	verdict := event.Verdict{Approved: approved}
+	verdict := event.Verdict{Approved: approved, Via: event.ViaCommand}
 	cmd := &cobra.Command{
 		Use:   "reject ID",
 		Short: "Send back the work at a waiting gate, and go on with the run",

@@ -55,12 +55,14 @@ func (a *app) root() *cobra.Command {
 	root := cli.Root("flow", "Run workflows of coding agents, programs and gates", a.out)
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.runsDir, "runs-dir", "", "keep runs in `DIR` (default $FLOW_RUNS_DIR, or ~/.local/state/flow/runs)")
+	person := cli.ForPeople
 	root.AddCommand(
-		a.runCommand(), a.resumeCommand(), a.stopCommand(), a.answerCommand(true), a.answerCommand(false),
+		a.runCommand(), person(a.resumeCommand()), person(a.stopCommand()),
+		person(a.answerCommand(true)), person(a.answerCommand(false)),
 		a.validateCommand(),
 		a.graphCommand(),
-		a.uiCommand(), a.listCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(), a.undoCommand(),
-		a.eventsCommand(), a.pruneCommand(),
+		person(a.uiCommand()), a.listCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(),
+		person(a.undoCommand()), a.eventsCommand(), person(a.pruneCommand()),
 		a.initCommand(), a.fmtCommand(),
 		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),
 		a.testCommand(),

@@ -154,4 +154,18 @@ type Verdict struct {
 	// Question is the number of the record that it answers. Whoever gives a
 	// verdict can set it, so that the verdict never reaches a later question.
 	Question int64 `json:"question,omitempty"`
+	// Via is empty in older runs.
+	Via Via `json:"via,omitempty"`
 }
+
+// Via says how a verdict came.
+type Via string
+
+// The ways in which a verdict comes.
+const (
+	ViaTerminal  Via = "terminal"  // at the question that the run itself asked
+	ViaCommand   Via = "command"   // flow approve or flow reject
+	ViaDashboard Via = "dashboard" // flow ui
+	ViaFleet     Via = "fleet"
+	ViaProgram   Via = "program" // a Go program that has named no other way
+)

@@ -9,13 +9,13 @@ import (
 // Variable holds the id of the run that has started an agent, or a command that runs an agent's code.
 const Variable = "FLOW_AGENT_OF"
 
-// Check refuses an act, such as "approve a run", if this process was started by an agent.
+// Check refuses a command, such as "flow approve", if this process was started by an agent.
 //
 // It gives a plain reason to an agent that tries. What stops one that removes the variable is the sandbox.
-func Check(act string) error {
+func Check(command string) error {
 	if run := os.Getenv(Variable); run != "" {
-		return fmt.Errorf("only a person may %s, and this command was started by an agent of the run %s; "+
-			"say in your answer what you need from them", act, run)
+		return fmt.Errorf("only a person may use %s, and it was started by an agent of the run %s; "+
+			"say in your answer what you need from them", command, run)
 	}
 	return nil
 }

@@ -122,3 +122,12 @@ func (a *Attempt) Commit() string {
 	}
 	return ""
 }
+
+func restoreNote(stage string, restore *event.Restore) Note {
+	text := fmt.Sprintf("put back %s at %s, since Git or an agent could start a program from there outside the sandbox: %s",
+		words.Plural(restore.Count, "file"), stage, words.SomeOf(restore.Paths, restore.Count))
+	if restore.KeptIn != "" {
+		text += ". The changes are kept in " + restore.KeptIn
+	}
+	return Note{Text: text + ". To allow such a change, name the file in writable", Warning: true}
+}

@@ -95,6 +95,8 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		r.checkpoint(attempt, e, body)
 	case *event.Revert:
 		r.note(attempt, e, revertNote(e.Stage, body))
+	case *event.Restore:
+		r.note(attempt, e, restoreNote(e.Stage, body))
 	case *event.Undo:
 		r.note(nil, e, undoNote(body))
 	default:

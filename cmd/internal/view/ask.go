@@ -46,10 +46,10 @@ func (p *Progress) Ask(ctx context.Context, question host.Question, diff Differ)
 		choice, ok := p.prompt(ctx, "Approve? "+choices)
 		switch strings.ToLower(choice) {
 		case "y", "yes":
-			return &event.Verdict{Approved: true}
+			return &event.Verdict{Approved: true, Via: event.ViaTerminal}
 		case "n", "no":
 			if feedback, ok := p.prompt(ctx, "What should change?"); ok {
-				return &event.Verdict{Feedback: feedback}
+				return &event.Verdict{Feedback: feedback, Via: event.ViaTerminal}
 			}
 			return nil
 		case "d", "diff":

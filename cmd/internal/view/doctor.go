@@ -45,16 +45,27 @@ func diagnosisLines(d host.Diagnosis, width int) []line {
 			lines = append(lines, line{{detailIndent + d.Remedy, yellow}}) // unwrapped, for pasting
 		}
 	case d.Tool == "":
-		add("what it needs is checked with each workflow", plain)
+		add(dotted("what it needs is checked with each workflow", sandboxText(d)), plain)
 	case d.Kind == "producer":
 		add(tool, plain)
 	default:
 		add(dotted(tool, "signed in", d.Model), plain)
-		add(dotted(either(d.Priced, "reports its cost", "needs a price for a budget in dollars"),
-			either(d.Sandboxed, "sandbox works", "no sandbox")), plain)
+		add(dotted(either(d.Priced, "reports its cost", "needs a price for a budget in dollars"), sandboxText(d)), plain)
 	}
 	for _, warning := range d.Warnings {
 		add(warning, yellow)
 	}
 	return lines
+}
+
+func sandboxText(d host.Diagnosis) string {
+	switch {
+	case d.Kind == "producer":
+		return ""
+	case !d.Sandboxed:
+		return "no sandbox"
+	case d.Sandbox == "own":
+		return "its own sandbox"
+	}
+	return "flow's sandbox (" + d.Sandbox + ")"
 }

@@ -66,7 +66,7 @@ func (s *story) tellAttempt(a *runview.Attempt, body event.Body, width int) []li
 		return s.tellFail(a, width)
 	case *event.Pause:
 		return s.tellPause(a, width)
-	case *event.Checkpoint, *event.Revert:
+	case *event.Checkpoint, *event.Revert, *event.Restore:
 		if note := s.run.Noted; note != nil && note.Warning { // the others wait for the stage's end
 			return noteLines(*note, "", width)
 		}

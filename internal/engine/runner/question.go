@@ -72,5 +72,7 @@ func (a attempt) askOrHear(ctx context.Context, question *event.Question) (*even
 	if verdict == nil {
 		return nil, nil
 	}
-	return &event.Verdict{Approved: verdict.Approved, Feedback: verdict.Feedback, Question: number}, nil
+	given := *verdict
+	given.Question, given.Via = number, cmp.Or(given.Via, event.ViaProgram)
+	return &given, nil
 }
