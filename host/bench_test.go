@@ -114,3 +114,30 @@ func BenchmarkSleepIn64Branches(b *testing.B) {
 	b.ReportMetric(all.Seconds()/float64(b.N), "s/64")
 	b.ReportMetric(float64(all)/float64(one), "times-one")
 }
+
+// BenchmarkConfinedCommand gives what the sandbox and its guard add to a command in a repository.
+func BenchmarkConfinedCommand(b *testing.B) {
+	const stages = 500
+	took := map[string]time.Duration{}
+	for b.Loop() {
+		for _, access := range []string{"full", "write"} {
+			dir := b.TempDir()
+			must(b, os.WriteFile(filepath.Join(dir, "w.hcl"), fmt.Appendf(nil, `workflow "confined" {}
+code "each" {
+  for_each     = range(%d)
+  max_parallel = 1
+  run          = ["true"]
+  access       = %q
+}`, stages, access), 0o644))
+			run := exec.Command("sh", "-c", `git init -q && exec flow run w.hcl --runs-dir "$0"`, b.TempDir())
+			run.Dir = dir
+			started := time.Now()
+			if output, err := run.CombinedOutput(); err != nil {
+				b.Fatalf("%v: %s", err, output)
+			}
+			took[access] += time.Since(started)
+		}
+	}
+	b.ReportMetric((took["write"]-took["full"]).Seconds()*1e3/float64(stages*b.N), "added-ms")
+	b.ReportMetric(float64(took["write"])/float64(took["full"]), "times-full")
+}

@@ -9,10 +9,12 @@ import (
 	"sync"
 
 	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/proc/sandbox"
 	"github.com/flow/flow/sdk"
 )
 
@@ -30,10 +32,10 @@ type Diagnosis struct {
 	Problem string `json:"problem"`
 	Remedy  string `json:"remedy"`
 
-	Model     string   `json:"model"` // the tool's default
-	Priced    bool     `json:"priced"`
+	Model  string `json:"model"` // the tool's default
+	Priced bool   `json:"priced"`
 	// Sandbox is what confines a runtime's agent under write access: "own", the name of flow's, or nothing.
-	Sandbox string `json:"sandbox"`
+	Sandbox   string   `json:"sandbox"`
 	Sandboxed bool     `json:"sandboxed"` // there is one
 	Warnings  []string `json:"warnings"`
 }

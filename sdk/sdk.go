@@ -10,6 +10,7 @@ package sdk
 import (
 	"context"
 	"encoding/json"
+	"slices"
 )
 
 // Plugin is what every kind of plugin implements.
@@ -48,6 +49,7 @@ type Tool struct {
 // Capabilities lists what a runtime can honour. flow refuses a workflow that
 // asks for more, except that it makes up for Conversations and TypedOutput.
 type Capabilities struct {
+	// Access lists the levels that the runtime knows. flow gives it Full in place of another, inside flow's sandbox.
 	Access []Access
 
 	Conversations bool // continues Request.Conversation
@@ -62,6 +64,14 @@ type Capabilities struct {
 
 	// The fields of Settings with these names.
 	Model, Effort, Instructions, Skills, MCP bool
+}
+
+// AccessFor returns the level that a runtime is given when a workflow asks for one.
+func (c Capabilities) AccessFor(asked Access) Access {
+	if slices.Contains(c.Access, asked) {
+		return asked
+	}
+	return Full
 }
 
 // An Option is an attribute that a workflow may set in an options block.

@@ -57,11 +57,30 @@ input "runtimes" {
   }
 }
 
+input "access" {
+  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
+  }
+}
+
 subflow "contest" {
   source = "best-of.hcl"
   input = {
     task     = input.task
     check    = input.check
+    access   = input.access
+    writable = input.writable
     protect  = input.protect
     runtimes = input.runtimes
     runtime  = input.judge

@@ -71,6 +71,23 @@ input "attempts" {
   }
 }
 
+input "access" {
+  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
+  }
+}
+
 input "runtime" {
   description = "The coding agent that tries and judges; flow doctor says which are ready."
   default     = "claude"
@@ -126,6 +143,8 @@ subflow "attempts" {
     model     = each.value == input.runtime ? input.model : null
     task      = input.task
     check     = input.check
+    access    = input.access
+    writable  = input.writable
     setup     = input.setup
     protected = stage.protected.result
   }

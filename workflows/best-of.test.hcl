@@ -88,3 +88,18 @@ test "a check that does not exist costs nothing" {
     error_message = "The run should fail before any agent."
   }
 }
+
+test "a check that the sandbox denies is found before any agent" {
+  workflow = "best-of.hcl"
+  input    = { task = "Greet.", check = "true" }
+
+  mock "attempts.baseline" {
+    exit_code = 1
+    denied    = "/opt/tool"
+  }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with its folder in the input writable")
+    error_message = "The run should name the path and the input."
+  }
+}

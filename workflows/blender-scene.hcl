@@ -73,6 +73,23 @@ input "samples" {
   default     = 16
 }
 
+input "access" {
+  description = "What agents and the script may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
+  }
+}
+
 input "runtime" {
   description = "The coding agent."
   default     = "claude"
@@ -106,7 +123,6 @@ code "version" {
 agent "write" {
   description = "Write the script"
   profile     = "agent"
-  access      = "write"
   prompt      = file("blender-scene.d/write.md")
   context = {
     task       = input.task
@@ -114,8 +130,10 @@ agent "write" {
     blender    = try(regex("Blender \\d.*", stage.version.stdout), stage.version.stdout)
     references = input.references
   }
-  attach = self.visit == 1 ? input.references : []
-  output = object({ summary = string, possible = bool })
+  attach   = self.visit == 1 ? input.references : []
+  output   = object({ summary = string, possible = bool })
+  access   = input.access
+  writable = input.writable
 
   on "impossible" {
     when     = !self.output.possible
@@ -132,7 +150,7 @@ gate "build" {
     SCRIPT = input.script
     DRAFT  = "${run.files}/draft.blend"
   }
-  script  = <<-SH
+  script   = <<-SH
     rm -f "$DRAFT"
     blender=$(command -v blender)
     # A distribution's Blender adopts the first Python on PATH, and needs the distribution's own.
@@ -140,8 +158,10 @@ gate "build" {
       --python-exit-code 1 --python "$RUNNER" -- "$SCRIPT" "$DRAFT"
     test -s "$DRAFT" || { echo "Blender ended before the scene was saved." >&2; exit 1; }
   SH
-  back_to = "write"
-  max     = 3
+  back_to  = "write"
+  max      = 3
+  access   = input.access
+  writable = input.writable
 }
 
 preview "shot" {

@@ -24,7 +24,7 @@ workflow "factory" {
   step "Spec" { stages = ["spec", "approval", "protected"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
   step "Review" { stages = ["settled", "built", "review", "reviewed", "mend"] }
-  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "publish"] }
+  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "hook", "publish"] }
 }
 
 input "issue" {
@@ -121,6 +121,23 @@ input "base" {
   }
 }
 
+input "access" {
+  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
+  }
+}
+
 input "runtime" {
   description = "The coding agent; flow doctor says which are ready."
   default     = "claude"
@@ -205,6 +222,8 @@ worktree "work" {
 code "setup" {
   run            = ["sh", "-c", input.setup]
   ignore_changes = true
+  access         = input.access
+  writable       = input.writable
 }
 
 code "baseline" {
@@ -212,7 +231,14 @@ code "baseline" {
   run            = ["sh", "-c", input.check]
   ignore_changes = true
   allow_failure  = true
+  access         = input.access
+  writable       = input.writable
 
+  on "denied" {
+    when     = self.denied != ""
+    to       = "fail"
+    feedback = "The sandbox denies the check ${self.denied}. Start again with its folder in the input writable."
+  }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
     to       = "fail"
@@ -223,7 +249,7 @@ code "baseline" {
     to       = "fail"
     feedback = <<-TEXT
       The check fails in a fresh checkout, before any change: ${self.error}
-      Start again with the input setup or copy if it lacks something there,
+      Start again with the input setup or copy if it lacks something there, with writable if the sandbox is in its way,
       or with check_first=false if this is the issue.
     TEXT
   }
@@ -296,6 +322,8 @@ subflow "tasks" {
     may_change = stage.spec.output.may_change
     protected  = stage.protected.result
     check      = input.check
+    access     = input.access
+    writable   = input.writable
     runtime    = input.runtime
     model      = input.model
   }
@@ -307,6 +335,8 @@ commit "settled" {
   message     = stage.spec.output.title
   back_to     = "mend"
   max         = 2
+  access      = input.access
+  writable    = input.writable
 }
 
 code "built" {
@@ -357,6 +387,8 @@ subflow "mend" {
     may_change = stage.spec.output.may_change
     protected  = stage.protected.result
     check      = input.check
+    access     = input.access
+    writable   = input.writable
     runtime    = input.runtime
     model      = input.model
   }
@@ -369,11 +401,13 @@ subflow "evidence" {
   for_each = [tostring(self.visit)]
   source   = "factory.d/evidence.hcl"
   input = {
-    visit  = each.value
-    commit = stage.settled.commit
-    setup  = input.setup
-    check  = input.check
-    copy   = input.copy
+    visit    = each.value
+    commit   = stage.settled.commit
+    setup    = input.setup
+    check    = input.check
+    access   = input.access
+    writable = input.writable
+    copy     = input.copy
   }
 
   on "resumed" {
@@ -461,6 +495,16 @@ code "head" {
     when = !input.push
     to   = "end"
   }
+}
+
+# The push itself needs your credentials, so it runs outside the sandbox and without hooks.
+code "hook" {
+  description     = "Run the repository's pre-push hook"
+  script          = file("factory.d/pre-push.sh")
+  env             = { REMOTE = input.remote, BRANCH = stage.work.branch, COMMIT = stage.settled.commit }
+  access          = input.access
+  writable        = input.writable
+  discard_changes = true
 }
 
 code "publish" {

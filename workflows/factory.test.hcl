@@ -173,3 +173,19 @@ test "a check that fails already costs nothing" {
     error_message = "The run should fail before any agent."
   }
 }
+
+test "a check that the sandbox denies is found before any agent" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "true" }
+
+  mock "target" {}
+  mock "baseline" {
+    exit_code = 1
+    denied    = "/opt/tool"
+  }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with its folder in the input writable")
+    error_message = "The run should name the path and the input."
+  }
+}

@@ -11,7 +11,7 @@ workflow "fix" {
     data.extended == [] ? "" : "The reproduction changed files that were there before: ${join(", ", data.extended)}",
   ]))
 
-  step "Reproduce" { stages = ["protected", "baseline", "reproduce", "red"] }
+  step "Reproduce" { stages = ["protected", "baseline", "unconfined", "reproduce", "red"] }
   step "Mend" { stages = ["implement", "tests", "old_tests"] }
   step "Review" { stages = ["review", "approved", "consent"] }
 }
@@ -42,6 +42,23 @@ input "protect" {
   validation {
     condition     = alltrue([for pattern in input.protect : trimspace(trimprefix(pattern, "!")) != ""])
     error_message = "One of the patterns is blank."
+  }
+}
+
+input "access" {
+  description = "What agents and the tests may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
   }
 }
 
@@ -92,7 +109,6 @@ data "doubtful" {
 profile "agent" {
   runtime = input.runtime
   model   = input.model
-  access  = "write"
 }
 
 subflow "protected" {
@@ -105,15 +121,40 @@ code "baseline" {
   run            = ["sh", "-c", input.check]
   ignore_changes = true
   allow_failure  = true
+  access         = input.access
+  writable       = input.writable
 
+  on "denied" {
+    when     = self.denied != ""
+    to       = "fail"
+    feedback = "The sandbox denies the check ${self.denied}. Start again with its folder in the input writable."
+  }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
     to       = "fail"
     feedback = "The shell cannot run the check; start again with another in the input check.\n${self.error}"
   }
-  on "failing_already" {
-    when = !self.ok
-    to   = "implement"
+  on "passes" {
+    when = self.ok
+    to   = "reproduce"
+  }
+}
+
+# No agent has worked yet, so this runs only your own code.
+code "unconfined" {
+  description     = "See that the tests fail outside the sandbox too"
+  run             = input.access == "full" ? ["false"] : ["sh", "-c", input.check]
+  discard_changes = true
+  allow_failure   = true
+  next            = "implement"
+
+  on "passes" {
+    when     = self.ok
+    to       = "fail"
+    feedback = <<-TEXT
+      The check passes, but not in the sandbox. Start again with the folders that it writes to in the input writable.
+      ${try(stage.baseline.error, "")}
+    TEXT
   }
 }
 
@@ -138,6 +179,8 @@ agent "reproduce" {
       regexall("(?m)^This diff is too long to be shown whole", self.all_changes.diff),
     )
   }
+  access   = input.access
+  writable = input.writable
 
   on "impossible" {
     when     = !self.output.possible
@@ -163,6 +206,8 @@ code "red" {
   run             = ["sh", "-c", input.check]
   discard_changes = true
   allow_failure   = true
+  access          = input.access
+  writable        = input.writable
 
   on "passes" {
     when     = self.ok
@@ -182,6 +227,8 @@ agent "implement" {
     "Test command" = input.check
     Failure        = try(stage.red.error, stage.baseline.error)
   }
+  access   = input.access
+  writable = input.writable
 
   protect_existing = stage.protected.result.existing
   protect = concat(stage.protected.result.always, [
@@ -207,6 +254,8 @@ gate "tests" {
   discard_changes = true
   back_to         = "implement"
   max             = 3
+  access          = input.access
+  writable        = input.writable
 
   on "only_new_files" {
     when = data.extended == []
@@ -226,6 +275,8 @@ code "old_tests" {
   env             = { CHECK = input.check }
   discard_changes = true
   allow_failure   = true
+  access          = input.access
+  writable        = input.writable
 }
 
 agent "review" {

@@ -84,3 +84,30 @@ test "a check that does not exist costs nothing" {
     error_message = "The run should fail before any agent."
   }
 }
+
+test "a check that the sandbox denies is found before any agent" {
+  workflow = "fix.hcl"
+  input    = { task = "Greet.", check = "true" }
+
+  mock "baseline" {
+    exit_code = 1
+    denied    = "/opt/tool"
+  }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with its folder in the input writable")
+    error_message = "The run should name the path and the input."
+  }
+}
+
+test "a check that passes only outside the sandbox is no bug" {
+  workflow = "fix.hcl"
+  input    = { task = "Greet.", check = "true" }
+
+  mock "baseline" { exit_code = 1 }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "not in the sandbox")
+    error_message = "The run should fail before any agent."
+  }
+}

@@ -26,6 +26,23 @@ input "check" {
   }
 }
 
+input "access" {
+  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
+  }
+}
+
 input "runtime" {
   description = "The agent to use; flow doctor says which are ready."
   default     = "claude"
@@ -50,14 +67,17 @@ gate "person" {
 }
 
 agent "implement" {
-  runtime = input.runtime
-  access  = "write"
-  prompt  = "Carry out this plan. Then say in a few lines what you changed."
-  context = { task = input.task, plan = stage.plan.text, check = input.check }
+  runtime  = input.runtime
+  prompt   = "Carry out this plan. Then say in a few lines what you changed."
+  context  = { task = input.task, plan = stage.plan.text, check = input.check }
+  access   = input.access
+  writable = input.writable
 }
 
 gate "tests" {
-  run     = ["sh", "-c", input.check]
-  back_to = "implement" # with the failing output, in the same conversation
-  max     = 3
+  run      = ["sh", "-c", input.check]
+  back_to  = "implement" # with the failing output, in the same conversation
+  max      = 3
+  access   = input.access
+  writable = input.writable
 }

@@ -93,6 +93,23 @@ input "revisions" {
   }
 }
 
+input "access" {
+  description = "What agents and the server may change. Give full only on a machine that has no sandbox, or is one."
+  type        = enum("write", "full")
+  default     = "write"
+}
+
+input "writable" {
+  description = "More folders that they may change, such as: [\"~/.local/share/my-tool\"]"
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in input.writable : trimspace(folder) != ""])
+    error_message = "One of the folders has a blank name."
+  }
+}
+
 input "runtime" {
   description = "The coding agent."
   default     = "claude"
@@ -145,8 +162,10 @@ service "site" {
   }
   script = "exec sh -c \"$SERVE\""
   # "localhost" reaches both 127.0.0.1 and ::1. Any status will do, since a 404 is for the agent to mend.
-  ready   = ["curl", "-q", "--globoff", "--noproxy", "*", "http://localhost:${service.site.port}${input.path}"]
-  timeout = "2m"
+  ready    = ["curl", "-q", "--globoff", "--noproxy", "*", "http://localhost:${service.site.port}${input.path}"]
+  timeout  = "2m"
+  access   = input.access
+  writable = input.writable
 }
 
 code "curl" {
@@ -157,7 +176,6 @@ code "curl" {
 agent "write" {
   description = "Write the page"
   profile     = "agent"
-  access      = "write"
   prompt      = file("web-page.d/write.md")
   context = {
     task       = input.task
@@ -165,8 +183,10 @@ agent "write" {
     path       = input.path
     references = input.references
   }
-  attach = self.visit == 1 ? input.references : []
-  output = object({ summary = string, possible = bool })
+  attach   = self.visit == 1 ? input.references : []
+  output   = object({ summary = string, possible = bool })
+  access   = input.access
+  writable = input.writable
 
   on "impossible" {
     when     = !self.output.possible

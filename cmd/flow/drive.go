@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/authority"
 	"github.com/flow/flow/internal/notify"
 )
 
@@ -45,7 +46,7 @@ func (a *app) drive(flags *cli.LaunchFlags, launch func(context.Context, host.Op
 				progress.Show(e)
 			}
 		}
-	} else if progress.CanAsk() {
+	} else if progress.CanAsk() && !authority.IsAgent() {
 		options.Ask = func(ctx context.Context, question host.Question) *event.Verdict {
 			return progress.Ask(ctx, question, a.writePatch)
 		}

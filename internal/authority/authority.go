@@ -9,6 +9,9 @@ import (
 // Variable holds the id of the run that has started an agent, or a command that runs an agent's code.
 const Variable = "FLOW_AGENT_OF"
 
+// IsAgent says whether this process was started by an agent, whose terminal then has no person at it.
+func IsAgent() bool { return os.Getenv(Variable) != "" }
+
 // Check refuses a command, such as "flow approve", if this process was started by an agent.
 //
 // It gives a plain reason to an agent that tries. What stops one that removes the variable is the sandbox.

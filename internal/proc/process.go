@@ -120,12 +120,13 @@ func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 
 // Output runs a program that has a subcommand, such as Git, and returns its stdout without the
 // last newline. An exit code other than zero is an error, which has the end of stderr.
-func (p *Pool) Output(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+func (p *Pool) Output(ctx context.Context, command Command) (string, error) {
 	var stdout strings.Builder
 	stderr := &tail.Buffer{Size: 2 << 10}
-	exit, err := p.Run(ctx, Command{Args: args, Env: env, Dir: dir, Stdout: &stdout, Stderr: stderr})
+	command.Stdout, command.Stderr = &stdout, stderr
+	exit, err := p.Run(ctx, command)
 	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("%s %s: %s", args[0], args[1], strings.TrimSpace(stderr.String()))
+		err = fmt.Errorf("%s %s: %s", command.Args[0], command.Args[1], strings.TrimSpace(stderr.String()))
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), err
 }

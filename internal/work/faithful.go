@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/flow/flow/internal/proc"
 )
 
 // This file gives a worktree what git worktree add leaves out of the user's checkout.
@@ -125,6 +127,6 @@ func (m Maker) copy(ctx context.Context, from, name, to string) error {
 	if err := os.MkdirAll(into, 0o755); err != nil {
 		return err
 	}
-	_, err := m.Pool.Output(ctx, from, m.Env, "cp", "-pRP", "--", name, into)
+	_, err := m.Pool.Output(ctx, proc.Command{Args: []string{"cp", "-pRP", "--", name, into}, Env: m.Env, Dir: from})
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/flow/flow/internal/gitenv"
+	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/tail"
 )
 
@@ -21,7 +22,9 @@ func (m Maker) commit(ctx context.Context, dir, revision string) (string, error)
 
 // git runs under the run's keeper, which ends whatever the repository's hooks leave running.
 func (m Maker) git(ctx context.Context, dir string, args ...string) (string, error) {
-	return m.Pool.Output(ctx, dir, gitenv.OwnRepository(m.Env), append([]string{"git"}, args...)...)
+	return m.Pool.Output(ctx, proc.Command{
+		Args: append([]string{"git"}, args...), Env: gitenv.OwnRepository(m.Env), Dir: dir, Confinement: m.confinement,
+	})
 }
 
 // A repository is where Git runs for flow's own ends. It has no keeper there, and must start no daemon.

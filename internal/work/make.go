@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/internal/fault"
@@ -33,6 +34,23 @@ type Request struct {
 type Maker struct {
 	Pool *proc.Pool
 	Env  []string
+	// Confine, if set, may confine Git while it makes a worktree. That must still be able to change what it needs.
+	Confine func(program *proc.Command, needs []string) error
+
+	confinement *proc.Confinement
+}
+
+// confinedTo returns the maker for the commands that can start a hook or a filter.
+func (m Maker) confinedTo(w *Worktree) (Maker, error) {
+	if m.Confine == nil {
+		return m, nil
+	}
+	program := proc.Command{Env: slices.Clone(m.Env)}
+	err := m.Confine(&program, []string{w.GitDir, w.dir})
+	if m.Env, m.confinement = program.Env, program.Confinement; m.confinement != nil {
+		err = os.MkdirAll(w.dir, 0o755) // Git takes an empty folder, and could not make one.
+	}
+	return m, err
 }
 
 // Make returns the stage's worktree, which it makes unless it has before.
@@ -128,6 +146,9 @@ func (m Maker) add(ctx context.Context, r Request, w *Worktree) error {
 	}
 	defer lock.Release()
 	if err := m.claim(ctx, r, w); err != nil {
+		return err
+	}
+	if m, err = m.confinedTo(w); err != nil {
 		return err
 	}
 	args := []string{"-b", w.Branch, w.Base}

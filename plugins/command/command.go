@@ -15,12 +15,12 @@ import (
 // Runtime implements [sdk.Runtime].
 type Runtime struct{}
 
-// Describe declares no conversations and no cost. It is flow's sandbox that keeps the program to its access.
+// Describe declares no conversations and no cost. It knows only full access, so flow's sandbox does the rest.
 func (Runtime) Describe() sdk.Description {
 	return sdk.Description{
 		Name:         "command",
 		Version:      "0.1.0",
-		Capabilities: sdk.Capabilities{Access: []sdk.Access{sdk.Read, sdk.Write, sdk.Full}, Instructions: true},
+		Capabilities: sdk.Capabilities{Access: []sdk.Access{sdk.Full}, Instructions: true},
 		Options: []sdk.Option{
 			{Name: "run", Type: "list(string)", Required: true, Description: "The program and its arguments."},
 		},

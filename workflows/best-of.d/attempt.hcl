@@ -8,6 +8,8 @@ input "task" {}
 input "check" {}
 input "setup" {}
 input "protected" { type = object({ always = list(string), existing = list(string) }) }
+input "access" {}
+input "writable" { type = list(string) }
 input "runtime" {}
 input "model" { default = null }
 
@@ -19,6 +21,8 @@ worktree "tree" {}
 code "setup" {
   run            = ["sh", "-c", input.setup]
   ignore_changes = true
+  access         = input.access
+  writable       = input.writable
 }
 
 code "baseline" {
@@ -26,7 +30,14 @@ code "baseline" {
   run            = ["sh", "-c", input.check]
   ignore_changes = true
   allow_failure  = true
+  access         = input.access
+  writable       = input.writable
 
+  on "denied" {
+    when     = self.denied != ""
+    to       = "fail"
+    feedback = "The sandbox denies the check ${self.denied}. Start again with its folder in the input writable."
+  }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
     to       = "fail"
@@ -37,12 +48,13 @@ code "baseline" {
 agent "work" {
   runtime          = input.runtime
   model            = input.model
-  access           = "write"
   prompt           = file("work.md")
   context          = { Task = input.task, "Check command" = input.check }
   protect          = input.protected.always
   protect_existing = input.protected.existing
   output           = object({ subject = string, summary = string })
+  access           = input.access
+  writable         = input.writable
 
   # The other agents' work is ready, so a usage limit ends this attempt and is not waited out.
   retry { wait_up_to = "1m" }
@@ -61,12 +73,16 @@ gate "check" {
   back_to         = "work"
   max             = 2
   set             = { checked = sha256(run.changes.diff) }
+  access          = input.access
+  writable        = input.writable
 }
 
 commit "commit" {
-  message = "${stage.work.output.subject}\n\n${stage.work.output.summary}"
-  back_to = "work"
-  max     = 2
+  message  = "${stage.work.output.subject}\n\n${stage.work.output.summary}"
+  back_to  = "work"
+  max      = 2
+  access   = input.access
+  writable = input.writable
 }
 
 gate "committed" {
@@ -75,6 +91,8 @@ gate "committed" {
   discard_changes = true
   back_to         = "work"
   max             = 2
+  access          = input.access
+  writable        = input.writable
 }
 
 code "diff" {

@@ -10,13 +10,14 @@ input "plan" {}
 input "check" {}
 input "may_change" { type = list(string) }
 input "protected" { type = object({ always = list(string), existing = list(string) }) }
+input "access" {}
+input "writable" { type = list(string) }
 input "runtime" {}
 input "model" { default = null }
 
 agent "implement" {
   runtime = input.runtime
   model   = input.model
-  access  = "write"
   prompt  = file("implement.md")
   context = {
     Spec            = input.spec
@@ -28,6 +29,8 @@ agent "implement" {
   protect          = input.protected.always
   protect_existing = input.protected.existing
   output           = object({ status = enum("done", "unnecessary", "blocked"), subject = string, summary = string })
+  access           = input.access
+  writable         = input.writable
 
   on "blocked" {
     when     = self.output.status == "blocked"
@@ -51,10 +54,14 @@ gate "check" {
   discard_changes = true
   back_to         = "implement"
   max             = 3
+  access          = input.access
+  writable        = input.writable
 }
 
 commit "commit" {
-  message = "${stage.implement.output.subject}\n\n${stage.implement.output.summary}"
-  back_to = "implement"
-  max     = 2
+  message  = "${stage.implement.output.subject}\n\n${stage.implement.output.summary}"
+  back_to  = "implement"
+  max      = 2
+  access   = input.access
+  writable = input.writable
 }

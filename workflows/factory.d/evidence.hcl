@@ -21,6 +21,8 @@ input "visit" {}
 input "commit" {}
 input "setup" {}
 input "check" {}
+input "access" {}
+input "writable" { type = list(string) }
 input "copy" { type = list(string) }
 
 locals {
@@ -28,14 +30,18 @@ locals {
 }
 
 worktree "fresh" {
-  base = input.commit
-  copy = input.copy
+  base     = input.commit
+  copy     = input.copy
+  access   = input.access
+  writable = input.writable
 }
 
 code "setup" {
   run            = ["sh", "-c", input.setup]
   ignore_changes = true
   allow_failure  = true
+  access         = input.access
+  writable       = input.writable
 
   on "failed" {
     when = !self.ok
@@ -47,6 +53,8 @@ code "check" {
   run             = ["sh", "-c", input.check]
   discard_changes = true
   allow_failure   = true
+  access          = input.access
+  writable        = input.writable
 }
 
 code "ending" {

@@ -10,5 +10,9 @@ if [ -n "$url" ]; then
 	echo "$url"
 	exit
 fi
-git push --quiet --no-follow-tags -- "$REMOTE" "$COMMIT:refs/heads/$BRANCH" >&2
+# Hooks can run the agent's code, so they are off here. That of Git LFS would have sent the large files.
+if git grep --quiet filter=lfs "$COMMIT" -- ':/*.gitattributes'; then
+	git lfs push "$REMOTE" "$COMMIT" >&2
+fi
+git -c core.hooksPath=/dev/null push --quiet --no-follow-tags -- "$REMOTE" "$COMMIT:refs/heads/$BRANCH" >&2
 gh pr create --head "$BRANCH" --base "$BASE" --title "$TITLE" --body-file "$FLOW_RUN_FILES/pull-request.md"

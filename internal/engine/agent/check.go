@@ -120,7 +120,7 @@ func (c Checker) checkAgents(ctx context.Context, running *launch.Plugin, r *Run
 		}
 		first[keys[i]] = i
 		settings := agent.Settings
-		settings.Dir = c.Dir
+		settings.Dir, settings.Access = c.Dir, r.Description.Capabilities.AccessFor(agent.Access)
 		group.Go(func() (err error) {
 			health[i], err = running.Check(ctx, settings)
 			return err

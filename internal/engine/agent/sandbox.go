@@ -15,16 +15,22 @@ import (
 
 // checkSandbox refuses an agent that nothing would confine.
 func (r *Runtime) checkSandbox(agent *eval.Settings, health sdk.Health) error {
-	switch {
+	switch known := r.knows(agent.Access); {
 	case agent.Access == sdk.Full:
 		return nil
-	case !health.Sandboxed:
+	case agent.Access == sdk.Read && known && !health.Sandboxed:
+		return nil // It has no tool that writes, so it can do without the sandbox if there is none.
+	case !health.Sandboxed || !known:
 		return confine.Available(fmt.Sprintf("access %q for %s in stage %q", agent.Access, r.Name, agent.Stage.Name))
 	case len(agent.Writable) > 0 && (agent.Access == sdk.Read || !r.Description.Capabilities.Writable):
 		return fmt.Errorf("%s has a sandbox of its own, which cannot honour writable in stage %q; leave that out",
 			r.Name, agent.Stage.Name)
 	}
 	return nil
+}
+
+func (r *Runtime) knows(access sdk.Access) bool {
+	return r.Description.Capabilities.AccessFor(access) == access
 }
 
 // ProjectFiles returns the settings in a project from which the runtimes' tools start programs.
@@ -62,15 +68,17 @@ func (c *Caller) start(ctx context.Context, task *Task, request *sdk.Request) (*
 		return runtime.Start(ctx, c.Pool, task.Env, nil)
 	}
 
-	commands := confinement.Policy
-	wraps := request.Access == sdk.Write && !health.Sandboxed && runtime.Description.Capabilities.Wrapper
-	if health.Sandboxed || wraps && !sandbox.Nests {
+	commands, can := confinement.Policy, runtime.Description.Capabilities
+	request.Access = can.AccessFor(request.Access)
+	hasOwn := health.Sandboxed && request.Access != sdk.Full
+	wraps := request.Access == sdk.Write && !hasOwn && can.Wrapper
+	if hasOwn || wraps && !sandbox.Nests || request.Access == sdk.Read && sandbox.Probe() != nil {
 		confinement.Policy = nil
 	} else {
 		// A CLI may get its key from a keyring's socket.
 		confinement.Policy = &sandbox.Policy{
 			Writable:  slices.Concat(commands.Writable, health.StatePaths),
-			AnySocket: runtime.Description.Capabilities.Wrapper,
+			AnySocket: can.Wrapper && request.Access != sdk.Full,
 		}
 	}
 	plugin, err := runtime.Start(ctx, c.Pool, task.Env, confinement)

@@ -29,7 +29,9 @@ func Denied(c *proc.Confinement, output string) string {
 		if !denial().MatchString(line) {
 			continue
 		}
-		// The program's own name tends to come first.
+		if program, rest, found := strings.Cut(line, ": "); found && strings.Contains(program, "bin/") {
+			line = rest // A shell starts with its own path.
+		}
 		if matches := absolutePath().FindAllStringSubmatch(line, -1); matches != nil {
 			last := matches[len(matches)-1]
 			path := filepath.Clean(last[1] + last[2])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
+	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/work"
 )
 
@@ -29,7 +30,11 @@ func planWorktree(site Site) (Job, error) {
 	}
 
 	return func(ctx context.Context) (Result, error) {
-		made, err := work.Maker{Pool: site.Tools.Pool, Env: site.Environment()}.Make(ctx, request)
+		maker := work.Maker{Pool: site.Tools.Pool, Env: site.Environment()}
+		maker.Confine = func(program *proc.Command, needs []string) error {
+			return site.confine(program, written.Limits, needs...)
+		}
+		made, err := maker.Make(ctx, request)
 		if err != nil {
 			return Result{}, err
 		}

@@ -119,17 +119,20 @@ var previewKind = stageKind(PreviewStage, Schema{
 
 var worktreeKind = stageKind(WorktreeStage, Schema{
 	Description: "A worktree stage moves the run into a Git worktree of its own.",
-	Attributes: []Attribute{
+	Attributes: append([]Attribute{
 		{"branch", InStage, aString, Optional, "The worktree is on a branch of this name."},
 		{"base", InStage, aString, Optional, "The branch starts from this revision."},
 		{"copy", InStage, aList, Optional, "These paths are copied into the worktree."},
-	},
+	}, limitAttributes(InStage)...),
+	Limits: []Limit{needsAccess},
 	Result: []Field{
 		{"dir", value.TextType, "The run now works in this directory."},
 		{"branch", value.TextType, "The worktree is on this branch."},
 		{"base", value.TextType, "The branch started from this commit."},
 	},
-	decode: func(b *Body, s *Stage) { s.Worktree = &Worktree{b.Exprs["branch"], b.Exprs["base"], b.Exprs["copy"]} },
+	decode: func(b *Body, s *Stage) {
+		s.Worktree = &Worktree{b.Exprs["branch"], b.Exprs["base"], b.Exprs["copy"], b.limits()}
+	},
 })
 
 var commitKind = stageKind(CommitStage, Schema{

@@ -126,7 +126,10 @@ type Preview struct {
 }
 
 // A Worktree moves the run into a Git worktree of its own.
-type Worktree struct{ Branch, Base, Copy *Expr }
+type Worktree struct {
+	Branch, Base, Copy *Expr
+	Limits
+}
 
 // A Subflow runs another workflow.
 type Subflow struct {

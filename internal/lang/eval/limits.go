@@ -26,10 +26,17 @@ func (b *Binding) planLimits(p *config.Problems) {
 		return access
 	}
 	for _, stage := range b.Workflow.EveryStage() {
-		if stage.Command != nil {
+		var ofGit config.Limits
+		switch {
+		case stage.Command != nil:
 			note("stage", stage.Name, stage.Command.Limits)
-		} else if stage.Commit != nil && note("stage", stage.Name, stage.Commit.Limits) == sdk.Read {
-			p.Add(stage.Commit.Access.Range(), "Invalid access", `A commit changes the repository, so it takes "write" or "full".`)
+		case stage.Commit != nil:
+			ofGit = stage.Commit.Limits
+		case stage.Worktree != nil:
+			ofGit = stage.Worktree.Limits
+		}
+		if note("stage", stage.Name, ofGit) == sdk.Read {
+			p.Add(ofGit.Access.Range(), "Invalid access", `This stage changes the repository, so it takes "write" or "full".`)
 		}
 	}
 	for _, service := range b.Workflow.Services {

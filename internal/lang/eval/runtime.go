@@ -41,7 +41,7 @@ func (s *Settings) fitCapabilities(p *config.Problems, can sdk.Capabilities) {
 				s.Runtime, stage.Name, e.Name)
 		}
 	}
-	if !slices.Contains(can.Access, s.Access) {
+	if !slices.Contains(can.Access, can.AccessFor(s.Access)) {
 		p.Add(written.Fixed["access"].Range(), "Unsupported setting",
 			"The runtime %s cannot enforce access %q. It takes %q.", s.Runtime, s.Access, can.Access)
 	}

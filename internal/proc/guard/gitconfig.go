@@ -40,5 +40,6 @@ func isHarmless(header, line string) bool {
 	name, text, _ := strings.Cut(line, " = ")
 	// A remote must be a name. As a path, it could lead to a repository with hooks of its own.
 	isPath := name == "remote" && text != "." && strings.ContainsAny(text, "/:.")
-	return slices.Contains(harmless[section], name) && !strings.Contains(text, `\`) && !isPath
+	return strings.Count(header, "[") == 1 && slices.Contains(harmless[section], name) &&
+		!strings.Contains(text, `\`) && !isPath
 }

@@ -16,7 +16,7 @@ func (w *Worker) clone(ctx context.Context, s Source, dir string) error {
 	pool := proc.NewPool(w.Executable, dir)
 	defer pool.Close()
 	git := func(dir string, args ...string) (string, error) {
-		return pool.Output(ctx, dir, gitEnv(), append([]string{"git"}, args...)...)
+		return pool.Output(ctx, proc.Command{Args: append([]string{"git"}, args...), Env: gitEnv(), Dir: dir})
 	}
 
 	if _, err := git(filepath.Dir(dir), "clone", "--quiet", "--no-checkout", "--", s.Repo, dir); err != nil {

@@ -79,8 +79,8 @@ func (w *Worker) launch(ctx context.Context, t task, base host.Options) (*host.R
 	case answers && status == event.Waiting && now.Question == t.Question:
 		w.Log(fmt.Sprintf("run %s: going on with the answer", id))
 		given := event.Verdict{
-Approved: order.Verb == Approve, Feedback: order.Text, Question: t.Question, Via: event.ViaFleet,
-}
+			Approved: order.Verb == Approve, Feedback: order.Text, Question: t.Question, Via: event.ViaFleet,
+		}
 		return host.Answer(ctx, id, given, options)
 	case order.Verb == Resume && (now.Seq == t.Seq || !t.retried):
 		w.Log(fmt.Sprintf("run %s: resuming", id))
