@@ -1,7 +1,7 @@
 package guard
 
 import (
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 )
@@ -15,7 +15,7 @@ var harmless = map[string][]string{
 	"branch": {"remote", "merge", "rebase", "vscode-merge-base"},
 }
 
-func isGitConfig(path string) bool { return filepath.Base(path) == "config" }
+func isGitConfig(at string) bool { return path.Base(at) == "config" }
 
 // weightySettings returns the lines of Git's configuration that are not plainly harmless, each with its section.
 func weightySettings(config []byte) (lines []string) {

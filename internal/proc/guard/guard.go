@@ -11,7 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"sync"
 )
@@ -52,15 +52,15 @@ func (g *Guard) Hold(paths []Path) (*Hold, error) {
 	defer g.mu.Unlock()
 	h, roots := &Hold{guard: g, before: record{}}, roots{}
 	defer roots.close()
-	for _, path := range paths {
-		was, err := g.before[path], error(nil)
-		if g.holders[path] == 0 {
-			was, err = roots.scan(path, false)
+	for _, p := range paths {
+		was, err := g.before[p], error(nil)
+		if g.holders[p] == 0 {
+			was, err = roots.scan(p, false)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot guard %s: %w", filepath.Join(path.Root, path.Name), err)
+			return nil, fmt.Errorf("cannot guard %s: %w", path.Join(p.Root, p.Name), err)
 		}
-		h.before[path] = was
+		h.before[p] = was
 	}
 	if err := h.save(); err != nil {
 		return nil, err
@@ -68,9 +68,9 @@ func (g *Guard) Hold(paths []Path) (*Hold, error) {
 	if g.before == nil {
 		g.before, g.holders = record{}, map[Path]int{}
 	}
-	for path, was := range h.before {
-		g.before[path] = was
-		g.holders[path]++
+	for p, was := range h.before {
+		g.before[p] = was
+		g.holders[p]++
 	}
 	return h, nil
 }
@@ -94,10 +94,10 @@ func (h *Hold) Release() (Restored, error) {
 	g := h.guard
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for path := range h.before {
-		if g.holders[path]--; g.holders[path] == 0 {
-			delete(g.holders, path)
-			delete(g.before, path)
+	for p := range h.before {
+		if g.holders[p]--; g.holders[p] == 0 {
+			delete(g.holders, p)
+			delete(g.before, p)
 		}
 	}
 	restored, err := h.before.restore(g.Dir)
@@ -125,7 +125,7 @@ func Finish(holdFile string) error {
 	defer file.Close()
 	var before record
 	if gob.NewDecoder(file).Decode(&before) == nil { // if it is not whole, its program never started
-		if _, err := before.restore(filepath.Dir(holdFile)); err != nil {
+		if _, err := before.restore(path.Dir(holdFile)); err != nil {
 			return err
 		}
 	}
@@ -136,7 +136,7 @@ func Finish(holdFile string) error {
 func FinishAll(dir string) (err error) {
 	left, _ := fs.Glob(os.DirFS(dir), holdPrefix+"*") // the pattern is valid
 	for _, name := range left {
-		err = errors.Join(err, Finish(filepath.Join(dir, name)))
+		err = errors.Join(err, Finish(path.Join(dir, name)))
 	}
 	return err
 }
@@ -159,16 +159,16 @@ func (e *RestoreError) Error() string {
 func (r record) restore(dir string) (restored Restored, err error) {
 	roots := roots{}
 	defer roots.close()
-	for path := range maps.Keys(r) {
-		is, scanErr := roots.scan(path, true)
+	for p := range maps.Keys(r) {
+		is, scanErr := roots.scan(p, true)
 		if errors.Is(scanErr, fs.ErrNotExist) { // the whole root is gone
 			continue
 		}
 		err = errors.Join(err, scanErr)
-		for _, name := range differences(r[path], is) {
-			restored.Paths = append(restored.Paths, filepath.Join(path.Root, name))
+		for _, name := range differences(r[p], is) {
+			restored.Paths = append(restored.Paths, path.Join(p.Root, name))
 			// The change may be the user's own, so it is kept. A failure to do that must not leave it in place.
-			err = errors.Join(err, restored.keep(dir, name, is[name]), r[path].put(roots[path.Root], name))
+			err = errors.Join(err, restored.keep(dir, name, is[name]), r[p].put(roots[p.Root], name))
 		}
 	}
 	if slices.Sort(restored.Paths); err != nil {
@@ -186,22 +186,22 @@ func (r *Restored) keep(dir, name string, e entry) (err error) {
 			return err
 		}
 	}
-	path := filepath.Join(r.KeptIn, name)
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, e.Data, 0o600))
+	p := path.Join(r.KeptIn, name)
+	return errors.Join(os.MkdirAll(path.Dir(p), 0o700), os.WriteFile(p, e.Data, 0o600))
 }
 
 // roots are opened as they are needed.
 type roots map[string]*os.Root
 
-func (r roots) scan(path Path, force bool) (snapshot, error) {
-	if r[path.Root] == nil {
-		root, err := os.OpenRoot(path.Root)
+func (r roots) scan(p Path, force bool) (snapshot, error) {
+	if r[p.Root] == nil {
+		root, err := os.OpenRoot(p.Root)
 		if err != nil {
 			return nil, err
 		}
-		r[path.Root] = root
+		r[p.Root] = root
 	}
-	return scan(r[path.Root], path.Name, force)
+	return scan(r[p.Root], p.Name, force)
 }
 
 func (r roots) close() {

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 )
@@ -35,22 +35,22 @@ type scanner struct {
 	found snapshot
 }
 
-func scan(root *os.Root, path string, force bool) (snapshot, error) {
+func scan(root *os.Root, at string, force bool) (snapshot, error) {
 	s := scanner{root, force, snapshot{}}
-	names := strings.Split(path, "/")
+	names := strings.Split(at, "/")
 	for i := 1; i < len(names); i++ {
-		if isFolder, err := s.add(filepath.Join(names[:i]...)); !isFolder {
+		if isFolder, err := s.add(path.Join(names[:i]...)); !isFolder {
 			return s.found, err
 		}
 	}
-	return s.found, s.walk(path)
+	return s.found, s.walk(at)
 }
 
-func (s scanner) walk(path string) error {
-	if isFolder, err := s.add(path); !isFolder {
+func (s scanner) walk(at string) error {
+	if isFolder, err := s.add(at); !isFolder {
 		return err
 	}
-	folder, err := s.root.Open(path)
+	folder, err := s.root.Open(at)
 	if err != nil {
 		return err
 	}
@@ -58,39 +58,39 @@ func (s scanner) walk(path string) error {
 	names, err := folder.Readdirnames(0)
 	for _, name := range names {
 		if !strings.HasSuffix(name, ".sample") { // Git fills every hooks folder with these, and runs none
-			err = errors.Join(err, s.walk(filepath.Join(path, name)))
+			err = errors.Join(err, s.walk(path.Join(at, name)))
 		}
 	}
 	return err
 }
 
 // add records what is at a path, unless that is a folder.
-func (s scanner) add(path string) (isFolder bool, err error) {
-	info, err := s.root.Lstat(path)
+func (s scanner) add(at string) (isFolder bool, err error) {
+	info, err := s.root.Lstat(at)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return false, err
 	case info.IsDir():
 		if s.force && info.Mode().Perm()&0o700 != 0o700 {
-			_ = s.root.Chmod(path, info.Mode().Perm()|0o700) // if it is another user's, the program could not write there
+			_ = s.root.Chmod(at, info.Mode().Perm()|0o700) // if it is another user's, the program could not write there
 		}
 		return true, nil
 	case info.Mode().Type() == fs.ModeSymlink:
-		target, err := s.root.Readlink(path)
-		s.found[path] = entry{Mode: fs.ModeSymlink, Data: []byte(target)}
+		target, err := s.root.Readlink(at)
+		s.found[at] = entry{Mode: fs.ModeSymlink, Data: []byte(target)}
 		return false, err
 	case info.Mode().IsRegular() && info.Size() == 0:
 		// An empty file starts nothing, and Claude Code's own sandbox makes and removes such files here.
 	default:
-		s.found[path] = s.read(path, info)
+		s.found[at] = s.read(at, info)
 	}
 	return false, nil
 }
 
-func (s scanner) read(path string, info fs.FileInfo) entry {
+func (s scanner) read(at string, info fs.FileInfo) entry {
 	if info.Mode().IsRegular() && info.Size() <= largestFile {
-		if data, err := s.root.ReadFile(path); err == nil {
+		if data, err := s.root.ReadFile(at); err == nil {
 			return entry{Mode: info.Mode(), Data: data}
 		}
 	}
@@ -101,9 +101,9 @@ func (s scanner) read(path string, info fs.FileInfo) entry {
 func differences(was, is snapshot) []string {
 	both := maps.Clone(is)
 	maps.Copy(both, was)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool {
-		a, b := was[path], is[path]
-		if isGitConfig(path) && a.Mode.IsRegular() && b.Mode.IsRegular() && !b.Unread && len(b.Data) > 0 {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(at string) bool {
+		a, b := was[at], is[at]
+		if isGitConfig(at) && a.Mode.IsRegular() && b.Mode.IsRegular() && !b.Unread && len(b.Data) > 0 {
 			return slices.Equal(weightySettings(a.Data), weightySettings(b.Data))
 		}
 		return a.Mode == b.Mode && bytes.Equal(a.Data, b.Data)
@@ -111,18 +111,18 @@ func differences(was, is snapshot) []string {
 }
 
 // put makes a path what it was, in one step if it is a file both times. Git may be reading it.
-func (was snapshot) put(root *os.Root, path string) error {
-	e, existed := was[path]
-	if info, err := root.Lstat(path); !existed || e.Unread || err == nil && info.IsDir() {
-		if err := root.RemoveAll(path); err != nil || !existed {
+func (was snapshot) put(root *os.Root, at string) error {
+	e, existed := was[at]
+	if info, err := root.Lstat(at); !existed || e.Unread || err == nil && info.IsDir() {
+		if err := root.RemoveAll(at); err != nil || !existed {
 			return err
 		}
 	}
 	if e.Unread {
-		return fmt.Errorf("flow had no copy of %s, so it has removed the changed file", path)
+		return fmt.Errorf("flow had no copy of %s, so it has removed the changed file", at)
 	}
-	partial := fmt.Sprintf("%s.flow-%d", path, os.Getpid())
-	err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o777), root.RemoveAll(partial))
+	partial := fmt.Sprintf("%s.flow-%d", at, os.Getpid())
+	err := errors.Join(root.MkdirAll(path.Dir(at), 0o777), root.RemoveAll(partial))
 	if err == nil && e.Mode.Type() == fs.ModeSymlink {
 		err = root.Symlink(string(e.Data), partial)
 	} else if err == nil {
@@ -131,5 +131,5 @@ func (was snapshot) put(root *os.Root, path string) error {
 	if err != nil {
 		return err
 	}
-	return root.Rename(partial, path)
+	return root.Rename(partial, at)
 }

@@ -3,8 +3,8 @@
 //
 // Any program that imports it becomes a keeper, before main, if it is started as one: flow, and
 // a plugin's conformance test, whose author may have no flow. Every run waits for a keeper to
-// boot, and Go initialises a package as soon as its imports allow. So this one imports little,
-// and not net or os/exec, and takes over before gRPC, HCL and the like have been initialised.
+// boot, and Go initialises a package as soon as its imports allow. So this one imports little, and not
+// net, os/exec or path/filepath, and takes over before gRPC, HCL and the like have been initialised.
 package keeper
 
 import (

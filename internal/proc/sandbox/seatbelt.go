@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 )
 
@@ -28,12 +27,9 @@ func (p *Policy) seatbeltArgs(program string, args []string) []string {
 	}
 	all := []string{"sandbox-exec"}
 	for i, path := range p.Writable {
-		// The rules go by the real path, and /tmp and /var are links.
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			all = append(all, fmt.Sprintf("-DPATH%d=%s", i, resolved))
-			fmt.Fprintf(&profile, "(allow file-write* (subpath (param \"PATH%d\")))\n", i)
-			fmt.Fprintf(&profile, "(allow network-outbound (remote unix-socket (subpath (param \"PATH%d\"))))\n", i)
-		}
+		all = append(all, fmt.Sprintf("-DPATH%d=%s", i, path))
+		fmt.Fprintf(&profile, "(allow file-write* (subpath (param \"PATH%d\")))\n", i)
+		fmt.Fprintf(&profile, "(allow network-outbound (remote unix-socket (subpath (param \"PATH%d\"))))\n", i)
 	}
 	return append(append(all, "-p", profile.String(), "--", program), args...)
 }

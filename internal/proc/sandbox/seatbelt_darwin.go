@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -35,22 +36,28 @@ var Probe = sync.OnceValue(func() error {
 
 // ForkExec is [syscall.ForkExec] inside the sandbox. The caller calls release once the program has ended.
 func (p *Policy) ForkExec(path string, args []string, attr *syscall.ProcAttr) (pid int, release func(), err error) {
-	pid, err = syscall.ForkExec(launcher, p.withGroupsFile(attr.Env).seatbeltArgs(path, args[1:]), attr)
+	pid, err = syscall.ForkExec(launcher, p.realPaths(attr.Env).seatbeltArgs(path, args[1:]), attr)
 	return pid, func() {}, err
 }
 
 // Exec is [syscall.Exec] inside the sandbox.
 func (p *Policy) Exec(path string, args, env []string) error {
-	return syscall.Exec(launcher, p.withGroupsFile(env).seatbeltArgs(path, args[1:]), env)
+	return syscall.Exec(launcher, p.realPaths(env).seatbeltArgs(path, args[1:]), env)
 }
 
-// withGroupsFile adds the file in which commands tell their keeper of the process groups that they make.
-func (p *Policy) withGroupsFile(env []string) *Policy {
-	wider := *p
+// realPaths follows the links in the policy, since the rules go by real paths, and /tmp and /var are links.
+// It adds the file in which commands tell their keeper of the process groups that they make.
+func (p *Policy) realPaths(env []string) *Policy {
+	paths, followed := slices.Clip(p.Writable), &Policy{AnySocket: p.AnySocket}
 	for _, entry := range env {
 		if file, found := strings.CutPrefix(entry, "FLOW_GROUPS_FILE="); found {
-			wider.Writable = append(slices.Clip(p.Writable), file)
+			paths = append(paths, file)
 		}
 	}
-	return &wider
+	for _, path := range paths {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			followed.Writable = append(followed.Writable, resolved)
+		}
+	}
+	return followed
 }

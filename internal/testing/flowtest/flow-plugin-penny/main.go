@@ -21,7 +21,7 @@ func (penny) Describe() sdk.Description {
 		Name:    "penny",
 		Version: "1.0.0",
 		Capabilities: sdk.Capabilities{
-			Access: []sdk.Access{sdk.Read, sdk.Full}, Model: true, Conversations: true, Tokens: true, Liveness: true,
+			Access: []sdk.Access{sdk.Read, sdk.Write, sdk.Full}, Model: true, Conversations: true, Tokens: true, Liveness: true,
 		},
 	}
 }
