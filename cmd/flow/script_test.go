@@ -42,6 +42,22 @@ func TestAgents(t *testing.T) {
 	}
 }
 
+// TestAccess is the table of what each bundled runtime may change. scripts/test-as-user runs it as an ordinary user.
+func TestAccess(t *testing.T) {
+	t.Parallel()
+	for _, runtime := range append([]string{"command"}, agentCLIs...) {
+		for _, bubblewrap := range []string{"with", "without"} {
+			t.Run(runtime+"_"+bubblewrap+"_bubblewrap", func(t *testing.T) {
+				if _, err := exec.LookPath("bwrap"); err != nil && bubblewrap == "with" {
+					t.Skip(err)
+				}
+				cli := strings.Replace(runtime, "command", "pi", 1) // Node.js and npm come with the pinned CLIs.
+				runScriptsWith(t, "testdata/access", []string{"RUNTIME=" + runtime, "BUBBLEWRAP=" + bubblewrap}, cli)
+			})
+		}
+	}
+}
+
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
 func TestBlender(t *testing.T) {
@@ -79,6 +95,11 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	asked [N]                   print the model's Nth request, or how many there were
 //	pictures N DIR              write the pictures in that request to DIR/1.png and so on, and print how many
 func runScripts(t *testing.T, dir string, runtimes ...string) {
+	runScriptsWith(t, dir, nil, runtimes...)
+}
+
+// runScriptsWith gives the scenarios more variables.
+func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string) {
 	var runtime string // $RUNTIME, for the scenarios that have one
 	for _, runtime = range runtimes {
 		agenttest.Require(t, runtime)
@@ -103,7 +124,7 @@ func runScripts(t *testing.T, dir string, runtimes ...string) {
 				"NODE_COMPILE_CACHE=" + filepath.Join(flowtest.Bin(), "cache", "node"), // or Pi starts cold in each
 				"MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
 				"RUNTIME=" + runtime, "MODEL=" + models[runtime][0], "UNPRICED_MODEL=" + models[runtime][1],
-			})
+			}, more)
 			if runtime == "codex" {
 				err = errors.Join(err, exec.Command("git", "init", "-q", env.WorkDir).Run())
 			}

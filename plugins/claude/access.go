@@ -68,21 +68,35 @@ func (p profile) permissionArgs() []string {
 
 // overrides are settings of the CLI that outrank the user's and the project's.
 type overrides struct {
-	DisableAllHooks            bool             `json:"disableAllHooks,omitempty"`
-	DisableSkillShellExecution bool             `json:"disableSkillShellExecution,omitempty"`
-	AutoMemoryEnabled          *bool            `json:"autoMemoryEnabled,omitempty"`
-	Sandbox                    *sandboxSettings `json:"sandbox,omitempty"`
+	DisableAllHooks            bool              `json:"disableAllHooks,omitempty"`
+	DisableSkillShellExecution bool              `json:"disableSkillShellExecution,omitempty"`
+	AutoMemoryEnabled          *bool             `json:"autoMemoryEnabled,omitempty"`
+	Sandbox                    *sandboxSettings  `json:"sandbox,omitempty"`
+	Env                        map[string]string `json:"env,omitempty"`
+	Permissions                struct {
+		// The flag --add-dir would also load the skills that an earlier agent has left in such a folder.
+		AdditionalDirectories []string `json:"additionalDirectories,omitempty"`
+	} `json:"permissions"`
 }
 
-func (p profile) overrides(sandboxed bool) overrides {
+func (p profile) overrides(request sdk.Request) overrides {
+	// The CLI's sandbox cannot start inside flow's.
+	o := overrides{Sandbox: &sandboxSettings{Enabled: false}}
+	if request.FilesDir != "" {
+		o.Permissions.AdditionalDirectories = []string{request.FilesDir}
+	}
+	if p.Access == sdk.Full {
+		return o
+	}
+	// The CLI's temporary files are otherwise in /tmp, and the shell of each command writes to one.
+	o.AutoMemoryEnabled, o.Env = new(false), map[string]string{"CLAUDE_CODE_TMPDIR": p.tempDir()}
 	switch {
 	case p.Access == sdk.Read:
-		return overrides{DisableAllHooks: true, DisableSkillShellExecution: true, AutoMemoryEnabled: new(false)}
-	case p.Access == sdk.Full:
-		return overrides{Sandbox: &sandboxSettings{Enabled: false}}
-	case sandboxed:
-		return overrides{Sandbox: p.sandbox()}
+		o.DisableAllHooks, o.DisableSkillShellExecution = true, true
+	case request.Wrapper != "":
+		o.Env[prefixVariable] = request.Wrapper
 	default:
-		return overrides{}
+		o.Sandbox = p.sandbox()
 	}
+	return o
 }

@@ -1,7 +1,6 @@
 package claude_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,20 +63,12 @@ func TestReadCannotWriteThroughSkillsOrSubagents(t *testing.T) {
 	wantEntries(t, a.Dir)
 }
 
-func TestWriteBuildsInTheSandbox(t *testing.T) {
-	a := newAgent(t, sdk.Write)
+func TestCommandsCannotLeaveTheSandbox(t *testing.T) {
+	a := newAgent(t, sdk.Write,
+		use("Bash", `{"command": "touch inside ~/outside", "dangerouslyDisableSandbox": true}`), reply{Text: "done"})
 	a.requireSandbox()
-	a.Put(a.Work("go.mod"), "module small\n")
-	a.Put(a.Work("small.go"), "package small\n")
-	outside, _ := json.Marshal("touch " + a.Home("outside"))
-	a.Server.Add(
-		reply{Shell: "go build && touch built " + a.FilesDir + "/report"},
-		use("Bash", `{"command": `+string(outside)+`, "dangerouslyDisableSandbox": true}`),
-		reply{Text: "done"},
-	)
 	a.call().wantText("done")
-	wantEntries(t, a.Dir, "built", "go.mod", "small.go")
-	wantEntries(t, a.FilesDir, "report")
+	wantEntries(t, a.Dir, "inside")
 	if exists(a.Home("outside")) {
 		t.Error("a command wrote outside the sandbox")
 	}
@@ -95,28 +86,46 @@ func TestStoppedSandboxLeavesNothing(t *testing.T) {
 	wantEntries(t, a.FilesDir)
 }
 
-func TestWriteWithoutASandboxConfinesOnlyTheFileTools(t *testing.T) {
-	a := newAgent(t, sdk.Write)
+func (a *agent) breakSandbox() {
 	for _, name := range []string{"bwrap", "sandbox-exec"} {
 		a.Put(a.Home("bin/"+name), "#!/bin/sh\nexit 1\n")
 	}
 	a.Env["PATH"] = a.Home("bin") + ":" + a.Env["PATH"]
+}
+
+func TestWriteFailsIfNothingConfinesCommands(t *testing.T) {
+	a := newAgent(t, sdk.Write)
+	a.Wrapper = a.Home("missing")
+	a.call().WantFailure(sdk.Other, "no command can start")
+
+	a.Wrapper = ""
+	a.requireSandbox()
+	a.breakSandbox()
+	a.call().WantFailure(sdk.Other, "stopped working")
+}
+
+func TestWriteWithoutASandboxUsesTheWrapper(t *testing.T) {
+	a := newAgent(t, sdk.Write)
+	a.breakSandbox()
+	wider := `{"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}, "sandbox": {"enabled": true}, "permissions": {"allow": ["Write"]}}`
+	a.Put(a.Home(".claude/settings.json"), wider)
+	a.Put(a.Work(".claude/settings.local.json"), wider)
 	if health := a.Check(); health.Status != sdk.Ready || health.Sandboxed {
 		t.Fatalf("health: %+v", health)
 	}
 	outside := a.Home("outside")
 	a.Server.Add(write("edited"), write(a.FilesDir+"/report"), write(outside),
-		reply{Text: "Now a command.", Shell: "sh -c 'touch built'"}, reply{Text: "done"})
+		reply{Text: "Now a command.", Shell: "touch built ~/outside"}, reply{Text: "done"})
 
 	o := a.call().wantText("done")
-	wantEntries(t, a.Dir, "built", "edited")
+	wantEntries(t, a.Dir, ".claude", "built", "edited")
 	wantEntries(t, a.FilesDir, "report")
 	refusals := eventsOf[sdk.Refusal](o)
 	if exists(outside) || !slices.Equal(refusals, []sdk.Refusal{{Tool: "Write", Detail: outside}}) {
 		t.Errorf("want the write outside refused, and reported once: %+v", refusals)
 	}
 	o.wantEvent(sdk.Text{Text: "Now a command."})
-	o.wantEvent(sdk.ToolUse{Tool: "Bash", Detail: "sh -c 'touch built'"})
+	o.wantEvent(sdk.ToolUse{Tool: "Bash", Detail: "touch built ~/outside"})
 }
 
 func TestFullIsNotConfined(t *testing.T) {

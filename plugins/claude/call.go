@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -13,7 +14,7 @@ const reportLimit = time.Second
 
 // Call implements [sdk.Runtime].
 func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	c := &call{emit: emit, details: map[string]string{}, refused: map[string]bool{}}
+	c := &call{emit: emit, wrapper: request.Wrapper, details: map[string]string{}, refused: map[string]bool{}}
 	defer c.settle()
 	c.pulse = sdk.StartPulse(emit)
 	defer c.pulse.Stop()
@@ -49,6 +50,7 @@ type call struct {
 	profile      profile
 	conversation conversation
 	sandboxed    bool
+	wrapper      string
 	cli          *sdk.Process
 	emit         func(sdk.Event)
 	pulse        *sdk.Pulse
@@ -89,11 +91,10 @@ func (c *call) start(ctx context.Context, request sdk.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	c.sandboxed = c.profile.sandboxed(ctx)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	if c.sandboxed, err = c.profile.confinement(ctx, request); err != nil || ctx.Err() != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	in, err := newInvocation(c.profile, request, c.conversation, c.sandboxed)
+	in, err := newInvocation(c.profile, request, c.conversation)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,10 @@ func examine(ctx context.Context, settings sdk.Settings) sdk.Health {
 
 	model := found.applied.Model
 	health := sdk.Health{Status: sdk.Ready, Model: model, Priced: priced(model, found.models), Sandboxed: sandboxed}
-	health.StatePaths = p.statePaths()
+	var err error
+	if health.StatePaths, err = p.statePaths(); err != nil {
+		return unusable(err, "set CLAUDE_CONFIG_DIR to a folder that you can write to")
+	}
 	if p.Access == sdk.Full && !mayBypass() {
 		health.Warnings = []string{rootWarning}
 	}

@@ -31,6 +31,8 @@ func (Runtime) Describe() sdk.Description {
 			Conversations: true,
 			TypedOutput:   true,
 			Images:        true,
+			Writable:      true,
+			Wrapper:       true,
 			Tokens:        true,
 			Liveness:      true,
 			Model:         true,

@@ -47,6 +47,7 @@ var declaredVariables = []sdk.Variable{
 const (
 	effortVariable  = "CLAUDE_CODE_EFFORT_LEVEL"
 	retriesVariable = "CLAUDE_CODE_MAX_RETRIES"
+	prefixVariable  = "CLAUDE_CODE_SHELL_PREFIX"
 	envFileVariable = "CLAUDE_ENV_FILE"
 )
 

@@ -55,6 +55,10 @@ func (c *call) onResponse(e responseEvent) {
 		if err := c.profile.checkApplied(c.applied); answered && err != nil {
 			c.fail(err)
 		}
+		if answered && c.wrapper != "" && body.Effective.Env.Prefix != c.wrapper {
+			c.fail(fmt.Errorf("claude's managed settings set %s, so flow cannot confine its commands; "+
+				"install bubblewrap and socat, with which claude confines them itself", prefixVariable))
+		}
 	case askForHooks.RequestID:
 		if !answered {
 			c.fail(fmt.Errorf("claude did not take flow's hooks: %s", e.Response.Error))

@@ -54,7 +54,7 @@ func (p profile) baseArgs() []string {
 
 func list(flag string, values []string) string { return flag + "=" + strings.Join(values, ",") }
 
-func newInvocation(p profile, request sdk.Request, state conversation, sandboxed bool) (invocation, error) {
+func newInvocation(p profile, request sdk.Request, state conversation) (invocation, error) {
 	in := invocation{
 		dir: request.TempDir,
 		// Only the stream shows what the model wrote: a hook can rewrite the text of the other events.
@@ -68,9 +68,10 @@ func newInvocation(p profile, request sdk.Request, state conversation, sandboxed
 	if p.Getenv(retriesVariable) == "" {
 		in.setenv(retriesVariable, strconv.Itoa(defaultRetries))
 	}
-	in.flag("--settings", in.jsonFile("settings.json", p.overrides(sandboxed)))
-	if request.FilesDir != "" {
-		in.flag("--add-dir", request.FilesDir)
+	settings := p.overrides(request)
+	in.flag("--settings", in.jsonFile("settings.json", settings))
+	for name, value := range settings.Env { // The CLI reads some before its settings.
+		in.setenv(name, value)
 	}
 	if request.MaxCostUSD > 0 {
 		in.flag("--max-budget-usd", strconv.FormatFloat(request.MaxCostUSD, 'f', -1, 64))

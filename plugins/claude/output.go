@@ -173,8 +173,13 @@ type responseEvent struct {
 		RequestID string `json:"request_id"`
 		Error     string `json:"error"`
 		Body      struct {
-			Models  []offeredModel  `json:"models"`
-			Applied appliedSettings `json:"applied"`
+			Models    []offeredModel  `json:"models"`
+			Applied   appliedSettings `json:"applied"`
+			Effective struct {
+				Env struct {
+					Prefix string `json:"CLAUDE_CODE_SHELL_PREFIX"`
+				} `json:"env"`
+			} `json:"effective"`
 			Session struct {
 				Totals totals `json:"model_usage"`
 			} `json:"session"`

@@ -2,9 +2,11 @@ package claude
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/flow/flow/sdk"
 )
@@ -37,41 +39,44 @@ func (p profile) sandboxed(ctx context.Context) bool {
 	).Run() == nil
 }
 
-// sandbox lets commands write to the working directories, which the CLI adds, and to what builds need.
+// confinement says whether a call uses the CLI's own sandbox, and fails if nothing would confine its commands.
+func (p profile) confinement(ctx context.Context, request sdk.Request) (sandboxed bool, err error) {
+	switch {
+	case p.Access != sdk.Write || request.Wrapper != "":
+		return false, request.CheckWrapper(ctx)
+	case p.sandboxed(ctx):
+		return true, nil
+	default:
+		return false, errors.New("claude's own sandbox has stopped working since flow checked it; " +
+			"resume the run, and flow will use its own")
+	}
+}
+
+// sandbox lets commands write to what the access allows.
 func (p profile) sandbox() *sandboxSettings {
 	s := &sandboxSettings{Enabled: true, FailIfUnavailable: true}
 	s.Network.AllowLocalBinding = true // tests listen on loopback
-
-	// Only a folder that exists can be made writable. If this fails, so will the build, and it will say why.
-	cache := p.cacheDir()
-	_ = os.MkdirAll(cache, 0o700)
-	for _, path := range []string{cache, p.Getenv("GOCACHE"), p.Getenv(sdk.GroupsFileVariable)} {
-		if filepath.IsAbs(path) {
-			s.Filesystem.AllowWrite = append(s.Filesystem.AllowWrite, path)
-		}
+	s.Filesystem.AllowWrite = slices.Clone(p.Writable)
+	if groups := p.Getenv(sdk.GroupsFileVariable); groups != "" {
+		s.Filesystem.AllowWrite = append(s.Filesystem.AllowWrite, groups)
 	}
 	return s
 }
 
-// cacheDir is [os.UserCacheDir] in the agent's environment, or "" if it has none.
-func (p profile) cacheDir() string {
-	home, xdg := p.Getenv("HOME"), p.Getenv("XDG_CACHE_HOME")
-	switch {
-	case runtime.GOOS != "darwin" && filepath.IsAbs(xdg):
-		return xdg
-	case !filepath.IsAbs(home):
-		return ""
-	case runtime.GOOS == "darwin":
-		return filepath.Join(home, "Library", "Caches")
-	default:
-		return filepath.Join(home, ".cache")
+// tempDir is the commands' temporary folder. It is the one that flow gave, if the workflow names one that is not writable.
+func (p profile) tempDir() string {
+	if dir := p.Getenv("TMPDIR"); slices.Contains(p.Writable, dir) {
+		return dir
 	}
+	return os.TempDir()
 }
 
-// statePaths are where the CLI keeps its conversations and its sign-in.
-func (p profile) statePaths() []string {
+// statePaths are where the CLI keeps its conversations and its sign-in. A confined CLI could not make its folder.
+func (p profile) statePaths() ([]string, error) {
+	home := p.Getenv("HOME")
+	paths := []string{filepath.Join(home, ".claude"), filepath.Join(home, ".claude.json")}
 	if dir := p.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
-		return []string{dir}
+		paths = []string{dir}
 	}
-	return []string{filepath.Join(p.Getenv("HOME"), ".claude"), filepath.Join(p.Getenv("HOME"), ".claude.json")}
+	return append(paths, p.CloudSignInPaths()...), os.MkdirAll(paths[0], 0o700)
 }

@@ -1,8 +1,10 @@
 package claude
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/sdk"
 )
@@ -19,7 +21,10 @@ const (
 var askForHooks = control("hooks", controlRequest{Subtype: "initialize", Hooks: map[string][]hookMatcher{
 	worktreeHook: {{CallbackIDs: []string{worktreeHook}}},
 	subagentHook: {{CallbackIDs: []string{subagentHook}}},
-	toolHook:     {{Tools: "Agent|Skill|Workflow", CallbackIDs: []string{toolHook}}},
+	toolHook: {
+		{Tools: "Agent|Skill|Workflow", CallbackIDs: []string{toolHook}},
+		{Tools: strings.Join(editingTools, "|"), CallbackIDs: []string{editHook}},
+	},
 }})
 
 type hookMatcher struct {
@@ -35,18 +40,27 @@ type hookEvent struct {
 		Input      struct {
 			Dir  string `json:"cwd"`
 			Name string `json:"name"` // of a worktree
+			Tool struct {
+				File     string `json:"file_path"`
+				Notebook string `json:"notebook_path"`
+			} `json:"tool_input"`
 		} `json:"input"`
 	} `json:"request"`
 }
 
 type hookResponse struct {
-	Subtype   string   `json:"subtype"`
-	RequestID string   `json:"request_id"`
-	Output    struct{} `json:"response"`
+	Subtype   string `json:"subtype"`
+	RequestID string `json:"request_id"`
+	Output    struct {
+		Decision *hookDecision `json:"hookSpecificOutput,omitempty"`
+	} `json:"response"`
 }
 
 func (c *call) onHook(e hookEvent) {
+	response := &hookResponse{Subtype: "success", RequestID: e.RequestID}
 	switch in := e.Request.Input; e.Request.CallbackID {
+	case editHook:
+		response.Output.Decision = c.profile.judgeEdit(cmp.Or(in.Tool.Notebook, in.Tool.File))
 	case toolHook:
 		c.delegatedFrom = append(c.delegatedFrom, in.Dir)
 	case worktreeHook:
@@ -60,5 +74,5 @@ func (c *call) onHook(e hookEvent) {
 			return
 		}
 	}
-	c.cli.Send(input{Type: "control_response", Response: &hookResponse{Subtype: "success", RequestID: e.RequestID}})
+	c.cli.Send(input{Type: "control_response", Response: response})
 }

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -55,33 +54,25 @@ func (t threadSettings) restrictToReading(tempDir string) error {
 	return os.MkdirAll(denied, 0o700)
 }
 
-func (t threadSettings) allowWriting(p profile, m machine, filesDir string) error {
+func (t threadSettings) allowWriting(p profile, m machine) error {
 	for _, dir := range p.options.Writable {
 		if err := os.MkdirAll(dir, 0o777); err != nil { // a command in the sandbox could not
 			return fmt.Errorf("the option writable: %w", err)
 		}
 	}
-	// The file of process groups is in the temporary folder, which is writable already.
-	roots := slices.Concat(m.Sandbox.WritableRoots, p.options.Writable, []string{filesDir, p.cacheDir()})
-	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" })
+	roots := slices.Concat(m.Sandbox.WritableRoots, p.options.Writable, p.Settings.Writable,
+		[]string{p.Getenv(sdk.GroupsFileVariable)})
+	// On Linux, no command starts if one of these is a file.
+	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" || runtime.GOOS == "linux" && isFile(root) })
+	// Other calls have their folders in /tmp, and this call's own is among the roots.
+	t.config["sandbox_workspace_write.exclude_slash_tmp"] = true
+	t.config["sandbox_workspace_write.exclude_tmpdir_env_var"] = true
 	t.params["sandbox"] = "workspace-write"
 	t.config["sandbox_workspace_write.writable_roots"] = roots
 	if p.Network != nil {
 		t.config["sandbox_workspace_write.network_access"] = *p.Network
 	}
 	return nil
-}
-
-// cacheDir returns the user's cache folder, or "" if there can be none.
-func (p profile) cacheDir() string {
-	dir := cmp.Or(p.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Getenv("HOME"), ".cache"))
-	if runtime.GOOS == "darwin" {
-		dir = filepath.Join(p.Getenv("HOME"), "Library", "Caches")
-	}
-	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
-		return ""
-	}
-	return dir
 }
 
 // A sandbox is the confinement that the CLI confirms.

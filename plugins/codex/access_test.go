@@ -40,10 +40,9 @@ func TestWriteReachesTheCacheAndNamedFolders(t *testing.T) {
 	a.Access = sdk.Write
 	extra, outside := filepath.Join(t.TempDir(), "new"), t.TempDir()
 	a.Options = json.RawMessage(fmt.Sprintf(`{"writable": [%q, ".git"]}`, extra))
-	a.Put(a.Work("go.mod"), "module small\n")
-	a.Put(a.Work("small.go"), "package small\n")
+	a.Settings.Writable = []string{a.Put(a.Home("a file"), "")} // which must not keep commands from starting
 	a.Server.Add(
-		reply{Shell: "go build && touch passed"},
+		reply{Shell: "touch ~/.cache/a && touch passed"},
 		write(filepath.Join(a.FilesDir, "a.txt")),
 		reply{Shell: fmt.Sprintf("touch .git/a %s/a %s/a", extra, outside)},
 		done)

@@ -28,6 +28,7 @@ func (Runtime) Describe() sdk.Description {
 			Conversations: true,
 			TypedOutput:   true,
 			Images:        true,
+			Writable:      true,
 			Tokens:        true,
 			Liveness:      true,
 			Model:         true,

@@ -32,9 +32,7 @@ type agent struct{ *agenttest.Agent }
 func newAgent(t *testing.T, access sdk.Access, script ...reply) *agent {
 	t.Helper()
 	a := &agent{agenttest.NewAgent(t, codex.Runtime{}, access, script...)}
-	a.MCPScope, a.Env["TMPDIR"] = sdk.ProfileScope, t.TempDir()
-	// Every folder of a test is in /tmp, which the sandbox would otherwise leave writable.
-	a.configure("sandbox_workspace_write.exclude_slash_tmp = true")
+	a.MCPScope = sdk.ProfileScope
 	if output, err := exec.Command("git", "init", a.Dir).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}

@@ -56,7 +56,7 @@ func newThreadSettings(p profile, m machine, request sdk.Request) (threadSetting
 	case sdk.Read:
 		err = t.restrictToReading(request.TempDir)
 	case sdk.Write:
-		err = t.allowWriting(p, m, request.FilesDir)
+		err = t.allowWriting(p, m)
 	case sdk.Full:
 		t.params["sandbox"] = "danger-full-access"
 	}

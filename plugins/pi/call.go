@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -97,6 +98,9 @@ func (c *call) open(ctx context.Context, request sdk.Request) error {
 	}
 	// Pi would replace a conversation's model once it has no key for it.
 	c.profile.Model = cmp.Or(c.profile.Model, earlier.Model)
+	if err := request.CheckWrapper(ctx); err != nil {
+		return err
+	}
 	env, err := jobEnv(request)
 	if err != nil {
 		return err
@@ -108,6 +112,9 @@ func (c *call) start(ctx context.Context, scratch string, args, env []string) (e
 	if c.extension, err = installExtension(c.profile.Settings, scratch); err != nil {
 		return fmt.Errorf("storing flow's extension for pi: %w", err)
 	}
+	// Node.js and Pi keep compiled code in the temporary folder. That of the call starts empty, and
+	// commands can write to it, so Pi starts with the extension's folder, and the extension changes back.
+	env = append(env, "TMPDIR="+filepath.Dir(c.extension))
 	args = slices.Concat(c.profile.args(), []string{"--extension", c.extension}, args)
 	c.cli, err = c.profile.Start(ctx, sdk.Program{Name: tool.Name, Args: args, Unset: outerVariables, Env: env}, c.emit)
 	return err

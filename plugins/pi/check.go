@@ -18,6 +18,9 @@ func (Runtime) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, er
 func examine(ctx context.Context, settings sdk.Settings) sdk.Health {
 	found, problem := probe(ctx, settings)
 	health := sdk.Health{Status: sdk.Ready, Variables: found.variables(settings)}
+	if problem == nil {
+		health.StatePaths, problem = found.statePaths(settings)
+	}
 	if problem != nil {
 		health.Status, health.Problem = sdk.Unusable, problem.Error()
 		health.Remedy = "change the agent's settings in the workflow, or pi's own; `pi --list-models` names the models"
@@ -27,7 +30,6 @@ func examine(ctx context.Context, settings sdk.Settings) sdk.Health {
 		return health
 	}
 	health.Model, health.Priced = found.fullModel(), found.Priced
-	health.StatePaths = statePaths(settings)
 	if !found.Listed {
 		health.Warnings = []string{fmt.Sprintf("pi does not know the model %s, and will ask for it anyway", health.Model)}
 	}

@@ -2,6 +2,7 @@ package pi_test
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,8 +14,10 @@ import (
 func TestCheckReady(t *testing.T) {
 	a := newAgent(t, sdk.Write)
 	a.Env["GROQ_API_KEY"], a.Env["AWS_PROFILE"] = agenttest.Key, "default"
-	a.Put(a.Work("file"), "")
-	a.Env["XDG_CACHE_HOME"] = a.Work("file") // in which nothing can be stored
+	if err := os.Remove(a.config("flow")); err != nil {
+		t.Fatal(err)
+	}
+	a.Put(a.config("flow"), "") // in which nothing can be stored
 	health := a.Check()
 	keys := []sdk.Variable{{Name: "GROQ_API_KEY", Credential: true}, {Name: agenttest.PiKeyVariable, Credential: true}}
 	if health.Status != sdk.Ready || health.ToolVersion == "" || health.Model != agenttest.PiModel ||

@@ -2,10 +2,13 @@ package pi
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/sdk"
 )
@@ -57,11 +60,25 @@ var outerVariables = sdk.NamePatterns{
 	"PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", jobVariable, serversVariable,
 }
 
-// statePaths are where Pi keeps its conversations and its sign-in.
-func statePaths(settings sdk.Settings) []string {
-	paths := []string{cmp.Or(settings.Getenv("PI_CODING_AGENT_DIR"), filepath.Join(settings.Getenv("HOME"), ".pi", "agent"))}
-	if sessions := settings.Getenv("PI_CODING_AGENT_SESSION_DIR"); sessions != "" {
-		paths = append(paths, sessions)
+// agentDir holds Pi's settings, its sign-in and, by default, its conversations.
+func agentDir(settings sdk.Settings) string {
+	return expandHome(settings, cmp.Or(settings.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent"))
+}
+
+func expandHome(settings sdk.Settings, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(settings.Getenv("HOME"), rest)
 	}
-	return paths
+	return path
+}
+
+// statePaths are where Pi keeps its conversations and its sign-in. A confined Pi could not make these folders.
+func (r report) statePaths(settings sdk.Settings) (paths []string, err error) {
+	sessions := expandHome(settings, cmp.Or(settings.Getenv("PI_CODING_AGENT_SESSION_DIR"), r.SessionDir))
+	for _, dir := range []string{agentDir(settings), sessions} {
+		if filepath.IsAbs(dir) { // Any other is in the work, where the access decides.
+			paths, err = append(paths, dir), errors.Join(err, os.MkdirAll(dir, 0o700))
+		}
+	}
+	return append(paths, settings.CloudSignInPaths()...), err
 }

@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
@@ -32,6 +33,8 @@ type job struct {
 	Schema         json.RawMessage `json:"schema,omitempty"`
 	Padded         bool            `json:"padded,omitempty"` // the prompt has gained a leading space
 	Writable       []string        `json:"writable,omitempty"`
+	Wrapper        string          `json:"wrapper,omitempty"`
+	TempDir        string          `json:"tempDir"`
 	MaxCostUSD     float64         `json:"maxCostUSD,omitempty"`
 	OnlyOwnServers bool            `json:"onlyOwnServers,omitempty"`
 }
@@ -42,11 +45,13 @@ func jobEnv(request sdk.Request) ([]string, error) {
 		Instructions:   request.Instructions,
 		Schema:         request.Schema,
 		Padded:         readsAsCommand(request.Prompt),
+		Wrapper:        request.Wrapper,
+		TempDir:        cmp.Or(request.Getenv("TMPDIR"), "/tmp"),
 		MaxCostUSD:     request.MaxCostUSD,
 		OnlyOwnServers: request.MCPScope != sdk.MachineScope,
 	}
 	if request.Access == sdk.Write {
-		j.Writable = []string{request.Dir, request.FilesDir}
+		j.Writable = append([]string{request.Dir}, request.Writable...)
 	}
 	data, err := json.Marshal(j)
 	if err != nil {
@@ -62,15 +67,11 @@ func jobEnv(request sdk.Request) ([]string, error) {
 
 func readsAsCommand(prompt string) bool { return strings.HasPrefix(prompt, "/") }
 
-// installExtension returns the path of the extension. It prefers a lasting one,
-// since Pi compiles an extension anew for each path, which is slow.
+// installExtension returns the path of the extension, in a folder that no confined command can write to.
+// It prefers a lasting one, since Pi compiles an extension anew for each path, which is slow.
 func installExtension(settings sdk.Settings, scratch string) (string, error) {
 	name := fmt.Sprintf("flow-%.8x.ts", sha256.Sum256(extensionSource))
-	cache := settings.Getenv("XDG_CACHE_HOME")
-	if !filepath.IsAbs(cache) {
-		cache = filepath.Join(settings.Getenv("HOME"), ".cache")
-	}
-	path := filepath.Join(cache, "flow", "pi", name)
+	path := filepath.Join(agentDir(settings), "flow", name)
 	if filepath.IsAbs(path) && sdk.EnsureFile(path, extensionSource) == nil {
 		return path, nil
 	}

@@ -49,7 +49,9 @@ func newAgent(t *testing.T, access sdk.Access, script ...reply) *agent {
 	if access == sdk.Read {
 		a.MCPScope = sdk.ProfileScope
 	}
-	a.Env["XDG_CACHE_HOME"], a.Env["TMPDIR"] = cache, cache
+	if err := os.Symlink(cache, a.config("flow")); err != nil {
+		t.Fatal(err)
+	}
 	return a
 }
 

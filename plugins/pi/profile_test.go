@@ -39,17 +39,28 @@ func TestWriteKeepsFileToolsInItsFolders(t *testing.T) {
 	if err := os.Symlink(outside, a.Work("link")); err != nil {
 		t.Fatal(err)
 	}
-	a.Put(a.Work("go.mod"), "module small\n")
-	a.Put(a.Work("small.go"), "package small\n")
-	a.Server.Add(write("here"), write(kept), write(outside+"/a"), write("link/b"), write("~/c"),
-		reply{Shell: "go test ."}, done)
+	a.Server.Add(write("here"), write(kept), write(outside+"/a"), write("link/b"), write("~/c"), done)
 
 	if refusals := eventsOf[sdk.Refusal](a.call().wantDone()); len(refusals) != 3 {
 		t.Errorf("got the refusals %+v; want three", refusals)
 	}
-	a.wantSent("small\t[no test files]")
 	a.wantFiles(true, a.Work("here"), kept)
 	a.wantFiles(false, outside+"/a", outside+"/b", a.Env["HOME"]+"/c")
+}
+
+func TestWriteStartsCommandsThroughTheWrapper(t *testing.T) {
+	const command = `greet 'it'\''s' >"$TMPDIR/said"; touch ~/outside`
+	a := newAgent(t, sdk.Write, reply{Shell: command}, done)
+	a.set(`"shellCommandPrefix": "greet() { echo hello $1; }"`)
+	a.call().wantDone().wantEvents(sdk.ToolUse{Tool: "bash", Detail: command})
+	if said, err := os.ReadFile(filepath.Join(a.Env["TMPDIR"], "said")); string(said) != "hello it's\n" {
+		t.Errorf("the command wrote %q, %v", said, err)
+	}
+	a.wantFiles(false, a.Home("outside"), filepath.Join(a.Env["TMPDIR"], "jiti"))
+	a.WantNotSent("flow-confine")
+
+	a.Wrapper = a.Home("missing")
+	a.call().wantFailure(sdk.Other, "no command can start")
 }
 
 func TestCommandsRegisterTheirGroups(t *testing.T) {

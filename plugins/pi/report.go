@@ -14,6 +14,7 @@ const signInRemedy = "run `pi` and enter /login, or set the provider's key"
 
 // A report is what Pi has made of a profile, as the extension tells it.
 type report struct {
+	SessionDir  string `json:"sessionDir"` // This is empty unless the settings move the conversations.
 	Session     session
 	Provider    string
 	Model       string

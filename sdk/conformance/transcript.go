@@ -92,6 +92,17 @@ func (s *subject) call(ctx context.Context, prompt string, adjust func(*sdk.Requ
 	return s.converse(ctx, prompt, adjust, nil)
 }
 
+// allowWriting gives a request what flow adds under write access. The suite's wrapper only starts its command.
+func (s *subject) allowWriting(request *sdk.Request) error {
+	request.Writable = []string{request.Dir, request.FilesDir, os.TempDir()}
+	if !s.description.Capabilities.Wrapper || s.health.Sandboxed {
+		return nil
+	}
+	const script = "#!/bin/sh\n" + `[ $# -gt 1 ] || set -- bash -c "$1"; exec "$@"` + "\n"
+	request.Wrapper = request.FilesDir + "-wrapper"
+	return os.WriteFile(request.Wrapper, []byte(script), 0o700)
+}
+
 // converse is call. Unless patience is nil, it asks the call to stop after that time, or its first tool.
 func (s *subject) converse(
 	ctx context.Context, prompt string, adjust func(*sdk.Request) error, patience *time.Duration,
@@ -103,6 +114,9 @@ func (s *subject) converse(
 	err := errors.Join(settingsErr, filesErr)
 	if err == nil && adjust != nil {
 		err = adjust(&request)
+	}
+	if err == nil && request.Access == sdk.Write {
+		err = s.allowWriting(&request)
 	}
 	t := &transcript{dir: request.Dir}
 	if err != nil {

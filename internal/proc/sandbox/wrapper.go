@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/flow/flow/internal/lookpath"
 )
@@ -25,7 +27,27 @@ func (p *Policy) WriteWrapper(dir, executable string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), os.Symlink(executable, wrapper))
+	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), p.provide(executable, wrapper))
+}
+
+// provide links to flow by its real path, since /proc/self/exe would lead to whichever program follows the link.
+// It makes a copy if that path is gone, or if a confined command could put another program there.
+func (p *Policy) provide(executable, wrapper string) error {
+	path, err := filepath.EvalSymlinks(executable)
+	if err == nil && !slices.ContainsFunc(p.Writable, func(root string) bool {
+		root, err := filepath.EvalSymlinks(root)
+		return err == nil && strings.HasPrefix(path+"/", root+"/")
+	}) {
+		return os.Symlink(path, wrapper)
+	}
+	program, err := os.ReadFile(executable)
+	if err != nil {
+		return err
+	}
+	// A process that started meanwhile would hold the copy open for writing, which keeps it from running.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(wrapper, program, 0o700)
 }
 
 func init() {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/flow/flow/internal/proc/sandbox"
 	"github.com/flow/flow/internal/testing/standin"
 	"github.com/flow/flow/sdk"
 )
@@ -22,7 +24,8 @@ type Agent struct {
 	Server *standin.Server
 	Watch  func(sdk.Event) (stop bool) // if set, hears each event of a call
 
-	runtime sdk.Runtime
+	runtime   sdk.Runtime
+	sandboxed bool // The latest check found that the tool has a sandbox of its own.
 }
 
 // NewAgent returns an agent whose model follows a script. It also makes the test parallel.
@@ -36,6 +39,12 @@ func NewAgent(t *testing.T, runtime sdk.Runtime, access sdk.Access, script ...st
 		name, value, _ := strings.Cut(entry, "=")
 		a.Env[name] = value
 	}
+	temp, err := os.MkdirTemp("", "flow-") // The test's own has too long a name for the sockets in it.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(temp) })
+	a.Env["TMPDIR"] = temp
 	a.Prompt, a.FilesDir = "Do the work.", t.TempDir()
 	return a
 }
@@ -66,6 +75,7 @@ func (a *Agent) Check() sdk.Health {
 	if n := len(a.Server.Requests()) - before; n > 0 {
 		a.T.Fatalf("the check sent %d requests to the model", n)
 	}
+	a.sandboxed = health.Sandboxed
 	return health
 }
 
@@ -86,7 +96,7 @@ func (a *Agent) CallUntil(stop func() bool) Outcome {
 	var mu sync.Mutex
 	o := Outcome{T: a.T}
 	a.TempDir = a.T.TempDir()
-	o.Answer, o.Err = a.runtime.Call(ctx, a.Request, func(event sdk.Event) {
+	o.Answer, o.Err = a.runtime.Call(ctx, a.confined(), func(event sdk.Event) {
 		mu.Lock()
 		defer mu.Unlock()
 		o.Events = append(o.Events, event)
@@ -95,6 +105,28 @@ func (a *Agent) CallUntil(stop func() bool) Outcome {
 		}
 	})
 	return o
+}
+
+// confined returns the request with what flow adds under write access. Writable and Wrapper are kept if a test sets them.
+func (a *Agent) confined() sdk.Request {
+	request := a.Request
+	if a.Access != sdk.Write {
+		return request
+	}
+	if err := os.MkdirAll(a.Home(".cache"), 0o700); err != nil {
+		a.T.Fatal(err)
+	}
+	request.Writable = slices.Concat([]string{a.Dir, a.FilesDir, a.Home(".cache"), a.Env["TMPDIR"]}, a.Writable)
+	if a.runtime.Describe().Capabilities.Wrapper && !a.sandboxed && a.Wrapper == "" {
+		executable, err := os.Executable()
+		if err == nil {
+			request.Wrapper, err = (&sandbox.Policy{Writable: request.Writable}).WriteWrapper(a.TempDir, executable)
+		}
+		if err != nil {
+			a.T.Fatal(err)
+		}
+	}
+	return request
 }
 
 func (a *Agent) hear(event sdk.Event) {

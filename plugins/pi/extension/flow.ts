@@ -28,6 +28,8 @@ interface Job {
 	schema?: Schema;
 	padded?: boolean;
 	writable?: string[];
+	wrapper?: string;
+	tempDir?: string;
 	maxCostUSD?: number;
 	onlyOwnServers?: boolean;
 }
@@ -40,6 +42,7 @@ export default async function flow(pi: ExtensionAPI): Promise<void> {
 	pi.on("session_start", () => {
 		delete process.env.FLOW_PI_JOB;
 		delete process.env.FLOW_PI_SERVERS;
+		if (job.tempDir) process.env.TMPDIR = job.tempDir;
 	});
 	reportState(pi);
 	reportFaults(pi);
@@ -48,6 +51,7 @@ export default async function flow(pi: ExtensionAPI): Promise<void> {
 	if (job.padded) unpadPrompt(pi);
 	if (job.maxCostUSD) limitCost(pi, job.maxCostUSD);
 	if (job.writable) confineFileTools(pi, job.writable);
+	if (job.wrapper) confineCommands(pi, job.wrapper);
 	if (process.env.FLOW_GROUPS_FILE) registerGroups(pi);
 	if (servers) await addServers(pi, JSON.parse(servers), job.onlyOwnServers ?? false);
 }
@@ -60,7 +64,7 @@ function reportState(pi: ExtensionAPI): void {
 	pi.registerCommand("flow-report", {
 		handler: async (_args, ctx) => {
 			const { model, modelRegistry: registry, sessionManager: session } = ctx;
-			const { defaultProvider, defaultModel, images } = pi.getSettings();
+			const { defaultProvider, defaultModel, images, sessionDir } = pi.getSettings();
 			const preferred = registry.find(defaultProvider ?? "", defaultModel ?? "");
 			const defaultLost = defaultProvider && defaultModel && !(preferred && registry.hasConfiguredAuth(preferred));
 			const listed = model && registry.find(model.provider, model.id);
@@ -68,6 +72,7 @@ function reportState(pi: ExtensionAPI): void {
 
 			tell(ctx, "flow-report", {
 				session: { id: session.getSessionId(), file: session.getSessionFile() },
+				sessionDir,
 				provider: model?.provider,
 				model: model?.id,
 				effort: pi.getThinkingLevel(),
@@ -191,16 +196,33 @@ function limitCost(pi: ExtensionAPI, maxCostUSD: number): void {
 	);
 }
 
-// This guards against mistakes and is no sandbox: commands can still write anywhere.
+// The file tools run in Pi itself, whose sandbox includes its settings.
 function confineFileTools(pi: ExtensionAPI, folders: string[]): void {
 	pi.on("tool_call", (event, ctx) => {
 		if (!isToolCallEventType("write", event) && !isToolCallEventType("edit", event)) return undefined;
 		// An absolute path leaves Pi nothing to expand, so it writes where the check looked.
 		event.input.path = resolve(ctx.cwd, event.input.path.replace(/^~(?=\/|$)/, homedir));
 		const target = followLinks(event.input.path);
-		if (folders.some((folder) => target.startsWith(join(followLinks(folder), sep)))) return undefined;
-		return { block: true, reason: `Refused by flow: files may be written only in ${folders.join(" and ")}.` };
+		if (folders.some((folder) => join(target, sep).startsWith(join(followLinks(folder), sep)))) return undefined;
+		return { block: true, reason: `Refused by flow: files may be written only in ${[...new Set(folders)].join(", ")}.` };
 	});
+}
+
+// Only the shell sees the change: the conversation and the events keep the command as the model wrote it.
+function confineCommands(pi: ExtensionAPI, wrapper: string): void {
+	pi.on("tool_call", (event) => {
+		if (event.toolName === "powershell") return { block: true, reason: "Refused by flow: use bash." };
+		if (isToolCallEventType("bash", event)) {
+			// The aliases and functions of the user's prefix would not reach the new shell.
+			const command = [pi.getSettings().shellCommandPrefix, event.input.command].filter(Boolean).join("\n");
+			event.input.command = `exec ${quote(wrapper)} "$0" -c ${quote(command)}`;
+		}
+		return undefined;
+	});
+}
+
+function quote(text: string): string {
+	return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 // Resolves a path that need not exist. A dangling link throws, which blocks the tool.
