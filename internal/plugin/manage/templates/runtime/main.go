@@ -19,12 +19,13 @@ func (agent) Describe() sdk.Description {
 	return sdk.Description{
 		Name:    "my-plugin",
 		Version: "0.1.0",
-		// Offer only the levels that you can enforce. This agent never writes, so all are true of it.
+		// flow's sandbox keeps the plugin to the level that a stage asks for.
 		Capabilities: sdk.Capabilities{Access: []sdk.Access{sdk.Read, sdk.Write, sdk.Full}},
 	}
 }
 
 // Check runs before every run, and spends nothing. For a tool with --version, use settings.CheckTool.
+// If the tool writes to a folder of its own, make that here and name it in StatePaths.
 func (agent) Check(_ context.Context, settings sdk.Settings) (sdk.Health, error) {
 	if !settings.Finds("sh") {
 		return sdk.Health{Status: sdk.Absent, Problem: "sh is not on PATH", Remedy: "install a shell"}, nil
