@@ -32,7 +32,9 @@ var mayImport = []struct {
 }{
 	{"bench", nil},
 	{"workflows", nil},
-	{"cmd/flow-fleet", slices.Concat(foundations, []string{"cmd/internal", "host", "internal/notify", "internal/runview"})},
+	{"cmd/flow-fleet", slices.Concat(foundations, []string{
+		"cmd/internal", "host", "internal/notify", "internal/runview",
+	})},
 	{"cmd/internal", slices.Concat(foundations, frontEnds, []string{"host", "internal/runview"})},
 	{"cmd/flow", slices.Concat(foundations, frontEnds, []string{
 		"cmd/internal", "host", "internal/notify", "internal/runview", "plugins", "workflows",

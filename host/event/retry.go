@@ -5,7 +5,8 @@ import "time"
 // A Retry says that flow will make another attempt at an agent stage, after one that has failed.
 type Retry struct {
 	Reason RetryReason `json:"reason"`
-	// Count and Max, after a passing failure, are the 2 and the 8 of "retry 2 of 8", and NotBefore ends the pause before it.
+	// Count and Max, after a passing failure, are the 2 and the 8 of "retry 2 of 8".
+	// NotBefore ends the pause before it.
 	Count     int       `json:"count,omitempty"`
 	Max       int       `json:"max,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`

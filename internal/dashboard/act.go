@@ -63,8 +63,8 @@ func (a action) begin(ctx context.Context, options host.Options) (*host.Run, err
 		return host.Resume(ctx, a.ID, host.ByPerson(options, a.Changes))
 	case "approve", "reject":
 		verdict := event.Verdict{
-Approved: a.Verb == "approve", Feedback: a.Feedback, Question: a.Question, Via: event.ViaDashboard,
-}
+			Approved: a.Verb == "approve", Feedback: a.Feedback, Question: a.Question, Via: event.ViaDashboard,
+		}
 		return host.Answer(ctx, a.ID, verdict, options)
 	}
 	return nil, fmt.Errorf("there is no action %q", a.Verb)

@@ -124,7 +124,7 @@ func (a *Attempt) Commit() string {
 }
 
 func restoreNote(stage string, restore *event.Restore) Note {
-	text := fmt.Sprintf("put back %s at %s, since Git or an agent could start a program from there outside the sandbox: %s",
+	text := fmt.Sprintf("put back %s at %s, from which Git or an agent could start a program outside the sandbox: %s",
 		words.Plural(restore.Count, "file"), stage, words.SomeOf(restore.Paths, restore.Count))
 	if restore.KeptIn != "" {
 		text += ". The changes are kept in " + restore.KeptIn

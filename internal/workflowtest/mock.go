@@ -93,7 +93,9 @@ func stagesAt(b *eval.Binding, path string) (stages []*config.Stage, hint string
 
 // failureFields are those by which an agent's mock fails as a call does.
 var failureFields = map[string]value.Type{
-	"failure":   {Kind: value.Enum, Values: []string{"auth", "rate_limit", "passing", "stalled", "refused", "context", "other"}},
+	"failure": {Kind: value.Enum, Values: []string{
+		"auth", "rate_limit", "passing", "stalled", "refused", "context", "other",
+	}},
 	"resets_in": value.TextType,
 }
 

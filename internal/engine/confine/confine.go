@@ -137,8 +137,8 @@ func (c *Confiner) report(stage string, restored guard.Restored) error {
 // Available returns an error, with the remedy, if what is named cannot have flow's sandbox on this machine.
 func Available(what string) error {
 	if missing, ok := errors.AsType[*sandbox.UnavailableError](sandbox.Probe()); ok {
-		return fmt.Errorf("%s needs flow's sandbox, and %w\n%s; or, if the machine itself is your sandbox, set access to \"full\"",
-			what, missing, missing.Remedy)
+		return fmt.Errorf("%s needs flow's sandbox, and %w\n"+
+			`%s; or, if the machine itself is your sandbox, set access to "full"`, what, missing, missing.Remedy)
 	}
 	return nil
 }

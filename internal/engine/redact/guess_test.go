@@ -78,9 +78,11 @@ func TestSecretsAreToldFromPlainValues(t *testing.T) {
 
 func TestADotenvIsReadHoweverItIsWritten(t *testing.T) {
 	lines := []string{
-		"A_TOKEN=made-up-a1", "this line is not an assignment", "export B_TOKEN='made up$b2'", `C_TOKEN = "made#up-c3" # note`,
+		"A_TOKEN=made-up-a1", "this line is not an assignment", "export B_TOKEN='made up$b2'",
+		`C_TOKEN = "made#up-c3" # note`,
 		"D_TOKEN=made$$up-d4 # note", `E_KEY="BEGIN 1`, `made-up-e5"`, `F_TOKEN="made\nup-f6"`, "PORT=12345678",
-		"//registry.example.com/:_authToken=made-up-g7", `H_TOKEN="made-up-h8`, "I_TOKEN=made-up-i9", "ENVIRONMENT=development",
+		"//registry.example.com/:_authToken=made-up-g7", `H_TOKEN="made-up-h8`, "I_TOKEN=made-up-i9",
+		"ENVIRONMENT=development",
 	}
 	secrets := []string{
 		"made-up-a1", "made up$b2", "made#up-c3", "made$$up-d4", "BEGIN 1\nmade-up-e5", "made\nup-f6", `made\nup-f6`,

@@ -192,7 +192,8 @@ func (r *Redactor) find(text string, guessedToo bool) (name string, found bool) 
 // FindAll returns each secret that a text holds, by name, unless it is short enough to be there by chance.
 func (r *Redactor) FindAll(text string) (found map[string]string) {
 	for _, n := range r.known.Load().needles {
-		if form := string(n.text); len(form) >= MinCredentialLength && strings.Contains(text, form) && form != placeholder(n.name) {
+		form := string(n.text)
+		if len(form) >= MinCredentialLength && strings.Contains(text, form) && form != placeholder(n.name) {
 			if found == nil {
 				found = map[string]string{}
 			}

@@ -54,7 +54,7 @@ func explainDenial(path string) string {
 	if path == "" {
 		return ""
 	}
-	return fmt.Sprintf("\nflow's sandbox does not let this command change %s; the workflow's writable can allow that", path)
+	return "\nflow's sandbox does not let this command change " + path + "; the workflow's writable can allow that"
 }
 
 func lastLines(text string, count int) string {

@@ -60,15 +60,7 @@ func (s *State) Apply(e event.Event) error {
 	if s.Launch == nil {
 		s.begin(e.Time)
 	}
-	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
-	if pause, _ := s.pause(); e.FollowsRest() || s.Question != nil || pause != nil {
-		s.paused += gap
-	} else {
-		s.elapsed += gap
-	}
-	if s.Question != nil {
-		s.stage(s.asker).Work.Waited += gap
-	}
+	s.passTime(e)
 
 	switch body := e.Body.(type) {
 	case *event.Launch:
@@ -109,4 +101,17 @@ func (s *State) Apply(e event.Event) error {
 	}
 	s.Seq, s.updated = e.Seq, e.Time
 	return nil
+}
+
+// passTime counts the time since the last event as work or as rest.
+func (s *State) passTime(e event.Event) {
+	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
+	if pause, _ := s.pause(); e.FollowsRest() || s.Question != nil || pause != nil {
+		s.paused += gap
+	} else {
+		s.elapsed += gap
+	}
+	if s.Question != nil {
+		s.stage(s.asker).Work.Waited += gap
+	}
 }

@@ -104,7 +104,8 @@ func (s *State) noteAllowed(path string, visit int, end *event.StageEnd) {
 	if s.allowedCount++; len(s.allowed) < maxListed {
 		text, _ := end.Result["error"].Text() // one that is too long for its record is left to the journal
 		firstLine, _, _ := strings.Cut(text, "\n")
-		s.allowed = append(s.allowed, event.AllowedFailure{Stage: path, Visit: visit, Error: fmt.Sprintf("%.200s", firstLine)})
+		start := fmt.Sprintf("%.200s", firstLine)
+		s.allowed = append(s.allowed, event.AllowedFailure{Stage: path, Visit: visit, Error: start})
 	}
 }
 

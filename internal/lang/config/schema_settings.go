@@ -53,7 +53,7 @@ var settingBlocks = []*Schema{{
 	Type: "retry", Naming: Single, Description: "This block says how long flow persists when a call fails.",
 	Attributes: []Attribute{
 		{"attempts", AtLaunch, aCount, Optional, "A failure that is likely to pass is tried again this many times."},
-		{"wait_up_to", AtLaunch, aWait, Optional, "No pause is longer than this, so a limit that ends later fails the stage."},
+		{"wait_up_to", AtLaunch, aWait, Optional, "No pause is longer than this. A limit that ends later fails the stage."},
 	},
 }, {
 	Type: "options", Naming: Single, Description: "This block sets the options that the runtime declares.",

@@ -47,7 +47,7 @@ var agentKind = stageKind(AgentStage, Schema{
 		{"output", AsWritten, aType, Optional, "The agent's answer must have this type."},
 		{"conversation", AtLaunch, aString, Optional, "Stages that give the same name here share a conversation."},
 		{"profile", AtLaunch, aString, Optional, "The profile of this name gives the settings that the stage omits."},
-		{"protect", InStage, aPatternList, Optional, "The agent may not change, remove or create the files that these match."},
+		{"protect", InStage, aPatternList, Optional, "The agent may not change, remove or create files that these match."},
 		{"protect_existing", InStage, aPatternList, Optional,
 			"The agent may not change or remove the files that these match and that were there when the run began."},
 	}...),

@@ -75,7 +75,8 @@ func serve() error {
 			_ = parent.encoder.Encode(newTask(o.Job, orders).carryOut())
 		}
 	}
-	_ = guard.Finish(holdFile)                                        // if this fails, whoever takes the run up tries again
+	// If this fails, whoever takes the run up tries again.
+	_ = guard.Finish(holdFile)
 	_ = os.Chtimes(os.Getenv(TouchVariable), time.Time{}, time.Now()) // there may be no such file
 	for _, dir := range tempDirs {
 		os.RemoveAll(dir)

@@ -10,7 +10,8 @@ func TestAPathNeverBecomesARuleOfSeatbelt(t *testing.T) {
 	const odd = `/work/")) (allow default) ;`
 	args := (&Policy{Writable: []string{odd}}).seatbeltArgs("/bin/sh", []string{"-c"})
 	profile := args[3]
-	if want := []string{"sandbox-exec", "-DPATH0=" + odd, "-p", profile, "--", "/bin/sh", "-c"}; !slices.Equal(args, want) {
+	want := []string{"sandbox-exec", "-DPATH0=" + odd, "-p", profile, "--", "/bin/sh", "-c"}
+	if !slices.Equal(args, want) {
 		t.Errorf("got %q, want %q", args, want)
 	}
 	if strings.Contains(profile, "/work") || strings.Count(profile, "(") != strings.Count(profile, ")") {
