@@ -63,7 +63,7 @@ func (p profile) sandbox() *sandboxSettings {
 	return s
 }
 
-// tempDir is the commands' temporary folder. It is the one that flow gave, if the workflow names one that is not writable.
+// tempDir is the commands' temporary folder. It is flow's, unless the workflow names a writable one.
 func (p profile) tempDir() string {
 	if dir := p.Getenv("TMPDIR"); slices.Contains(p.Writable, dir) {
 		return dir

@@ -63,7 +63,9 @@ func (t threadSettings) allowWriting(p profile, m machine) error {
 	roots := slices.Concat(m.Sandbox.WritableRoots, p.options.Writable, p.Settings.Writable,
 		[]string{p.Getenv(sdk.GroupsFileVariable)})
 	// On Linux, no command starts if one of these is a file.
-	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" || runtime.GOOS == "linux" && isFile(root) })
+	roots = slices.DeleteFunc(roots, func(root string) bool {
+		return root == "" || runtime.GOOS == "linux" && isFile(root)
+	})
 	// Other calls have their folders in /tmp, and this call's own is among the roots.
 	t.config["sandbox_workspace_write.exclude_slash_tmp"] = true
 	t.config["sandbox_workspace_write.exclude_tmpdir_env_var"] = true

@@ -40,7 +40,7 @@ func TestWriteReachesTheCacheAndNamedFolders(t *testing.T) {
 	a.Access = sdk.Write
 	extra, outside := filepath.Join(t.TempDir(), "new"), t.TempDir()
 	a.Options = json.RawMessage(fmt.Sprintf(`{"writable": [%q, ".git"]}`, extra))
-	a.Settings.Writable = []string{a.Put(a.Home("a file"), "")} // which must not keep commands from starting
+	a.Writable = []string{a.Put(a.Home("a file"), "")} // which must not keep commands from starting
 	a.Server.Add(
 		reply{Shell: "touch ~/.cache/a && touch passed"},
 		write(filepath.Join(a.FilesDir, "a.txt")),

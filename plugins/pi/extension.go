@@ -31,8 +31,8 @@ const (
 type job struct {
 	Instructions   string          `json:"instructions,omitempty"`
 	Schema         json.RawMessage `json:"schema,omitempty"`
-	Padded         bool            `json:"padded,omitempty"` // the prompt has gained a leading space
-	Writable       []string        `json:"writable,omitempty"`
+	Padded         bool            `json:"padded,omitempty"`  // the prompt has gained a leading space
+	Writable       []string        `json:"writable,omitzero"` // An empty list allows nothing, and nil everything.
 	Wrapper        string          `json:"wrapper,omitempty"`
 	TempDir        string          `json:"tempDir"`
 	MaxCostUSD     float64         `json:"maxCostUSD,omitempty"`
@@ -51,7 +51,7 @@ func jobEnv(request sdk.Request) ([]string, error) {
 		OnlyOwnServers: request.MCPScope != sdk.MachineScope,
 	}
 	if request.Access == sdk.Write {
-		j.Writable = append([]string{request.Dir}, request.Writable...)
+		j.Writable = append([]string{}, request.Writable...)
 	}
 	data, err := json.Marshal(j)
 	if err != nil {

@@ -39,7 +39,7 @@ func NewAgent(t *testing.T, runtime sdk.Runtime, access sdk.Access, script ...st
 		name, value, _ := strings.Cut(entry, "=")
 		a.Env[name] = value
 	}
-	temp, err := os.MkdirTemp("", "flow-") // The test's own has too long a name for the sockets in it.
+	temp, err := os.MkdirTemp("", "flow-") //nolint:usetesting // The test's own has too long a name for sockets.
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +107,7 @@ func (a *Agent) CallUntil(stop func() bool) Outcome {
 	return o
 }
 
-// confined returns the request with what flow adds under write access. Writable and Wrapper are kept if a test sets them.
+// confined returns the request with what flow adds under write access. It keeps a test's own Writable and Wrapper.
 func (a *Agent) confined() sdk.Request {
 	request := a.Request
 	if a.Access != sdk.Write {

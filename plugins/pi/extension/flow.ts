@@ -204,7 +204,7 @@ function confineFileTools(pi: ExtensionAPI, folders: string[]): void {
 		event.input.path = resolve(ctx.cwd, event.input.path.replace(/^~(?=\/|$)/, homedir));
 		const target = followLinks(event.input.path);
 		if (folders.some((folder) => join(target, sep).startsWith(join(followLinks(folder), sep)))) return undefined;
-		return { block: true, reason: `Refused by flow: files may be written only in ${[...new Set(folders)].join(", ")}.` };
+		return { block: true, reason: `Refused by flow: files may be written only in ${folders.join(", ")}.` };
 	});
 }
 
