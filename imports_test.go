@@ -59,7 +59,7 @@ var mayImport = []struct {
 	{"internal/plugin", slices.Concat(helpers, []string{"internal/proc", "sdk"})},
 	{"internal/work", slices.Concat(helpers, []string{"internal/proc", "sdk/placeholder"})},
 	{"internal/proc", helpers},
-	{"internal/testing", slices.Concat(helpers, []string{"sdk"})},
+	{"internal/testing", slices.Concat(helpers, []string{"internal/proc", "sdk"})},
 	{"internal", slices.Concat(helpers, []string{"sdk"})},
 
 	{"plugins/claude", []string{"sdk"}},

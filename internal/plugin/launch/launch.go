@@ -25,6 +25,7 @@ import (
 	"github.com/flow/flow/internal/fault"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/internal/proc/sandbox"
+	"github.com/flow/flow/internal/proc/wrapper"
 	"github.com/flow/flow/sdk/proto"
 )
 
@@ -127,7 +128,7 @@ func (p *Plugin) CommandsTempDir() string { return filepath.Join(p.tempDir, "t")
 
 // WriteWrapper returns a program that runs commands under a policy. It lasts as long as the plugin.
 func (p *Plugin) WriteWrapper(policy *sandbox.Policy, executable string) (string, error) {
-	return policy.WriteWrapper(p.tempDir, executable)
+	return wrapper.Write(policy, p.tempDir, executable)
 }
 
 // Exited says whether the plugin's process has ended.

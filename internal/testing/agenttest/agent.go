@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/internal/proc/sandbox"
+	"github.com/flow/flow/internal/proc/wrapper"
 	"github.com/flow/flow/internal/testing/standin"
 	"github.com/flow/flow/sdk"
 )
@@ -120,7 +121,7 @@ func (a *Agent) confined() sdk.Request {
 	if a.runtime.Describe().Capabilities.Wrapper && !a.sandboxed && a.Wrapper == "" {
 		executable, err := os.Executable()
 		if err == nil {
-			request.Wrapper, err = (&sandbox.Policy{Writable: request.Writable}).WriteWrapper(a.TempDir, executable)
+			request.Wrapper, err = wrapper.Write(&sandbox.Policy{Writable: request.Writable}, a.TempDir, executable)
 		}
 		if err != nil {
 			a.T.Fatal(err)

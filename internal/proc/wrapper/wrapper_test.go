@@ -1,4 +1,4 @@
-package sandbox_test
+package wrapper_test
 
 import (
 	"os"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/internal/proc/sandbox"
+	"github.com/flow/flow/internal/proc/wrapper"
 )
 
 func TestWrapperOutlastsAnExecutableThatCommandsCanReplace(t *testing.T) {
@@ -15,14 +16,14 @@ func TestWrapperOutlastsAnExecutableThatCommandsCanReplace(t *testing.T) {
 	if output, err := exec.Command("cp", os.Args[0], executable).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	wrapper, err := (&sandbox.Policy{Writable: []string{work}}).WriteWrapper(t.TempDir(), executable)
+	program, err := wrapper.Write(&sandbox.Policy{Writable: []string{work}}, t.TempDir(), executable)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if output, err := exec.Command(wrapper, "ln", "-sf", "/usr/bin/env", executable).CombinedOutput(); err != nil {
+	if output, err := exec.Command(program, "ln", "-sf", "/usr/bin/env", executable).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	if exec.Command(wrapper, "touch", outside).Run() == nil {
+	if exec.Command(program, "touch", outside).Run() == nil {
 		t.Error("a command has replaced the wrapper")
 	}
 }

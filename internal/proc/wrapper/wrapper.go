@@ -1,4 +1,6 @@
-package sandbox
+// Package wrapper makes the program through which an agent's CLI starts its commands inside the sandbox.
+// Any program that imports this package becomes that one, before main, if it is started under its name.
+package wrapper
 
 import (
 	"cmp"
@@ -12,27 +14,28 @@ import (
 	"syscall"
 
 	"github.com/flow/flow/internal/lookpath"
+	"github.com/flow/flow/internal/proc/sandbox"
 )
 
 // wrapperName is the name of a link to flow, by which it becomes a wrapper. The policy lies beside that link,
 // so that it holds whatever variables and arguments an agent's CLI passes on.
 const wrapperName = "flow-confine"
 
-// WriteWrapper makes a program in dir that runs another inside the sandbox, and returns its path. Given several
+// Write makes a program in dir that runs another inside the sandbox, and returns its path. Given several
 // arguments, it takes them for a program and its arguments. Given one, it takes that for a command line.
 // The policy must not make dir writable.
-func (p *Policy) WriteWrapper(dir, executable string) (string, error) {
+func Write(p *sandbox.Policy, dir, executable string) (string, error) {
 	wrapper := filepath.Join(dir, wrapperName)
 	file, err := os.Create(wrapper + ".policy")
 	if err != nil {
 		return "", err
 	}
-	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), p.provide(executable, wrapper))
+	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), provide(p, executable, wrapper))
 }
 
 // provide links to flow by its real path, since /proc/self/exe would lead to whichever program follows the link.
 // It makes a copy if that path is gone, or if a confined command could put another program there.
-func (p *Policy) provide(executable, wrapper string) error {
+func provide(p *sandbox.Policy, executable, wrapper string) error {
 	path, err := filepath.EvalSymlinks(executable)
 	if err == nil && !slices.ContainsFunc(p.Writable, func(root string) bool {
 		root, err := filepath.EvalSymlinks(root)
@@ -64,7 +67,7 @@ func wrap(wrapper string, args []string) error {
 	if err != nil {
 		return err
 	}
-	var p Policy
+	var p sandbox.Policy
 	if err := gob.NewDecoder(file).Decode(&p); err != nil {
 		return err
 	}
