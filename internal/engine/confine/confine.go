@@ -58,27 +58,23 @@ func (c *Confiner) Plan(r Request) (*proc.Confinement, error) {
 		return nil, err
 	}
 	r.Dir = resolve(r.Dir)
-	named := r.named()
-	for _, path := range named {
-		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) { // the program could not make it
-			if err := os.MkdirAll(path, 0o777); err != nil {
-				return nil, fmt.Errorf("writable names a folder that cannot be made: %w", err)
-			}
-		}
+	caches := buildCaches(r.Env)
+	// An earlier program may have left a link in any of these, to have its target opened for the next.
+	open := resolveAll(slices.Concat([]string{r.Dir, c.journal.FilesDir()}, r.Needs, r.named(), caches))
+	roots, err := r.provideNamed(open)
+	if err != nil {
+		return nil, err
 	}
-	roots := slices.Clone(named)
-	for _, path := range r.Needs {
-		roots = append(roots, resolve(path))
-	}
-	if r.Access == sdk.Write {
+	if roots = append(roots, resolveAll(r.Needs)...); r.Access == sdk.Write {
 		roots = slices.Insert(roots, 0, r.Dir)
 	}
 	runs := resolve(filepath.Dir(string(c.journal.Folder)))
-	caches := slices.DeleteFunc(buildCaches(r.Env), func(cache string) bool {
-		cache = resolve(cache)
-		return contains(cache, runs) || r.Access == sdk.Read && (contains(cache, r.Dir) || contains(r.Dir, cache))
+	caches = slices.DeleteFunc(caches, func(cache string) bool {
+		target := resolve(cache)
+		return linkIn(open, cache) != "" || contains(target, runs) ||
+			r.Access == sdk.Read && (contains(target, r.Dir) || contains(r.Dir, target))
 	})
-	guarded := c.guarded(r, roots, named)
+	guarded := c.guarded(r, slices.Concat(roots, resolveAll(caches)), resolveAll(r.named()))
 	return &proc.Confinement{
 		Policy: &sandbox.Policy{Writable: slices.Concat(roots, caches)},
 		Hold:   func() (*guard.Hold, error) { return c.guard.Hold(guarded) },
@@ -96,16 +92,24 @@ func (r Request) Check(folder journal.Folder) error {
 		return fmt.Errorf("access \"write\" covers all of %s, and the runs are kept inside it, in %s\n"+
 			"start the run in your project's own folder, or keep the runs elsewhere with --runs-dir", r.Dir, runs)
 	}
-	for _, path := range r.named() {
+	if slices.ContainsFunc(r.Writable, func(path string) bool { return strings.TrimSpace(path) == "" }) {
+		return errors.New(`writable has a blank path; remove it, or write "." for all of the work`)
+	}
+	own := resolveAll([]string{folder.FilesDir(), folder.WorktreesDir()})
+	for _, path := range resolveAll(r.named()) {
 		if contains(path, runs) {
 			return fmt.Errorf("writable names %s, and the runs are kept inside it, in %s\n"+
 				"name only the folders that the stage needs", path, runs)
+		}
+		if contains(runs, path) && !within(own, path) && !contains(resolve(r.Dir), path) {
+			return fmt.Errorf("writable names %s, which is among the records of the runs\n"+
+				"name a folder elsewhere, or use run.files", path)
 		}
 	}
 	return nil
 }
 
-// named returns Writable as real paths.
+// named returns Writable as absolute paths.
 func (r Request) named() (paths []string) {
 	for _, path := range r.Writable {
 		if path == "~" || strings.HasPrefix(path, "~/") {
@@ -113,9 +117,34 @@ func (r Request) named() (paths []string) {
 		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(r.Dir, path)
 		}
-		paths = append(paths, resolve(path))
+		paths = append(paths, filepath.Clean(path))
 	}
 	return paths
+}
+
+// provideNamed returns the real paths of Writable, and makes the folders that the program could not make itself.
+// It follows no link that lies in one of the open folders.
+func (r Request) provideNamed(open []string) (paths []string, err error) {
+	for _, written := range r.named() {
+		path := resolve(written)
+		if link := linkIn(open, written); link != "" {
+			return nil, fmt.Errorf("writable names %s, and a confined program could have made the link %s\n"+
+				"if you mean %s, name that instead", written, link, path)
+		}
+		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+			// A folder in the place of a socket would keep its server from starting.
+			isSocket := slices.Contains([]string{".sock", ".socket"}, filepath.Ext(path))
+			if isSocket || r.Access == sdk.Write && contains(r.Dir, path) {
+				continue
+			}
+			if err := os.MkdirAll(path, 0o777); err != nil {
+				return nil, fmt.Errorf("writable names a folder that cannot be made: %w\n"+
+					"make it yourself, or name another", err)
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }
 
 // Enforce is called before a stage starts. It puts back what the confined programs that are still running have changed.
