@@ -37,6 +37,7 @@ func ControlsOf(dir string, env []string) Controls {
 	c.addGitDir(commonDir)
 	repo.dir = top // from which the files that it names are then given
 	c.addConfigured(repo)
+	c.addSubmodules(repo)
 	return c
 }
 
@@ -88,15 +89,36 @@ func (c *Controls) addConfigured(repo repository) {
 			c.Paths = append(c.Paths, strings.TrimSuffix(from(repo.dir, text), "/_"))
 		case strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
 			c.Paths = append(c.Paths, from(filepath.Dir(file), text))
-		case key == "core.fsmonitor" && strings.Contains(text, "/"):
-			c.Paths = append(c.Paths, from(repo.dir, text))
+		case namesProgram(key):
+			for word := range strings.FieldsSeq(text) {
+				path := from(repo.dir, strings.Trim(word, `!"'`))
+				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() ||
+					err != nil && strings.Contains(word, "/") {
+					c.Paths = append(c.Paths, path)
+				}
+			}
 		}
 	}
-	if _, err := os.Stat(filepath.Join(repo.dir, ".gitmodules")); err == nil {
-		listed, _ = repo.output("", "config", "--file=.gitmodules", "--null", "--get-regexp", `^submodule\..*\.path$`)
-		for _, setting := range fields(listed) {
-			_, path, _ := strings.Cut(setting, "\n")
-			c.addGitDir(filepath.Join(repo.dir, path, ".git"))
+}
+
+// namesProgram is true of a setting whose value is a command.
+func namesProgram(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	return slices.Contains([]string{
+		"core.fsmonitor", "core.sshcommand", "core.askpass", "filter.clean", "filter.smudge", "filter.process",
+		"diff.external", "diff.command", "diff.textconv", "merge.driver", "credential.helper", "gpg.program",
+	}, section+filepath.Ext(key))
+}
+
+// addSubmodules adds those of a checkout's submodules, and of theirs. Git goes by the index, not by .gitmodules.
+func (c *Controls) addSubmodules(repo repository) {
+	entries, _ := readIndex(repo) // Git cannot enter the submodules of an index that it cannot read
+	for _, e := range entries {
+		if dir := filepath.Join(repo.dir, e.path); e.mode == submoduleMode && filepath.IsLocal(e.path) {
+			known := len(c.Paths)
+			if c.addGitDir(filepath.Join(dir, ".git")); len(c.Paths) > known && isCheckout(dir) {
+				c.addSubmodules(repository{dir: dir, env: repo.env})
+			}
 		}
 	}
 }

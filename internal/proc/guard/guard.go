@@ -168,7 +168,7 @@ func (r record) restore(dir string) (restored Restored, err error) {
 		for _, name := range differences(r[p], is) {
 			restored.Paths = append(restored.Paths, path.Join(p.Root, name))
 			// The change may be the user's own, so it is kept. A failure to do that must not leave it in place.
-			err = errors.Join(err, restored.keep(dir, name, is[name]), r[p].put(roots[p.Root], name))
+			err = errors.Join(err, restored.keep(dir, roots[p.Root], name, is[name]), r[p].put(roots[p.Root], name))
 		}
 	}
 	if slices.Sort(restored.Paths); err != nil {
@@ -177,8 +177,10 @@ func (r record) restore(dir string) (restored Restored, err error) {
 	return restored, err
 }
 
-func (r *Restored) keep(dir, name string, e entry) (err error) {
-	if e.Unread || len(e.Data) == 0 || !e.Mode.IsRegular() {
+// keep copies a file or a link, of any size, to a new folder in dir.
+func (r *Restored) keep(dir string, from *os.Root, name string, e entry) (err error) {
+	isLink := e.Mode.Type() == fs.ModeSymlink
+	if e.isBlank() || !e.Mode.IsRegular() && !isLink {
 		return nil
 	}
 	if r.KeptIn == "" {
@@ -186,8 +188,28 @@ func (r *Restored) keep(dir, name string, e entry) (err error) {
 			return err
 		}
 	}
-	p := path.Join(r.KeptIn, name)
-	return errors.Join(os.MkdirAll(path.Dir(p), 0o700), os.WriteFile(p, e.Data, 0o600))
+	kept := path.Join(r.KeptIn, name)
+	if err := os.MkdirAll(path.Dir(kept), 0o700); err != nil {
+		return err
+	} else if isLink { // as text, since a link could lead the next copy astray
+		return os.WriteFile(kept+".link", e.Data, 0o600)
+	} else if !e.Unread {
+		return os.WriteFile(kept, e.Data, 0o600)
+	}
+	if e.Mode&0o400 == 0 {
+		_ = from.Chmod(name, e.Mode.Perm()|0o400) // if this fails, so will the next step
+	}
+	source, err := from.Open(name)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(kept, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = target.ReadFrom(source)
+	return errors.Join(err, target.Close())
 }
 
 // roots are opened as they are needed.

@@ -23,6 +23,10 @@ type entry struct {
 	Unread bool
 }
 
+// isBlank is true of no file and of an empty one. Neither starts anything,
+// and Claude Code's own sandbox makes and removes empty files at the guarded paths.
+func (e entry) isBlank() bool { return e.Mode.IsRegular() && len(e.Data) == 0 }
+
 // A snapshot is what lies at and below one path, by paths from the root. If a file
 // or a link stands where a folder above that path should be, it holds only that.
 type snapshot map[string]entry
@@ -80,8 +84,6 @@ func (s scanner) add(at string) (isFolder bool, err error) {
 		target, err := s.root.Readlink(at)
 		s.found[at] = entry{Mode: fs.ModeSymlink, Data: []byte(target)}
 		return false, err
-	case info.Mode().IsRegular() && info.Size() == 0:
-		// An empty file starts nothing, and Claude Code's own sandbox makes and removes such files here.
 	default:
 		s.found[at] = s.read(at, info)
 	}
@@ -89,7 +91,9 @@ func (s scanner) add(at string) (isFolder bool, err error) {
 }
 
 func (s scanner) read(at string, info fs.FileInfo) entry {
-	if info.Mode().IsRegular() && info.Size() <= largestFile {
+	if info.Mode().IsRegular() && info.Size() == 0 { // it need not be readable
+		return entry{Mode: info.Mode()}
+	} else if info.Mode().IsRegular() && info.Size() <= largestFile {
 		if data, err := s.root.ReadFile(at); err == nil {
 			return entry{Mode: info.Mode(), Data: data}
 		}
@@ -106,7 +110,7 @@ func differences(was, is snapshot) []string {
 		if isGitConfig(at) && a.Mode.IsRegular() && b.Mode.IsRegular() && !b.Unread && len(b.Data) > 0 {
 			return slices.Equal(weightySettings(a.Data), weightySettings(b.Data))
 		}
-		return a.Mode == b.Mode && bytes.Equal(a.Data, b.Data)
+		return a.isBlank() && b.isBlank() || a.Mode == b.Mode && bytes.Equal(a.Data, b.Data)
 	})
 }
 
@@ -119,7 +123,12 @@ func (was snapshot) put(root *os.Root, at string) error {
 		}
 	}
 	if e.Unread {
-		return fmt.Errorf("flow had no copy of %s, so it has removed the changed file", at)
+		return fmt.Errorf("flow had no copy of %s, so it has moved the changed file to the run's guard folder", at)
+	}
+	for above := path.Dir(at); above != "."; above = path.Dir(above) {
+		if info, err := root.Lstat(above); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			_ = root.Remove(above) // if it stays, the folder cannot be made, and that is reported
+		}
 	}
 	partial := fmt.Sprintf("%s.flow-%d", at, os.Getpid())
 	err := errors.Join(root.MkdirAll(path.Dir(at), 0o777), root.RemoveAll(partial))
