@@ -27,7 +27,7 @@ func (t *Tracker) begin(made *Worktree) error {
 	t.record = trackerRecord{
 		Top: t.Top, CommonDir: t.commonDir, Refs: newRefs(), Own: made != nil,
 		Ignored: pathSet{}, Omitted: pathSet{}, Forced: pathSet{}, Dirty: pathSet{}, Mixed: pathSet{},
-		Large: pathSet{}, EmptyDirs: pathSet{}, Modes: map[fs.FileMode]pathSet{}, IgnoredFiles: map[string]bool{},
+		Large: pathSet{}, EmptyDirs: pathSet{}, Modes: map[fs.FileMode]pathSet{},
 	}
 	if err := files.RemoveAll(t.dir); err != nil { // what a crash has left of an earlier try
 		return err
@@ -76,11 +76,7 @@ func (t *Tracker) begin(made *Worktree) error {
 		return err
 	}
 	// This comes after the snapshot, which must take a hard link to such a file as it takes any other.
-	for name := range t.record.Ignored {
-		if identity := t.identity(name); identity != "" {
-			t.record.IgnoredFiles[identity] = true
-		}
-	}
+	t.noteIgnored(t.record.Ignored.sorted())
 	// Were such a file taken in later, it would pass for one that the run has made.
 	t.record.Omitted.add(t.leftOut.sorted()...)
 	clear(t.leftOut)

@@ -119,7 +119,10 @@ func (c *committer) checkContent(parent, tree string) error {
 	if err != nil {
 		return err
 	}
-	ignored := without(changes, func(change Change) bool { return !c.record.Ignored.covers(change.Path) })
+	seen := map[string]string{}
+	ignored := without(changes, func(change Change) bool {
+		return !c.record.Ignored.covers(change.Path) && (!change.Created() || c.movedIgnored(change.Path, seen) == "")
+	})
 	if len(ignored) > 0 {
 		return fmt.Errorf("the commit has files that must never be committed: %s; have Git ignore them again",
 			words.Some(Paths(ignored)))

@@ -45,7 +45,7 @@ type trackerRecord struct {
 
 	// Ignored is not part of the work: what Git ignored at the start, and what was copied or set up.
 	Ignored pathSet `json:"ignored"`
-	// IgnoredFiles has the identities of the single files among those, by which they are known after a move.
+	// IgnoredFiles has the identities of those files and folders, by which they are known after a move.
 	IgnoredFiles map[string]bool `json:"ignored_files"`
 	// Omitted is too large for a snapshot, and stays out for the rest of the run.
 	Omitted pathSet `json:"omitted"`

@@ -2,15 +2,12 @@ package work
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/flow/flow/sdk/placeholder"
 )
@@ -71,7 +68,7 @@ func (t *Tracker) newFiles() (names []string, err error) {
 		return nil, err
 	}
 	slices.Sort(names)
-	return t.withinLimits(slices.DeleteFunc(slices.DeleteFunc(names, t.isPlaceholder), t.isMovedIgnored))
+	return t.withinLimits(t.withoutMovedIgnored(slices.DeleteFunc(names, t.isPlaceholder)))
 }
 
 // isPlaceholder matters while an agent's sandbox is at work in the checkout, and after one was killed.
@@ -120,20 +117,6 @@ func (t *Tracker) IgnoreNewFiles() error {
 		return err
 	}
 	t.record.Ignored.add(names...)
+	t.noteIgnored(names)
 	return t.save()
-}
-
-// identity stays the same when a file is moved, and changes when it is written to. It is empty for all but a file.
-func (t *Tracker) identity(name string) string {
-	var stat unix.Stat_t
-	if unix.Lstat(filepath.Join(t.Top, name), &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
-		return ""
-	}
-	return fmt.Sprint(stat.Ino, stat.Size, stat.Mtim.Nano())
-}
-
-// isMovedIgnored is true of a file that was ignored at the start, and now has another name.
-// An undo would otherwise delete it as the run's, and no snapshot has it under its old name.
-func (t *Tracker) isMovedIgnored(name string) bool {
-	return len(t.record.IgnoredFiles) > 0 && t.record.IgnoredFiles[t.identity(name)]
 }
