@@ -63,7 +63,7 @@ func (h History) Diff(id string, options DiffOptions, patch io.Writer) (Diff, er
 	}
 	secrets := redact.New(append(redact.InEnvironment(os.Environ()), engine.StoredSecrets(folder, c.Run)...)...)
 	redacted := secrets.Writer(patch)
-	err = cmp.Or(c.Patch(redacted), redacted.Flush())
+	err = cmp.Or(c.Patch(redacted, secrets.FindForms), redacted.Flush())
 	diff.Redacted = redacted.HasRedacted()
 	return diff, err
 }

@@ -160,7 +160,8 @@ func (l *Launcher) runner() runner.Run {
 		var hasEntered bool // as it may have before a reload
 		l.Journal.View(func(s *state.State) { hasEntered = len(s.Checkouts) > 0 })
 		if needs := l.Binding.Plan.Git; needs.Checkpoints || hasEntered {
-			l.tools.Checkpoints = checkpoint.NewRecorder(l.Journal, l.tools.Env, needs.RepositoryFor != "")
+			l.tools.Checkpoints = checkpoint.NewRecorder(l.Journal, l.tools.Env, l.tools.Secrets.FindForms,
+				needs.RepositoryFor != "")
 		}
 	}
 	tools := l.tools

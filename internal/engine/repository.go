@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/journal"
@@ -44,7 +45,7 @@ func (l *Launcher) Undo(redo, force, stillAtWork bool) ([]checkpoint.Undone, err
 	if err := l.Journal.Repair(); err != nil {
 		return nil, err
 	}
-	recorder := checkpoint.NewRecorder(l.Journal, l.tools.Env, true)
+	recorder := checkpoint.NewRecorder(l.Journal, l.tools.Env, l.tools.Secrets.FindForms, true)
 	defer recorder.Close()
 	if !force {
 		if err := recorder.CheckRecovery(stillAtWork); err != nil {
@@ -69,5 +70,19 @@ func StoredSecrets(folder journal.Folder, s *state.State) []redact.Secret {
 			secrets = append(secrets, redact.Secret{Name: name, Value: text, Guessed: true})
 		}
 	}
-	return append(secrets, redact.InDirectory(s.Dir)...)
+	secrets = append(secrets, redact.InDirectory(s.Dir)...)
+	return append(secrets, formerSecrets(folder, secrets)...)
+}
+
+// formerSecrets returns those that the run's checkpoints hold, and whose variable or file has since changed or gone.
+// They have names of their own, so that none is put back into an input as the present value of its variable.
+func formerSecrets(folder journal.Folder, present []redact.Secret) (former []redact.Secret) {
+	const prefix = "former:"
+	known := redact.New(append(redact.InEnvironment(os.Environ()), present...)...)
+	for text, name := range work.NotedSecrets(folder.CheckpointsDir()) {
+		if known.FindForms([]byte(text))[text] == "" {
+			former = append(former, redact.Secret{Name: prefix + strings.TrimPrefix(name, prefix), Value: text, Guessed: true})
+		}
+	}
+	return former
 }

@@ -104,9 +104,14 @@ func (t *Tracker) Sum(spans []Span) (sum Span, err error) {
 }
 
 // Patch writes a span as a patch that git apply takes at the top of the checkout.
-func (t *Tracker) Patch(to io.Writer, span Span) error {
+// With asText, binary files are given as they are, and not in Git's encoding.
+func (t *Tracker) Patch(to io.Writer, span Span, asText bool) error {
 	if span.From == span.To {
 		return nil
 	}
-	return t.shadow.stream("", to, "diff-tree", "-r", "--patch", "--binary", "--find-renames", span.From, span.To)
+	args := []string{"diff-tree", "-r", "--patch", "--binary", "--find-renames"}
+	if asText {
+		args = append(args, "--text")
+	}
+	return t.shadow.stream("", to, append(args, span.From, span.To)...)
 }

@@ -33,6 +33,8 @@ type Tracker struct {
 	leftOut pathSet // files that the latest snapshot could not take
 
 	seenDirs pathSet // the folders whose permissions have been looked at
+
+	notedSecrets map[string]bool // the texts whose place this process has recorded
 }
 
 // A trackerRecord is what a tracker has learnt about its checkout. It outlives the process.
@@ -61,6 +63,8 @@ type trackerRecord struct {
 	// Git keeps neither.
 	EmptyDirs pathSet                 `json:"empty_dirs"`
 	Modes     map[fs.FileMode]pathSet `json:"modes"`
+	// Secrets has a place for each secret that a changed file has held.
+	Secrets []secretPlace `json:"secrets,omitempty"`
 }
 
 const trackerFile = "flow.json"
@@ -69,6 +73,7 @@ const trackerFile = "flow.json"
 // made is the checkout's record if it is a worktree of flow's, and otherwise nil.
 func Track(c Checkout, dir string, made *Worktree) (*Tracker, error) {
 	t := &Tracker{Checkout: c, dir: dir, pinned: pathSet{}, lost: pathSet{}, leftOut: pathSet{}}
+	t.notedSecrets = map[string]bool{}
 	t.shadow = c.repo.with("GIT_DIR="+dir, "GIT_WORK_TREE="+c.Top, "GIT_OBJECT_DIRECTORY="+c.objects,
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_CONFIG_PARAMETERS=",
 		"GIT_ATTR_NOSYSTEM=1")

@@ -207,7 +207,7 @@ func TestASnapshotRunsNothingOfTheRepository(t *testing.T) {
 		git config core.fsmonitor 'touch ../ran'; echo '* filter=x -diff' >.gitattributes; echo 2 >a`)
 	now := p.snapshot(tracker)
 	var patch strings.Builder
-	must(t, tracker.Patch(&patch, Span{base.Tree, now.Tree}))
+	must(t, tracker.Patch(&patch, Span{base.Tree, now.Tree}, false))
 	must(t, tracker.Restore(now, base))
 	if exists(filepath.Join(p.dir, "../ran")) || !strings.Contains(patch.String(), "-1\n+2\n") {
 		t.Errorf("a hook or a filter has run, or the change is hidden in\n%s", &patch)

@@ -30,6 +30,7 @@ const maxListed = 100
 type Recorder struct {
 	journal *journal.Journal
 	env     []string
+	secrets work.SecretFinder
 	// required says that the workflow depends on its checkpoints. Any other goes on without them if they fail.
 	required bool
 	lease    *lease
@@ -53,9 +54,9 @@ type checkout struct {
 }
 
 // NewRecorder returns a recorder for which Git gets env beside this process's own variables.
-func NewRecorder(j *journal.Journal, env []string, required bool) *Recorder {
+func NewRecorder(j *journal.Journal, env []string, secrets work.SecretFinder, required bool) *Recorder {
 	return &Recorder{
-		journal: j, env: env, required: required, lease: &lease{path: LeasePath(j.Folder)},
+		journal: j, env: env, secrets: secrets, required: required, lease: &lease{path: LeasePath(j.Folder)},
 		byDir: map[string]*checkout{}, byTop: map[string]*checkout{},
 	}
 }
@@ -137,6 +138,11 @@ func (r *Recorder) known(top string) (known state.Checkout, found bool) {
 }
 
 func (r *Recorder) record(stage string, t *work.Tracker, c *event.Checkpoint) error {
+	if known, _ := r.known(t.Top); known.Last.Tree != "" {
+		if err := t.NoteSecrets(work.Span{From: known.Last.Tree, To: c.Snapshot.Tree}, r.secrets); err != nil {
+			return err
+		}
+	}
 	leftOut := t.LeftOut()
 	c.Checkout, c.LeftOut, c.AfterCrash = t.Top, leftOut[:min(len(leftOut), maxListed)], r.recovering
 	return r.journal.Record(stage, c)

@@ -89,7 +89,14 @@ func Compare(folder journal.Folder, query Query) (_ *Comparison, err error) {
 }
 
 // Patch writes a patch that git apply takes at the top of the checkout.
-func (c *Comparison) Patch(to io.Writer) error { return c.tracker.Patch(to, c.span) }
+// If Git's encoding of a binary file would hide a secret from redaction, binary files are given as they are.
+func (c *Comparison) Patch(to io.Writer, secrets work.SecretFinder) error {
+	asText, err := c.tracker.EncodesSecret(c.span, secrets)
+	if err != nil {
+		return err
+	}
+	return c.tracker.Patch(to, c.span, asText)
+}
 
 // Changes sums the comparison up, and lists every file.
 func (c *Comparison) Changes() (*event.Changes, error) {

@@ -203,6 +203,17 @@ func (r *Redactor) FindAll(text string) (found map[string]string) {
 	return found
 }
 
+// FindForms is [Redactor.FindAll] with every form in which the content holds a secret. It returns their names by form.
+func (r *Redactor) FindForms(content []byte) map[string]string {
+	found := map[string]string{}
+	for _, n := range slices.Backward(r.known.Load().needles) { // so that a form has the name that Text gives it
+		if len(n.text) >= MinCredentialLength && bytes.Contains(content, n.text) && string(n.text) != placeholder(n.name) {
+			found[string(n.text)] = n.name
+		}
+	}
+	return found
+}
+
 // DeclaredNames returns the names of the secrets that are not guessed, in order.
 func (r *Redactor) DeclaredNames() (names []string) {
 	for _, secret := range r.known.Load().secrets {
