@@ -69,8 +69,11 @@ func (t *Tracker) begin(made *Worktree) error {
 	if err := cmp.Or(t.writeRules(), t.findEmptyDirs()); err != nil {
 		return err
 	}
-	if _, err := t.Snapshot(); err != nil {
+	if _, err := t.snapshotReadable(); err != nil {
 		return err
+	}
+	if t.shadow.warned.Load() { // a folder that the user has closed stays closed
+		t.leftOut.add(t.closedFolders(func(string) {})...)
 	}
 	if err := t.splitLargeIndex(); err != nil {
 		return err

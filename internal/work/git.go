@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/flow/flow/internal/gitenv"
@@ -31,6 +32,8 @@ func (m Maker) git(ctx context.Context, dir string, args ...string) (string, err
 type repository struct {
 	dir string
 	env []string // beside this process's own
+	// warned, if there is one, is set when Git succeeds with a complaint.
+	warned *atomic.Bool
 }
 
 // with returns the repository with more variables for Git.
@@ -83,6 +86,9 @@ func (r repository) stream(input string, stdout io.Writer, args ...string) error
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	if r.warned != nil && stderr.String() != "" {
+		r.warned.Store(true)
 	}
 	return nil
 }

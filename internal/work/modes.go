@@ -1,6 +1,7 @@
 package work
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -88,8 +89,11 @@ func fileMode(isExecutable bool) string {
 	return "100644"
 }
 
-// makeWritable opens a folder that an agent has made read-only.
+// makeWritable opens a folder that an agent has made read-only, and those above it that it has closed.
 func (t *Tracker) makeWritable(dir string) {
+	if _, err := os.Lstat(filepath.Join(t.Top, dir)); errors.Is(err, fs.ErrPermission) && dir != "." {
+		t.makeWritable(path.Dir(dir))
+	}
 	if info, err := t.lstat(dir); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(filepath.Join(t.Top, dir), info.Mode()|0o700) // if that fails, so does the write, with its reason
 	}

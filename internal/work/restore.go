@@ -139,7 +139,7 @@ func (t *Tracker) withEntries(tree string, changes []Change) (string, error) {
 
 // IsLeftOut says whether the latest snapshot lacks a file that exists.
 func (t *Tracker) IsLeftOut(name string) bool {
-	return t.leftOut[name] || t.record.Omitted.covers(name)
+	return t.leftOut.covers(name) || t.record.Omitted.covers(name)
 }
 
 // without returns the changes that drop does not pick.

@@ -36,6 +36,19 @@ type Snapshot struct {
 
 // Snapshot records the files as they are now.
 func (t *Tracker) Snapshot() (Snapshot, error) {
+	// Git passes over a folder that it cannot read with no more than a warning, as if nothing in it had changed.
+	t.shadow.warned.Store(false)
+	if s, err := t.snapshotReadable(); err != nil || !t.shadow.warned.Load() {
+		return s, err
+	}
+	stillClosed, closeAgain := t.openFolders()
+	defer closeAgain()
+	s, err := t.snapshotReadable()
+	t.leftOut.add(stillClosed...)
+	return s, err
+}
+
+func (t *Tracker) snapshotReadable() (Snapshot, error) {
 	var changed string
 	var looking errgroup.Group
 	looking.Go(func() (err error) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/flow/flow/internal/files"
 )
@@ -77,6 +78,7 @@ func Track(c Checkout, dir string, made *Worktree) (*Tracker, error) {
 	t.shadow = c.repo.with("GIT_DIR="+dir, "GIT_WORK_TREE="+c.Top, "GIT_OBJECT_DIRECTORY="+c.objects,
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_CONFIG_PARAMETERS=",
 		"GIT_ATTR_NOSYSTEM=1")
+	t.shadow.warned = new(atomic.Bool)
 	var err error
 	if t.record, err = readTracker(dir); errors.Is(err, fs.ErrNotExist) {
 		return t, t.begin(made)
