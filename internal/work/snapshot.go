@@ -163,6 +163,13 @@ func (t *Tracker) LeftOut() []string {
 	return slices.Sorted(slices.Values(slices.Concat(t.leftOut.sorted(), t.record.Omitted.sorted())))
 }
 
+// ChangedLeftOut returns what was left out and is gone, and what only the latest snapshot has had to leave out.
+func (t *Tracker) ChangedLeftOut() []string {
+	return slices.DeleteFunc(t.LeftOut(), func(name string) bool {
+		return t.record.Omitted[name] && exists(filepath.Join(t.Top, name))
+	})
+}
+
 func (t *Tracker) isExcluded(name string) bool {
 	return t.record.Ignored.covers(name) || t.record.Omitted.covers(name)
 }

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -60,8 +61,11 @@ func (r *Recorder) Undo(redo, force bool) ([]Undone, error) {
 	if len(conflicts) > 0 && !force {
 		return nil, &ConflictError{conflicts}
 	}
+	if len(steps) == 0 && !repeated && !redo {
+		return nil, cmp.Or(r.checkLeftOut(), ErrNothingToUndo)
+	}
 	// A redo counts even if the user has brought the changes back by hand, so that the run can go on.
-	if len(steps) == 0 && (repeated || !redo) {
+	if len(steps) == 0 && repeated {
 		return nil, ErrNothingToUndo
 	}
 	if !repeated { // one that was cut short is only finished
@@ -78,6 +82,35 @@ func (r *Recorder) Undo(redo, force bool) ([]Undone, error) {
 		undone = append(undone, u)
 	}
 	return undone, nil
+}
+
+// checkLeftOut names the changes that no checkpoint shows, so that they do not pass for no change at all.
+func (r *Recorder) checkLeftOut() error {
+	var tops, names []string
+	r.journal.View(func(s *state.State) {
+		tops = slices.DeleteFunc(slices.Sorted(maps.Keys(s.Checkouts)), func(top string) bool {
+			return s.Checkouts[top].Worktree
+		})
+	})
+	for _, top := range tops {
+		located, err := locateTop(top, r.env)
+		if err != nil {
+			return err
+		}
+		t, err := r.track(located)
+		if err != nil {
+			return err
+		}
+		if _, err := t.Snapshot(); err != nil {
+			return err
+		}
+		names = append(names, t.ChangedLeftOut()...)
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return fmt.Errorf("nothing was undone, since no checkpoint holds what has come or gone; "+
+		"these are too large or unreadable, so put them right by hand: %s", words.Some(names))
 }
 
 // wanted returns the changes that are to be made. repeated says that they are on record already.
