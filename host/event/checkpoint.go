@@ -59,6 +59,8 @@ type Guard struct {
 	// Discard undoes all the changes. With IgnoreNew, new files stay, and are no longer part of the work.
 	Discard   bool `json:"discard,omitempty"`
 	IgnoreNew bool `json:"ignore_new,omitempty"`
+	// EmptyDirs, with Discard alone, names a list in the run's folder of the folders that were empty before the stage.
+	EmptyDirs string `json:"empty_dirs,omitempty"`
 	// KeepHead takes back the stage's own commits, and leaves their changes in the files.
 	KeepHead bool `json:"keep_head,omitempty"`
 }

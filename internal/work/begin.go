@@ -165,28 +165,3 @@ func (t *Tracker) dropStaleEntries() (stale []string, err error) {
 	}
 	return stale, t.setEntries(t.shadow, dropped)
 }
-
-func (t *Tracker) findEmptyDirs() error {
-	if t.record.Own {
-		return nil
-	}
-	tops, err := t.untracked("--directory")
-	for _, top := range tops {
-		if !strings.HasSuffix(top, "/") {
-			continue
-		}
-		_ = fs.WalkDir(os.DirFS(t.Top), path.Clean(top), func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() {
-				return nil //nolint:nilerr // a folder that cannot be read is not known to be empty
-			}
-			if entry.Name() == ".git" || t.record.Ignored.covers(name) {
-				return fs.SkipDir
-			}
-			if inside, err := os.ReadDir(filepath.Join(t.Top, name)); err == nil && len(inside) == 0 {
-				t.record.EmptyDirs.add(name)
-			}
-			return nil
-		})
-	}
-	return err
-}

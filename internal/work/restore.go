@@ -23,9 +23,7 @@ func (t *Tracker) Restore(now, to Snapshot) error {
 		return err
 	}
 	t.restorePrivacy()
-	for name := range t.record.EmptyDirs {
-		_ = os.MkdirAll(filepath.Join(t.Top, name), 0o777) // a file may have taken its place since
-	}
+	t.makeDirs(t.record.EmptyDirs)
 	if err := t.restoreIndex(now.Index, to.Index); err != nil {
 		return err
 	}
@@ -111,11 +109,15 @@ func (t *Tracker) remove(name string) error {
 	if err := os.Remove(filepath.Join(t.Top, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	dir := path.Dir(name)
-	for dir != "." && !t.record.EmptyDirs[dir] && syscall.Rmdir(filepath.Join(t.Top, dir)) == nil {
+	t.removeEmptyDirs(path.Dir(name), t.record.EmptyDirs)
+	return nil
+}
+
+// removeEmptyDirs removes a folder and those above it, up to the first that is not empty or is to be kept.
+func (t *Tracker) removeEmptyDirs(dir string, kept pathSet) {
+	for dir != "." && !kept[dir] && syscall.Rmdir(filepath.Join(t.Top, dir)) == nil {
 		dir = path.Dir(dir)
 	}
-	return nil
 }
 
 // withEntries returns a tree that is another with the New entry of each change.

@@ -32,12 +32,15 @@ func (p *Place) Before(stage string, rules Rules, withHead bool) error {
 	r := p.recorder
 	return r.unlessOptional(r.with(p.checkout, func(t *work.Tracker) (err error) {
 		guard := &event.Guard{Discard: rules.Discard, IgnoreNew: rules.IgnoreNew, KeepHead: rules.KeepHead && t.IsOwn()}
-		var errs [4]error
+		var errs [5]error
 		guard.Prefix, errs[0] = t.Prefix(p.dir)
 		guard.Protect, errs[1] = r.storePatterns(rules.Protect)
 		guard.ProtectExisting, errs[2] = r.storePatterns(rules.ProtectExisting)
 		var now work.Snapshot
 		now, errs[3] = snapshot(t, withHead || guard.Discard || guard.KeepHead)
+		if guard.Discard && !guard.IgnoreNew {
+			guard.EmptyDirs, errs[4] = t.NoteEmptyDirs()
+		}
 		if err := cmp.Or(errs[:]...); err != nil {
 			return err
 		}
@@ -138,6 +141,9 @@ func (r *Recorder) enforce(
 			return nil, err
 		}
 		rulesChanged = slices.ContainsFunc(reverted, func(name string) bool { return path.Base(name) == ".gitignore" })
+	}
+	if guard.EmptyDirs != "" {
+		return breached, t.RestoreEmptyDirs(guard.EmptyDirs, crash)
 	}
 	return breached, nil
 }
