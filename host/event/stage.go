@@ -136,6 +136,8 @@ const (
 	ForLimit  WaitReason = "limit"  // for the end of a provider's limit
 	// ForBudget is for other calls to end, since what is left of the budget does not cover one more beside them.
 	ForBudget WaitReason = "budget"
+	// ForTurn is for a stage of another run to leave the checkout.
+	ForTurn WaitReason = "turn"
 	// ForContinue is for a suspended run to be continued, as by fg after Ctrl-Z.
 	ForContinue WaitReason = "suspended"
 )

@@ -26,7 +26,7 @@ func (l *Launcher) CheckRepository(ctx context.Context, dir string) error {
 	if err != nil || needs.RepositoryFor == "" {
 		return err
 	}
-	_, err = work.Locate(dir, l.tools.Env)
+	checkout, err := work.Locate(dir, l.tools.Env)
 	switch outside := errors.Is(err, work.ErrNoRepository); {
 	case outside && needs.Moves:
 		return nil // it may move into one
@@ -34,6 +34,12 @@ func (l *Launcher) CheckRepository(ctx context.Context, dir string) error {
 		return fmt.Errorf("%w, and the workflow needs one for %s; run it in one, or make one with git init",
 			err, needs.RepositoryFor)
 	case err == nil && needs.Commits:
+		// On a resume, the merge may be the run's own.
+		if isNew := l.Journal == nil; isNew && !needs.Worktrees && !needs.Moves && !needs.Scripts &&
+			checkout.HasUnfinishedOperation() {
+			return fmt.Errorf("the workflow commits, and your merge, rebase or the like in %s is unfinished; "+
+				"finish or abort it first", checkout.Top)
+		}
 		return maker.CheckCanCommit(ctx, dir)
 	}
 	return err

@@ -18,9 +18,14 @@ var operationMarks = []string{
 // operationFiles also has what goes with those, and what Git can leave behind when it has finished.
 var operationFiles = append([]string{"MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "REBASE_HEAD"}, operationMarks...)
 
+// HasUnfinishedOperation says whether a merge, rebase or the like is under way.
+func (c Checkout) HasUnfinishedOperation() bool {
+	return slices.ContainsFunc(operationMarks, func(name string) bool { return exists(filepath.Join(c.gitDir, name)) })
+}
+
 // noteOperation copies the files of an unfinished operation, and returns the name of the copy, or "" if there is none.
 func (t *Tracker) noteOperation() (string, error) {
-	if !slices.ContainsFunc(operationMarks, func(name string) bool { return exists(filepath.Join(t.gitDir, name)) }) {
+	if !t.HasUnfinishedOperation() {
 		return "", nil
 	}
 	contents, gitDir := map[string][]byte{}, os.DirFS(t.gitDir)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"math"
 	"os"
+	"time"
 
+	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/work"
@@ -24,7 +26,10 @@ type Place struct {
 //
 // A stage that puts files back or commits them must be alone in its checkout,
 // or it would take the work of another, of this run or any other, for its own. It waits for its turn.
-func (r *Recorder) Occupy(ctx context.Context, dir string, alone bool) (*Place, error) {
+// rest stops the stage's timeout while it waits for another run, until the function that it returns is called.
+func (r *Recorder) Occupy(
+	ctx context.Context, dir, stage string, alone bool, rest func(context.Context) (done func()),
+) (*Place, error) {
 	c, err := r.find(dir)
 	if err != nil && (alone || !errors.Is(err, work.ErrNoRepository)) {
 		return nil, err
@@ -43,7 +48,7 @@ func (r *Recorder) Occupy(ctx context.Context, dir string, alone bool) (*Place, 
 	}
 	// A run that a stage has started works in that stage's turn, and would wait for it for ever.
 	if os.Getenv("FLOW_RUN_ID") == "" {
-		if p.lock, err = filelock.TakeTurn(ctx, c.located.TurnsPath(), alone); err != nil && (alone || ctx.Err() != nil) {
+		if p.lock, err = p.takeTurn(ctx, stage, alone, rest); err != nil && (alone || ctx.Err() != nil) {
 			c.turns.Release(p.turns)
 			return nil, err
 		}
@@ -54,6 +59,33 @@ func (r *Recorder) Occupy(ctx context.Context, dir string, alone bool) (*Place, 
 		return nil, r.unlessOptional(err)
 	}
 	return p, nil
+}
+
+// takeTurn records a pause if the turn among other runs does not come at once.
+func (p *Place) takeTurn(
+	ctx context.Context, stage string, alone bool, rest func(context.Context) (done func()),
+) (filelock.Lock, error) {
+	const unnoticed = 200 * time.Millisecond
+	path, records := p.checkout.located.TurnsPath(), p.recorder.journal
+	briefly, cancel := context.WithTimeoutCause(ctx, unnoticed, filelock.ErrHeld)
+	defer cancel()
+	if lock, err := filelock.TakeTurn(briefly, path, alone); !errors.Is(err, filelock.ErrHeld) {
+		return lock, err
+	}
+	defer rest(ctx)()
+	pause := &event.Pause{Wait: event.Wait{Reason: event.ForTurn}, Detail: "another run is at work in this checkout"}
+	if err := records.Record(stage, pause); err != nil {
+		return filelock.Lock{}, err
+	}
+	lock, err := filelock.TakeTurn(ctx, path, alone)
+	if err != nil {
+		return lock, err
+	}
+	if err := records.Record(stage, &event.PauseEnd{Reason: event.ForTurn}); err != nil {
+		lock.Release()
+		return filelock.Lock{}, err
+	}
+	return lock, nil
 }
 
 func (r *Recorder) countUser(c *checkout, more int) {

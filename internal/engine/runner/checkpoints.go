@@ -25,7 +25,8 @@ func (a attempt) withCheckpoints(job stage.Job) stage.Job {
 		if err = cmp.Or(stage.CheckDir(a.site.Scope.Dir), err); err != nil {
 			return stage.Result{}, err
 		}
-		place, err := a.runner.tools.Checkpoints.Occupy(ctx, a.site.Scope.Dir, rules.PutsBack() || block.Commit != nil)
+		alone := rules.PutsBack() || block.Commit != nil
+		place, err := a.runner.tools.Checkpoints.Occupy(ctx, a.site.Scope.Dir, a.site.Path, alone, Rest)
 		if err != nil {
 			return stage.Result{}, err
 		} else if place == nil {

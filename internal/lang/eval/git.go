@@ -19,6 +19,8 @@ type GitNeeds struct {
 	Commits       bool
 	Worktrees     bool
 	Moves         bool // a stage can take the run to another directory, of its own choosing
+	// Scripts says that a code stage keeps what it does to a checkout, and so could finish a merge there.
+	Scripts bool
 }
 
 func (needs *GitNeeds) add(w *config.Definition) {
@@ -32,6 +34,8 @@ func (needs *GitNeeds) add(w *config.Definition) {
 		needs.Checkpoints = needs.Checkpoints || s.Agent != nil || s.Gate != nil && s.Gate.Ask != nil
 		needs.Moves = needs.Moves || s.MoveTo != nil
 		needs.Worktrees = needs.Worktrees || s.Worktree != nil
+		isScript := s.Command != nil && s.Gate == nil
+		needs.Scripts = needs.Scripts || isScript && s.DiscardChanges == nil && s.IgnoreChanges == nil
 		if s.Commit != nil {
 			needs.Commits = true
 			require("a commit stage", s.At)
