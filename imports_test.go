@@ -17,7 +17,9 @@ var helpers = []string{
 }
 
 // frontEnds are what the commands offer beside running workflows.
-var frontEnds = []string{"internal/dashboard", "internal/graph", "internal/validate", "internal/workflowtest"}
+var frontEnds = []string{
+	"internal/dashboard", "internal/graph", "internal/stats", "internal/validate", "internal/workflowtest",
+}
 
 // foundations are what the engine stands on.
 var foundations = slices.Concat(helpers, []string{
@@ -45,6 +47,7 @@ var mayImport = []struct {
 	})},
 	{"internal/notify", slices.Concat(foundations, []string{"host", "internal/engine/redact", "internal/runview"})},
 	{"internal/workflowtest", slices.Concat(foundations, []string{"internal/engine", "internal/graph"})},
+	{"internal/stats", slices.Concat(foundations, []string{"host", "internal/runview"})},
 	{"internal/graph", foundations},
 	{"internal/validate", foundations},
 

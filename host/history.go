@@ -51,7 +51,7 @@ func (e *UnreadableError) Error() string {
 	if _, newer := errors.AsType[*event.FormatError](e.Err); newer {
 		return text
 	}
-	return text + "\nmend its folder, or remove it"
+	return text + "\nrestore its folder from a backup, or remove that folder"
 }
 
 func unreadable(folder journal.Folder, err error) error {
@@ -65,7 +65,7 @@ func unreadable(folder journal.Folder, err error) error {
 }
 
 // Find returns the id that a name stands for: an id, a unique start of one, or
-// "last" for the newest run that started in the current directory.
+// "last" for the newest run that started in the current directory or from it.
 func (h History) Find(name string) (string, error) {
 	if name == "last" {
 		return h.last()
@@ -95,7 +95,7 @@ func (h History) Find(name string) (string, error) {
 func (h History) last() (string, error) {
 	runs, damaged, err := h.List(".")
 	for _, problem := range damaged {
-		if _, started := journal.Folder(problem.Folder).Origin(); len(runs) == 0 || started.After(runs[0].Started) {
+		if len(runs) == 0 || journal.Folder(problem.Folder).Origin().Started.After(runs[0].Started) {
 			return "", problem
 		}
 	}
@@ -105,8 +105,8 @@ func (h History) last() (string, error) {
 	return runs[0].ID, nil
 }
 
-// List returns the runs that started in a directory, or all runs for "", newest
-// first. A run that cannot be read is left out, and is among damaged if it may belong.
+// List returns the runs that started in a directory or from it, or all runs for "",
+// newest first. A run that cannot be read is left out, and is among damaged if it may belong.
 func (h History) List(dir string) (runs []event.Summary, damaged []*UnreadableError, err error) {
 	return h.list(dir, journal.Folder.CachedSummary)
 }
@@ -130,13 +130,14 @@ func (h History) list(
 	}
 	_ = readers.Wait()
 
-	startedHere := sameDir(dir)
+	isHere := sameDir(dir)
 	runs = summaries[:0]
 	for i, summary := range summaries {
 		if errs[i] != nil {
-			summary.StartDir, _ = folders[i].Origin()
+			summary = folders[i].Origin()
 		}
-		switch belongs := dir == "" || summary.StartDir == "" || startedHere(summary.StartDir); {
+		belongs := dir == "" || summary.StartDir == "" || isHere(summary.StartDir) || isHere(summary.StartedFrom)
+		switch {
 		case !belongs || errors.Is(errs[i], journal.ErrNoRun):
 		case errs[i] != nil:
 			damaged = append(damaged, &UnreadableError{Folder: string(folders[i]), Err: errs[i]})

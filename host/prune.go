@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/flow/flow/host/event"
@@ -15,7 +16,7 @@ import (
 
 // PruneOptions say which runs to keep. A run is removed only if neither OlderThan nor Keep keeps it.
 type PruneOptions struct {
-	Dir       string        // as for [History.List]
+	Dir       string        // takes only the runs that began their work in this directory; "" takes all
 	OlderThan time.Duration // keeps the runs that have done anything within this time
 	Keep      int           // keeps this many of the newest
 	DryRun    bool
@@ -32,6 +33,9 @@ func (h History) Prune(options PruneOptions) (removed []event.Summary, err error
 	runs, _, err := h.List(options.Dir)
 	if err != nil {
 		return nil, err
+	}
+	if isHere := sameDir(options.Dir); options.Dir != "" { // another project's runs are not this directory's to remove
+		runs = slices.DeleteFunc(runs, func(run event.Summary) bool { return !isHere(run.StartDir) })
 	}
 	var errs []error
 	for _, run := range runs[min(max(0, options.Keep), len(runs)):] {

@@ -61,7 +61,7 @@ func (a *app) root() *cobra.Command {
 		person(a.answerCommand(true)), person(a.answerCommand(false)),
 		a.validateCommand(),
 		a.graphCommand(),
-		person(a.uiCommand()), a.listCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(),
+		person(a.uiCommand()), a.listCommand(), a.statsCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(),
 		person(a.undoCommand()), a.eventsCommand(), person(a.pruneCommand()),
 		a.initCommand(), a.fmtCommand(),
 		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),

@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,9 +16,9 @@ func (a *app) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove this directory's old runs",
-		Long: "Remove this directory's old runs, with all their files. Given both --older-than and --keep, it removes\n" +
-			"only what neither keeps. It never removes a run that is running or waiting, or has unsaved work\n" +
-			"in a worktree, a submodule or another Git repository in its folder.",
+		Long: "Remove this directory's old runs, with all their files. With both --older-than and --keep, a run\n" +
+			"must be old and also not be among the newest. It never removes a run that is running or waiting, or\n" +
+			"has unsaved work in a worktree, a submodule or another Git repository in its folder.",
 		Example: "  flow prune --older-than 30d --dry-run\n  flow prune --keep 20 --all",
 		Args:    cobra.NoArgs,
 	}
@@ -36,7 +33,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		case options.Keep < 0:
 			return errors.New("--keep takes a count of zero or more")
 		case flags.Changed("older-than"):
-			if options.OlderThan, err = parseAge(*age); err != nil {
+			if options.OlderThan, err = parseAge("--older-than", *age); err != nil {
 				return err
 			}
 		case !flags.Changed("keep"):
@@ -57,18 +54,4 @@ func (a *app) pruneCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-// parseAge takes days too, which Go's durations lack.
-func parseAge(text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(count, 10, 16)
-		age = time.Duration(days) * 24 * time.Hour
-	}
-	if err != nil || age < 0 {
-		return 0, fmt.Errorf("--older-than takes an age such as 90m, 12h or 30d, not %q", text)
-	}
-	return age, nil
 }

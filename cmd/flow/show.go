@@ -15,6 +15,7 @@ func (a *app) showCommand() *cobra.Command {
 		Args:  cli.OneArgument("a run's id"),
 	}
 	call := cmd.Flags().Int("call", 0, "show agent call `N` instead, counted from 1")
+	all := cmd.Flags().Bool("all", false, "list every item of a long for_each, not only those that have failed")
 	cmd.RunE = a.onRun(func(history host.History, id string) error {
 		if cmd.Flags().Changed("call") {
 			record, err := history.Call(id, *call)
@@ -27,7 +28,7 @@ func (a *app) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.out.Story(history, a.report(summary))
+		return a.out.Story(history, a.report(summary), *all)
 	})
 	return cmd
 }

@@ -73,6 +73,27 @@ func TestTerminalView(t *testing.T) {
 	}
 }
 
+func TestTypingDoesNotMoveTheRedrawnLines(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	err := os.WriteFile(filepath.Join(dir, "w.hcl"), []byte(`workflow "w" {}
+code "work" { run = ["sleep", "1"] }
+gate "person" { ask = "Good?" }
+code "more" { run = ["sleep", "0.5"] }`), 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("sh", "-c", "flow run w.hcl && stty -a")
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "TERM=xterm"}
+	screen, code := converse(t, cmd, []string{"\x1b[1mwork", "typed\n\n", "[l]ater:", "yEs\n"})
+	if strings.Contains(screen, "typed") {
+		t.Errorf("what was typed during a stage has moved the cursor:\n%q", screen)
+	}
+	if code != 0 || !strings.Contains(screen, "yEs") || !regexp.MustCompile(`\secho\s`).MatchString(screen) {
+		t.Errorf("the echo is not back for the question and the shell (exit code %d):\n%q", code, screen)
+	}
+}
+
 func TestAGateAsksOnATerminal(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "ask.hcl")

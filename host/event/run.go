@@ -9,6 +9,7 @@ type Launch struct {
 	Subject     string            `json:"subject,omitempty"` // the start of the first input, to tell runs apart
 	Labels      map[string]string `json:"labels,omitempty"`
 	Dir         string            `json:"dir"`
+	StartedFrom string            `json:"started_from,omitempty"` // where the command was given, if that was not Dir
 	Machine     Machine           `json:"machine"`
 	Budget      *Budget           `json:"budget,omitempty"`
 	Runtimes    []Plugin          `json:"runtimes,omitempty"`
@@ -112,6 +113,9 @@ const (
 	Failed    Status = "failed"
 	Crashed   Status = "crashed" // recorded as running, but nobody holds its lock
 )
+
+// Statuses returns all statuses, those of a run that has ended first.
+func Statuses() []Status { return []Status{Succeeded, Failed, Crashed, Waiting, Paused, Running} }
 
 // Live says whether the status is that of a run which a process is taking on by itself.
 func (s Status) Live() bool { return s == Running || s == Paused }

@@ -23,6 +23,8 @@ type Summary struct {
 	Dir      string `json:"dir"` // where its stages work now
 	StartDir string `json:"start_dir"`
 	Folder   string `json:"folder"`
+	// StartedFrom is as in [Launch].
+	StartedFrom string `json:"started_from,omitempty"`
 
 	CostUSD       float64 `json:"cost_usd"` // the known cost
 	Budget        *Budget `json:"budget"`

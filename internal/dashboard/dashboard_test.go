@@ -39,7 +39,7 @@ func TestPagesSayWhatIsWrong(t *testing.T) {
 	for _, path := range []string{"/", "/board"} {
 		d.get(path).expect(t, http.StatusOK, "run-whole", "1 run cannot be read", "damaged at line 2")
 	}
-	d.get("/runs/torn").expect(t, http.StatusInternalServerError, "damaged at line 2", "mend its folder")
+	d.get("/runs/torn").expect(t, http.StatusInternalServerError, "damaged at line 2", "restore its folder")
 	write(t, filepath.Join(m.runs, "torn/events.jsonl"), journal)
 	d.get("/runs/torn").expect(t, http.StatusOK, "succeeded")
 }

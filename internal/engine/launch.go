@@ -29,6 +29,9 @@ func (l *Launcher) Launch(dir string) (err error) {
 		}
 	}()
 	launch := &event.Launch{Dir: dir, Data: map[string]event.Value{}, Labels: map[string]string{}}
+	if here, _ := os.Getwd(); here != dir { // it only helps to find the run again
+		launch.StartedFrom = here
+	}
 	for name, data := range l.Binding.Data {
 		launch.Data[name] = event.Value{JSON: data}
 	}
@@ -45,7 +48,7 @@ func (l *Launcher) LaunchAgain(resume event.Resume, data map[string]event.Value)
 	}
 	launch := &event.Launch{Resume: &resume, Data: data, Labels: map[string]string{}}
 	l.Journal.View(func(s *state.State) {
-		launch.Dir, launch.Source = s.Launch.Dir, s.Launch.Source
+		launch.Dir, launch.StartedFrom, launch.Source = s.Launch.Dir, s.Launch.StartedFrom, s.Launch.Source
 		maps.Copy(launch.Labels, s.Launch.Labels)
 	})
 	if resume.Reloaded {

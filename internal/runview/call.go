@@ -22,6 +22,9 @@ type Spent struct {
 	Tokens   event.Tokens
 }
 
+// AddUSD adds two costs, without the noise of floating point.
+func AddUSD(a, b float64) float64 { return state.AddUSD(a, b) }
+
 func (s *Spent) add(more Spent) {
 	*s = Spent{state.AddUSD(s.CostUSD, more.CostUSD), s.Unpriced + more.Unpriced, s.Tokens.Add(more.Tokens)}
 }

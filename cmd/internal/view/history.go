@@ -20,12 +20,14 @@ func (o *Output) Event(e event.Event) error {
 }
 
 // Story prints all that a run has done, how it stands, and its result.
-func (o *Output) Story(history host.History, report Report) error {
+// Of a long for_each it tells only the items that did not go well, unless allItems is set.
+func (o *Output) Story(history host.History, report Report, allItems bool) error {
 	if o.JSON {
 		return Document(o, report)
 	}
 	width := o.stdout.width()
 	s := newStory()
+	s.folding = !allItems
 	s.fullText = func(stored event.Value) (string, error) { return history.Text(report.ID, stored) }
 	var lines []line
 	for e, err := range history.Events(report.ID) {
@@ -43,7 +45,7 @@ func (o *Output) Runs(runs []event.Summary, withDirs bool) error {
 		return Document(o, append([]event.Summary{}, runs...))
 	}
 	var dirs []string
-	if withDirs {
+	if withDirs || slices.ContainsFunc(runs, func(run event.Summary) bool { return run.StartDir != runs[0].StartDir }) {
 		dirs = append(dirs, "DIRECTORY")
 		for _, run := range runs {
 			dirs = append(dirs, run.StartDir)
@@ -66,25 +68,27 @@ func (o *Output) FleetRuns(reports []Report) error {
 
 // runTable ends in one more column, with its heading, unless that is nil.
 func (o *Output) runTable(runs []event.Summary, column []string) error {
-	rows := []line{{
-		{"ID", faint}, {"WORKFLOW", faint}, {"STATUS", faint}, {"STAGE", faint}, {"STARTED", faint}, {"TOOK", faint},
-		{"COST", faint},
-	}}
+	rows := []line{heading("ID", "WORKFLOW", "STATUS", "STAGE", "STARTED", "TOOK", "COST")}
 	for _, run := range runs {
-		spent := ""
+		cost := ""
 		if run.Calls > 0 {
-			spent = strings.TrimPrefix(words.Cost(run.CostUSD, run.UnpricedCalls), "cost ")
+			cost = spent(run.CostUSD, run.UnpricedCalls)
 		}
 		mark, status := standing(run)
 		rows = append(rows, line{
 			{run.ID, plain}, {run.Workflow, plain}, {status, mark.style}, {run.Stage, plain},
-			{words.Ago(run.Started), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {spent, plain},
+			{words.Ago(run.Started), plain}, {words.Milliseconds(run.ElapsedMS), plain}, {cost, plain},
 		})
 	}
 	for i, text := range column {
 		rows[i] = append(rows[i], span{text, faint})
 	}
 	return o.stdout.print(table(rows, o.stdout.width())...)
+}
+
+// spent is a cost for a column that says what it is.
+func spent(knownUSD float64, unpricedCalls int) string {
+	return strings.TrimPrefix(words.Cost(knownUSD, unpricedCalls), "cost ")
 }
 
 // Pruned prints the runs that were removed, or would be.

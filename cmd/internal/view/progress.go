@@ -21,6 +21,7 @@ type Progress struct {
 
 	mu       sync.Mutex
 	story    story
+	echo     echo
 	drawn    []line // the redrawn lines that are on the screen
 	frame    int
 	stopping bool
@@ -33,7 +34,7 @@ const frameInterval = 100 * time.Millisecond
 // Progress starts showing progress on stderr. It must be closed.
 func (o *Output) Progress() *Progress {
 	p := &Progress{out: o.stderr, done: make(chan struct{}), opened: time.Now(), story: newStory()}
-	p.story.verbose = !p.out.fancy
+	p.story.verbose, p.echo.terminal = !p.out.fancy, p.out.File
 	if p.out.fancy {
 		go p.animate()
 	}
@@ -123,6 +124,9 @@ func (p *Progress) draw(lasting []line) {
 		for _, l := range now {
 			p.drawn = append(p.drawn, l.cut(width-1))
 		}
+		p.echo.silence()
+	} else {
+		p.echo.restore()
 	}
 	for _, l := range append(lasting, p.drawn...) {
 		screen.WriteString(l.render(p.out.fancy) + "\n")

@@ -15,6 +15,8 @@ import (
 type story struct {
 	// verbose also tells of what a live view only shows in passing.
 	verbose bool
+	// folding leaves out the items of a long for_each that went well.
+	folding bool
 	// fullText, if set, reads feedback from the run's folder, to be told at length.
 	fullText runview.TextReader
 
@@ -48,6 +50,9 @@ func (s *story) tell(e event.Event, width int) (lines []line) {
 			lines = append(lines, noteLines(*note, "", width)...)
 		}
 		return lines
+	}
+	if !a.Open() && s.fold(a) {
+		return nil
 	}
 	lines = s.place(a, s.tellAttempt(a, e.Body, max(width-a.Depth*guideWidth, 20)), !a.Open())
 	if a == s.run.Asking {

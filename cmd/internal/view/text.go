@@ -106,6 +106,18 @@ func notice(text string, width int) []line {
 	return lines
 }
 
+// cells returns a row of a table, and heading the row above the others.
+func cells(texts ...string) line   { return styled(plain, texts) }
+func heading(texts ...string) line { return styled(faint, texts) }
+
+func styled(s style, texts []string) line {
+	row := make(line, len(texts))
+	for i, text := range texts {
+		row[i] = span{text, s}
+	}
+	return row
+}
+
 // table pads cells into columns.
 func table(rows []line, width int) []line {
 	widths := make([]int, len(rows[0]))

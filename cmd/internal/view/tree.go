@@ -18,6 +18,8 @@ type section struct {
 	doing      string // what its agent is busy with
 	introduced bool   // its heading has been told
 	held       []line // a branch's lines wait until it ends, so that those of two branches do not mix
+	folded     int    // how many of its items were left out
+	troubled   bool   // something in it has failed, so that it is never left out
 }
 
 func indent(a *runview.Attempt, l line) line {
@@ -39,7 +41,7 @@ func (s *story) introduce(a *runview.Attempt, lines []line) []line {
 // place puts an attempt's lines in the tree, and returns what can be shown now.
 func (s *story) place(a *runview.Attempt, told []line, last bool) (lines []line) {
 	if last {
-		lines = s.sections[a].held
+		lines = append(s.sections[a].held, s.foldedLines(a)...)
 		delete(s.sections, a)
 	}
 	for _, l := range told {

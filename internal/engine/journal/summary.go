@@ -82,15 +82,14 @@ func (f Folder) readCached() (cached cachedSummary, written time.Time) {
 	return cached, info.ModTime()
 }
 
-// Origin says where and when a run started, as far as that shows without its journal. The place may be empty.
-func (f Folder) Origin() (dir string, started time.Time) {
-	if cached, _ := f.readCached(); cached.StartDir != "" {
-		return cached.StartDir, cached.Started
+// Origin returns a summary that says where and when a run started, as far as that shows without its journal.
+// The place may be empty.
+func (f Folder) Origin() event.Summary {
+	cached, _ := f.readCached()
+	if info, err := os.Stat(string(f)); err == nil && cached.StartDir == "" {
+		cached.Started = info.ModTime() // no earlier than the truth
 	}
-	if info, err := os.Stat(string(f)); err == nil {
-		started = info.ModTime() // no earlier than the truth
-	}
-	return "", started
+	return cached.Summary
 }
 
 // Summary says how the run stands, with its values inlined.

@@ -44,6 +44,7 @@ func (s *State) Summary() event.Summary {
 		Labels:        map[string]string{},
 		Dir:           s.Dir,
 		StartDir:      s.Launch.Dir,
+		StartedFrom:   s.Launch.StartedFrom,
 		CostUSD:       s.Ledger.CostUSD,
 		Budget:        s.Launch.Budget,
 		Calls:         s.Ledger.Calls,
