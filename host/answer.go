@@ -22,7 +22,7 @@ var ErrAnswered = errors.New("that question is no longer open, so nothing was ch
 func Answer(ctx context.Context, id string, verdict event.Verdict, options Options) (_ *Run, err error) {
 	verdict.Via = cmp.Or(verdict.Via, event.ViaProgram)
 	r, err := reopen(id, options, event.ToAnswer)
-	if _, unsuited := errors.AsType[*StatusError](err); unsuited && verdict.Question != 0 {
+	if status, unsuited := errors.AsType[*StatusError](err); unsuited && !status.Attached && verdict.Question != 0 {
 		return nil, handOver(ctx, id, verdict, options)
 	} else if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/runner"
 	"github.com/flow/flow/internal/lang"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/internal/xdg"
@@ -58,6 +59,7 @@ type Question struct {
 	Stage  string
 	Text   string
 	Images []string // paths
+	Last   bool     // as in [event.Question]
 }
 
 func (o Options) executable() (string, error) {
@@ -76,8 +78,8 @@ func (o Options) launcher(folder journal.Folder) (*engine.Launcher, error) {
 	}
 	options := engine.Options{Executable: executable, Labels: o.Labels, OnEvent: o.OnEvent}
 	if o.Ask != nil {
-		options.Ask = func(ctx context.Context, stage, text string, images []string) *event.Verdict {
-			return o.Ask(ctx, Question{Stage: stage, Text: text, Images: images})
+		options.Ask = func(ctx context.Context, question runner.Question) *event.Verdict {
+			return o.Ask(ctx, Question(question))
 		}
 	}
 	l := engine.NewLauncher(folder, options)

@@ -30,6 +30,7 @@ type reopened struct {
 	question int64                  // the number of the record of its open question, or 0
 	data     map[string]event.Value // as it is to be; a new value is not stored yet, however large
 	resume   event.Resume
+	newInput map[string]eval.Given // of a fork
 	// survivors names the run's processes that could not be ended. The run must not go on beside them.
 	survivors error
 }
@@ -69,17 +70,23 @@ func open(id string, options Options, wanted ...event.Status) (*reopened, error)
 		return nil, unreadable(folder, err)
 	}
 
+	r := newReopened(l, options)
+	if !slices.Contains(wanted, r.was.Status) {
+		r.journal.Close()
+		return nil, &StatusError{ID: id, Status: r.was.Status}
+	}
+	r.resume.Ended, r.survivors = engine.EndLeftovers(folder)
+	return r, nil
+}
+
+// newReopened reads how the launcher's run stands. It keeps the limits that a command gave, unless there are new ones.
+func newReopened(l *engine.Launcher, options Options) *reopened {
 	r := &reopened{launcher: l, journal: l.Journal}
 	r.journal.View(func(s *state.State) {
 		r.was, r.last, r.question = s.Summary(), s.Launch, s.OpenQuestion()
 		r.was.Status = s.IdleStatus() // since this process has the lock
 	})
-	if !slices.Contains(wanted, r.was.Status) {
-		r.journal.Close()
-		return nil, &StatusError{ID: id, Status: r.was.Status}
-	}
 	r.data, r.resume = r.was.Data, event.Resume{After: r.was.Status, CostUSD: r.was.CostUSD}
-	r.resume.Ended, r.survivors = engine.EndLeftovers(folder)
 	last := cmp.Or(r.last.Budget, &event.Budget{})
 	if options.MaxCostUSD == nil && last.Source == event.FromCommand {
 		l.Budget.MaxCostUSD, l.Budget.Source = last.MaxCostUSD, last.Source
@@ -87,7 +94,7 @@ func open(id string, options Options, wanted ...event.Status) (*reopened, error)
 	if options.MaxTokens == nil && last.TokensSource == event.FromCommand {
 		l.Budget.MaxTokens, l.Budget.TokensSource = last.MaxTokens, last.TokensSource
 	}
-	return r, nil
+	return r
 }
 
 // folder returns the folder of the run with this id.
@@ -101,8 +108,9 @@ func (o Options) folder(id string) (journal.Folder, error) {
 
 func heldError(folder journal.Folder) error {
 	held := &StatusError{ID: folder.ID(), Status: event.Running, Held: true}
-	if summary, err := folder.CachedSummary(); err == nil && (summary.Status == event.Waiting || summary.Pause != nil) {
-		held.Status = summary.Status
+	summary, err := folder.CachedSummary()
+	if err == nil && (summary.Status == event.Waiting || summary.Pause != nil || summary.Attached) {
+		held.Status, held.Attached = summary.Status, summary.Attached
 	}
 	return held
 }
@@ -148,10 +156,14 @@ func (r *reopened) bindStored(w *eval.Workflow) error {
 	return r.launcher.Bind(w, input)
 }
 
-// storedInput returns the run's inputs that the workflow still has.
+// storedInput returns the run's inputs that the workflow still has, with a fork's new ones in their place.
 func (r *reopened) storedInput(w *eval.Workflow) (map[string]eval.Given, error) {
 	input := map[string]eval.Given{}
+	maps.Copy(input, r.newInput)
 	for name, stored := range r.last.Input {
+		if _, replaced := input[name]; replaced {
+			continue
+		}
 		content, err := r.journal.Recall(stored, r.last.Redacted)
 		if err != nil {
 			return input, fmt.Errorf("the input %s: %w", name, err)

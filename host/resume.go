@@ -21,6 +21,9 @@ type ResumeOptions struct {
 	Data map[string]workflow.Given
 	// Changes says what to do if the workflow's files differ from the run's copy.
 	Changes Changes
+	// Feedback, unless empty, is a message for the agent that goes on, as from [Tell]. Via says how it came.
+	Feedback string
+	Via      event.Via
 
 	// These two let a run spend more than it was allowed to, so they are for a
 	// person's command, never for an automatic retry.
@@ -49,10 +52,14 @@ type StatusError struct {
 	ID     string
 	Status event.Status
 	Held   bool // another process has the run, which for a waiting one is asking its user
+	// Attached says that what holds the run is a person who is in one of its conversations.
+	Attached bool
 }
 
 func (e *StatusError) Error() string {
 	switch {
+	case e.Attached:
+		return fmt.Sprintf("a person is in a conversation of run %s; leave the agent's program there first", e.ID)
 	case e.Status.Live():
 		return fmt.Sprintf("run %s is %s", e.ID, e.Status)
 	case e.Held:
@@ -88,6 +95,10 @@ func (e *SpentError) Error() string {
 // Resume takes a failed or crashed run on from the stage where it stopped. After
 // an error the run's folder is unchanged.
 func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err error) {
+	message, err := feedbackMessage(options.Feedback, options.Via)
+	if err != nil {
+		return nil, err
+	}
 	r, err := reopen(id, options.Options, event.ToResume)
 	if err != nil {
 		return nil, err
@@ -118,7 +129,7 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 
 	r.resume.Note = "Resumed after: " + cmp.Or(r.was.Error, "flow crashed or was killed")
 	r.resume.Data = slices.Sorted(maps.Keys(options.Data))
-	r.resume.Forgiven = options.ForgiveUnpriced
+	r.resume.Forgiven, r.resume.Message = options.ForgiveUnpriced, message
 	if options.GrantCorrection && r.was.Status == event.Failed {
 		r.resume.Granted = r.was.Exceeded
 	}

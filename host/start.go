@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/workflow"
+	"github.com/flow/flow/internal/engine"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 )
@@ -37,16 +38,7 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 	if err := cmp.Or(stage.CheckDir(dir), options.CheckBudget()); err != nil {
 		return nil, err
 	}
-	id := cmp.Or(options.ID, strings.ToLower(rand.Text()[:10]))
-	if err := checkID(id); err != nil {
-		return nil, err
-	}
-	runs, err := runsDir(options.RunsDir)
-	if err != nil {
-		return nil, err
-	}
-
-	l, err := options.launcher(journal.Folder(filepath.Join(runs, id)))
+	l, err := options.newRun(options.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +55,20 @@ func Start(ctx context.Context, w *workflow.Workflow, options StartOptions) (_ *
 	if err := l.Launch(dir); err != nil {
 		return nil, err
 	}
-	return &Run{id, l.Proceed(ctx)}, nil
+	return &Run{l.Journal.ID(), l.Proceed(ctx)}, nil
+}
+
+// newRun returns the launcher for a run that has yet to be made. Without an id it chooses one.
+func (o Options) newRun(id string) (*engine.Launcher, error) {
+	id = cmp.Or(id, strings.ToLower(rand.Text()[:10]))
+	if err := checkID(id); err != nil {
+		return nil, err
+	}
+	runs, err := runsDir(o.RunsDir)
+	if err != nil {
+		return nil, err
+	}
+	return o.launcher(journal.Folder(filepath.Join(runs, id)))
 }
 
 func checkID(id string) error {

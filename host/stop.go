@@ -25,7 +25,7 @@ type StopOptions struct {
 // that waits or has crashed fails at once, and its finally stage runs here.
 func Stop(ctx context.Context, id string, options StopOptions) (event.Summary, error) {
 	r, err := reopen(id, options.Options, event.ToStop)
-	if status, ok := errors.AsType[*StatusError](err); ok && status.Held {
+	if status, ok := errors.AsType[*StatusError](err); ok && status.Held && !status.Attached {
 		return requestStop(ctx, id, options)
 	} else if err != nil {
 		return event.Summary{}, err

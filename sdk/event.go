@@ -56,6 +56,10 @@ type Compaction struct{}
 // the stage's idle timeout. A tool's own keep-alives and retries are no work. flow records none of these. See [Pulse].
 type Alive struct{}
 
+// Heard says that the conversation now holds the [Message] with this ID, or without one, the request's prompt.
+// flow then does not send the message again, even after a crash.
+type Heard struct{ ID string }
+
 // Stderr is a piece of the tool's standard error. See [StderrWriter].
 type Stderr struct{ Data []byte }
 
@@ -68,4 +72,5 @@ func (Usage) event()         {}
 func (Warning) event()       {}
 func (Compaction) event()    {}
 func (Stderr) event()        {}
+func (Heard) event()         {}
 func (Alive) event()         {}

@@ -35,6 +35,8 @@ func (s *pluginServer) Describe(context.Context, *proto.DescribeRequest) (*proto
 			Liveness:      can.Liveness,
 			Writable:      can.Writable,
 			Wrapper:       can.Wrapper,
+			Messages:      can.Messages,
+			Forks:         can.Forks,
 			Model:         can.Model,
 			Effort:        can.Effort,
 			Instructions:  can.Instructions,

@@ -33,6 +33,13 @@ type Request struct {
 	// arguments, or one argument that is a command line. It is set only for a runtime with Capabilities.Wrapper.
 	Wrapper    string
 	MaxCostUSD float64 // the most that this call should spend; zero is no limit
+
+	// Fork asks for a copy of the conversation as it was when its state was emitted, although it may have gone on
+	// since. The copy works in Dir. Emit no state of the original, and fail with [ConversationLost] if there is no way.
+	Fork bool
+	// Messages brings a person's words during the call. Give each to the agent at its next step, and emit [Heard]
+	// once the conversation holds it. One that comes too late can be dropped, since flow puts it in another call.
+	Messages <-chan Message
 }
 
 // An Image is a PNG, JPEG, GIF or WebP file.

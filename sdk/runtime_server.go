@@ -14,14 +14,17 @@ type runtimeServer struct {
 	proto.UnimplementedRuntimeServer
 	runtime Runtime
 
-	stopped chan struct{}
-	stop    func()
-	calling sync.Mutex
+	stopped  chan struct{}
+	stop     func()
+	calling  sync.Mutex
+	messages chan Message
 }
 
 func newRuntimeServer(runtime Runtime) *runtimeServer {
 	stopped := make(chan struct{})
-	return &runtimeServer{runtime: runtime, stopped: stopped, stop: sync.OnceFunc(func() { close(stopped) })}
+	return &runtimeServer{
+		runtime: runtime, stopped: stopped, stop: sync.OnceFunc(func() { close(stopped) }), messages: make(chan Message),
+	}
 }
 
 func (s *runtimeServer) Stop(context.Context, *proto.StopRequest) (*proto.StopResponse, error) {
@@ -56,7 +59,9 @@ func (s *runtimeServer) Call(request *proto.Request, stream proto.Runtime_CallSe
 		defer sending.Unlock()
 		return stream.Send(event)
 	}
-	answer, err := s.runtime.Call(ctx, decodeRequest(request), func(event Event) {
+	decoded := decodeRequest(request)
+	decoded.Messages = s.messages
+	answer, err := s.runtime.Call(ctx, decoded, func(event Event) {
 		// A broken stream also ends ctx, which is how the runtime learns of it.
 		_ = send(encodeEvent(event))
 	})
@@ -74,6 +79,7 @@ func decodeRequest(r *proto.Request) Request {
 		FilesDir:     string(r.GetFilesDir()),
 		Wrapper:      string(r.GetWrapper()),
 		MaxCostUSD:   r.GetMaxCostUsd(),
+		Fork:         r.GetFork(),
 	}
 	for _, image := range r.GetImages() {
 		request.Images = append(request.Images, Image{Path: string(image.GetPath()), MediaType: image.GetMediaType()})
@@ -113,6 +119,8 @@ func encodeEvent(event Event) *proto.Event {
 		}}
 	case Warning:
 		wire.Event = &proto.Event_Warning{Warning: &proto.Warning{Message: []byte(e.Message)}}
+	case Heard:
+		wire.Event = &proto.Event_Heard{Heard: &proto.Heard{Id: e.ID}}
 	case Alive:
 		wire.Event = &proto.Event_Alive{Alive: &proto.Alive{}}
 	case Compaction:

@@ -61,6 +61,10 @@ type Capabilities struct {
 	// Wrapper says that the runtime starts every command of the agent through Request.Wrapper.
 	Wrapper  bool
 	Liveness bool // sends Alive, so that a silence is a stall
+	// Messages says that the runtime passes Request.Messages on. Otherwise each waits for the agent's answer.
+	Messages bool
+	// Forks says that the runtime honours Request.Fork. Otherwise a fork of a run starts new conversations.
+	Forks bool
 
 	// The fields of Settings with these names.
 	Model, Effort, Instructions, Skills, MCP bool

@@ -59,6 +59,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), person(a.resumeCommand()), person(a.stopCommand()),
 		person(a.answerCommand(true)), person(a.answerCommand(false)),
+		person(a.tellCommand()), person(a.attachCommand()), person(a.forkCommand()),
 		a.validateCommand(),
 		a.graphCommand(),
 		person(a.uiCommand()), a.listCommand(), a.statsCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(),

@@ -35,10 +35,10 @@ func (a *app) command(args ...string) string {
 	return flowCommand(args...)
 }
 
-// resumeAgain is the flow resume that is running, with more flags. It names the run by
+// commandAgain is the command that is running, with more flags. It names the run by
 // its id, since "last" may be another by the time that it is pasted.
-func resumeAgain(cmd *cobra.Command, id string, more ...string) string {
-	words := []string{"resume", id}
+func commandAgain(cmd *cobra.Command, id string, more ...string) string {
+	words := []string{cmd.Name(), id}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch list, repeated := flag.Value.(pflag.SliceValue); {
 		case flag.Name == "keep" && slices.Contains(more, "--reload"), slices.Contains(more, "--"+flag.Name):
@@ -109,12 +109,12 @@ func (a *app) onRun(do func(history host.History, id string) error) func(*cobra.
 }
 
 func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err error) error {
-	if changed, ok := errors.AsType[*host.ChangedError](err); ok && cmd.Name() == "resume" {
+	if changed, ok := errors.AsType[*host.ChangedError](err); ok && cmd.Flags().Lookup("reload") != nil {
 		if changed.CanReload {
-			err = withCommands(err, resumeAgain(cmd, id, "--reload"))
+			err = withCommands(err, commandAgain(cmd, id, "--reload"))
 		}
 		if changed.CanKeep {
-			err = withCommands(err, resumeAgain(cmd, id, "--keep"))
+			err = withCommands(err, commandAgain(cmd, id, "--keep"))
 		}
 		return err
 	} else if ok {
@@ -123,11 +123,13 @@ func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err e
 	if spent, ok := errors.AsType[*host.SpentError](err); ok {
 		budget := &event.Budget{MaxCostUSD: spent.MaxCostUSD, MaxTokens: spent.MaxTokens}
 		larger := cli.LargerBudget(budget, event.Amount{CostUSD: spent.CostUSD, Tokens: spent.Tokens})
-		return withCommands(err, resumeAgain(cmd, id, larger...))
+		return withCommands(err, commandAgain(cmd, id, larger...))
 	}
 	if status, ok := errors.AsType[*host.StatusError](err); ok {
 		summary, readErr := history.Summary(id)
 		switch {
+		case status.Attached:
+			return err
 		case status.Held:
 			return withCommands(err, a.whileRunning(id)...)
 		case readErr != nil || status.Status == event.Succeeded:

@@ -8,12 +8,13 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/host/event"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
 	var (
-		data         []string
-		reload, keep bool
+		data     []string
+		feedback string
 	)
 	cmd := &cobra.Command{
 		Use:   "resume ID",
@@ -24,8 +25,8 @@ func (a *app) resumeCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&data, "data", nil, "change data first, as `NAME=VALUE`; @FILE reads a file")
-	flags.BoolVar(&reload, "reload", false, "go on with the workflow's files as they are now")
-	flags.BoolVar(&keep, "keep", false, "go on with the run's copy of the workflow, although the files have changed")
+	flags.StringVar(&feedback, "feedback", "", "give this `TEXT` to the agent that goes on, as flow tell does")
+	changesFlags := addChangesFlags(cmd)
 	launch := a.addLaunchFlags(cmd)
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) error {
@@ -33,20 +34,37 @@ func (a *app) resumeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		changes := host.RefuseChanges
-		switch {
-		case reload && keep:
-			return errors.New("--reload and --keep rule each other out; give one")
-		case reload:
-			changes = host.Reload
-		case keep:
-			changes = host.KeepCopy
+		changes, err := changesFlags.choice()
+		if err != nil {
+			return err
 		}
 		return a.drive(launch, func(ctx context.Context, common host.Options) (*host.Run, error) {
 			options := host.ByPerson(common, changes)
-			options.Data = given
+			options.Data, options.Feedback, options.Via = given, feedback, event.ViaCommand
 			return host.Resume(ctx, id, options)
 		})
 	})
 	return cmd
+}
+
+// changesFlags choose between a workflow's files and a run's copy of them.
+type changesFlags struct{ reload, keep bool }
+
+func addChangesFlags(cmd *cobra.Command) *changesFlags {
+	f, flags := &changesFlags{}, cmd.Flags()
+	flags.BoolVar(&f.reload, "reload", false, "go on with the workflow's files as they are now")
+	flags.BoolVar(&f.keep, "keep", false, "go on with the run's copy of the workflow, although the files have changed")
+	return f
+}
+
+func (f *changesFlags) choice() (host.Changes, error) {
+	switch {
+	case f.reload && f.keep:
+		return host.RefuseChanges, errors.New("--reload and --keep rule each other out; give one")
+	case f.reload:
+		return host.Reload, nil
+	case f.keep:
+		return host.KeepCopy, nil
+	}
+	return host.RefuseChanges, nil
 }

@@ -5,6 +5,8 @@ type Checkpoint struct {
 	Checkout string   `json:"checkout"` // its top directory
 	When     Moment   `json:"when"`
 	Snapshot Snapshot `json:"snapshot,omitzero"`
+	// Head is the commit that HEAD is at, if the snapshot has only the files.
+	Head string `json:"head,omitempty"`
 	// LeftOut has the first hundred files and folders that are too large for the snapshot, or cannot be read.
 	LeftOut []string `json:"left_out,omitempty"`
 

@@ -27,12 +27,23 @@ type Event struct {
 // FollowsRest says that the run had no process in the time between the event before this one and this one.
 func (e Event) FollowsRest() bool {
 	switch body := e.Body.(type) {
-	case *Launch, *Undo:
+	case *Launch, *Undo, *Attach, *Detach:
 		return true
+	case *Message:
+		return body.AtRest
 	case *Checkpoint:
 		return body.AfterCrash
 	case *Revert:
 		return body.AfterCrash
+	}
+	return false
+}
+
+// EndsAttachment says that whoever was in a conversation has left it by now. A kill leaves no [Detach] to say so.
+func (e Event) EndsAttachment() bool {
+	switch e.Body.(type) {
+	case *Detach, *Launch, *Undo, *Message, *RunEnd:
+		return true
 	}
 	return false
 }
@@ -109,6 +120,18 @@ func (*PauseEnd) Type() string { return "pause_end" }
 // Type implements [Body].
 func (*Limit) Type() string { return "limit" }
 
+// Type implements [Body].
+func (*Message) Type() string { return "message" }
+
+// Type implements [Body].
+func (*Heard) Type() string { return "heard" }
+
+// Type implements [Body].
+func (*Attach) Type() string { return "attach" }
+
+// Type implements [Body].
+func (*Detach) Type() string { return "detach" }
+
 // bodies makes an empty record of each type.
 var bodies = map[string]func() Body{
 	"launch":        func() Body { return &Launch{} },
@@ -133,6 +156,10 @@ var bodies = map[string]func() Body{
 	"limit":         func() Body { return &Limit{} },
 	"restore":       func() Body { return &Restore{} },
 	"pause_end":     func() Body { return &PauseEnd{} },
+	"message":       func() Body { return &Message{} },
+	"heard":         func() Body { return &Heard{} },
+	"attach":        func() Body { return &Attach{} },
+	"detach":        func() Body { return &Detach{} },
 }
 
 // Types returns the names of all the types of record.

@@ -35,8 +35,8 @@ type Launch struct {
 type Resume struct {
 	// Note tells the agents whose work is taken up why it had stopped, as "Resumed after: ...".
 	Note string `json:"note,omitempty"`
-	// After is how the run stood: [Failed], [Crashed] or [Waiting]. The attempts that
-	// were open go on after a wait. After anything else they have been abandoned.
+	// After is how the run stood: [Failed], [Crashed] or [Waiting], and for a fork [Running].
+	// The attempts that were open go on after a wait. After anything else they have been abandoned.
 	After Status `json:"after"`
 	// Reason is what was asked of the run. It is empty after a wait in format 1, which does not say.
 	Reason LaunchReason `json:"reason,omitempty"`
@@ -49,6 +49,11 @@ type Resume struct {
 	Forgiven bool     `json:"forgiven,omitempty"` // the estimates so far no longer count against the budget
 	// Ended counts the processes of the earlier launch that were still running, and had to be ended.
 	Ended int `json:"processes_ended,omitempty"`
+
+	// Message is a person's word for the next agent. It is in this record, so that no crash can part the two.
+	Message *Message `json:"message,omitempty"`
+	// Fork is set in the first launch that a fork has of its own.
+	Fork *Fork `json:"fork,omitempty"`
 }
 
 // A LaunchReason says what a run was launched again for.
@@ -59,6 +64,7 @@ const (
 	ToResume LaunchReason = "resume" // to go on after a failure or a crash
 	ToAnswer LaunchReason = "answer" // to go on with a person's verdict
 	ToStop   LaunchReason = "stop"   // only to run its finally stages, and fail
+	ToFork   LaunchReason = "fork"   // to go on as a new run
 )
 
 // Machine says where a run was launched.

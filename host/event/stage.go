@@ -147,6 +147,8 @@ type Question struct {
 	Text   Value   `json:"text"`
 	Images []Image `json:"images,omitempty"`
 	Wait   Wait    `json:"wait,omitzero"`
+	// Last says that the gate has no correction left, so that a rejection fails the run until it is resumed.
+	Last bool `json:"last,omitempty"`
 }
 
 // A Verdict is a person's answer to a [Question].

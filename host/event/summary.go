@@ -56,6 +56,17 @@ type Summary struct {
 	// Undoable says that the run has changed the user's own checkout, or may have, and Undone that this was taken back.
 	Undoable bool `json:"undoable,omitempty"`
 	Undone   bool `json:"undone,omitempty"`
+
+	// ForkOf is set if the run is a fork. Its cost, calls and times are then only those since.
+	ForkOf *Fork `json:"fork_of,omitempty"`
+	// Forks has the ids of the runs that were forked from this one.
+	Forks []string `json:"forks,omitempty"`
+	// Unheard has the first hundred messages that no agent has heard.
+	Unheard []string `json:"unheard,omitempty"`
+	// RejectionKept says that a person has rejected the work with no correction left, and that a resume sends it back.
+	RejectionKept bool `json:"rejection_kept,omitempty"`
+	// Attached says that a person is in one of the run's conversations now.
+	Attached bool `json:"attached,omitempty"`
 }
 
 // An AllowedFailure is a visit of a stage that failed without failing the run.

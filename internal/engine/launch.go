@@ -18,10 +18,8 @@ import (
 // Launch makes the folder of a new run that works in dir, and records its launch. After an error there is no folder.
 func (l *Launcher) Launch(dir string) (err error) {
 	l.tools.Secrets.Add(redact.InDirectory(dir)...)
-	if l.Journal, err = journal.Create(l.folder, l.tools.Secrets); errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("there is a run %s already; choose another id", l.folder.ID())
-	} else if err != nil {
-		return fmt.Errorf("cannot make the run's folder; name another place with --runs-dir: %w", err)
+	if err := l.create(); err != nil {
+		return err
 	}
 	defer func() {
 		if err != nil {
@@ -41,9 +39,21 @@ func (l *Launcher) Launch(dir string) (err error) {
 	return l.record(launch)
 }
 
+func (l *Launcher) create() (err error) {
+	if l.Journal, err = journal.Create(l.folder, l.tools.Secrets); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("there is a run %s already; choose another id", l.folder.ID())
+	} else if err != nil {
+		return fmt.Errorf("cannot make the run's folder; name another place with --runs-dir: %w", err)
+	}
+	return nil
+}
+
 // LaunchAgain records another launch of an opened run, with this data. It is the first change to the run's folder.
 func (l *Launcher) LaunchAgain(resume event.Resume, data map[string]event.Value) (err error) {
 	if err := l.Journal.Repair(); err != nil {
+		return err
+	}
+	if err := l.Journal.TakeMessages(true); err != nil { // which a crash has left
 		return err
 	}
 	launch := &event.Launch{Resume: &resume, Data: data, Labels: map[string]string{}}

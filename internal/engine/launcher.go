@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/confine"
+	"github.com/flow/flow/internal/engine/fork"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/engine/runner"
@@ -67,7 +68,7 @@ func (l *Launcher) Open() (err error) {
 	if l.Journal, err = journal.Open(l.folder, l.tools.Secrets); err != nil {
 		return err
 	}
-	l.Journal.View(func(s *state.State) { l.tools.Secrets.Add(StoredSecrets(l.folder, s)...) })
+	l.LearnSecrets(l.folder)
 	return nil
 }
 
@@ -165,6 +166,11 @@ func (l *Launcher) runner() runner.Run {
 		}
 	}
 	tools := l.tools
+	l.Journal.View(func(s *state.State) {
+		if s.ForkOf != nil {
+			tools.BranchSuffix = fork.Suffix(l.folder.ID())
+		}
+	})
 	tools.Files, tools.Confiner = l.Journal, confine.New(l.Journal, l.runtimes.ProjectFiles())
 	tools.Agents = &agent.Caller{
 		Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes, Confiner: tools.Confiner,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/journal"
@@ -43,20 +44,25 @@ func (l *Launcher) GiveUp(ctx context.Context, cause error) (*Run, error) {
 func (l *Launcher) start(ctx context.Context, proceed func(context.Context) error) *Run {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	r := &Run{launcher: l, interrupt: interrupt, done: make(chan struct{})}
-	go func() {
+	var listening sync.WaitGroup
+	listening.Go(func() {
 		for journal.Poll(ctx) {
+			if err := l.Journal.TakeMessages(false); err != nil {
+				interrupt(err)
+			}
 			if request := l.Journal.StopRequest(); request != nil && request.Now {
 				interrupt(request)
 			}
 		}
-	}()
+	})
 	go func() {
 		defer close(r.done)
 		defer l.Journal.Close()
 		defer func() { r.err = errors.Join(r.err, l.endProcesses()) }()
-		defer interrupt(nil)
 
 		runErr := proceed(ctx)
+		interrupt(nil)
+		listening.Wait()
 		r.summary, r.err = l.Journal.Summary()
 		if runErr != nil {
 			r.err = fmt.Errorf("at stage %q: %w", cmp.Or(r.summary.Stage, config.End), runErr)

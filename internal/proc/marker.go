@@ -26,3 +26,6 @@ func Sweep(owner string) (int, error) {
 	m.removeTempDirs()
 	return ended, survivorsError("the run", survivors)
 }
+
+// Mark returns the variable, as NAME=VALUE, by which [Sweep] knows a process that no pool has started.
+func Mark(owner string) string { return markerOf(owner).entry("unkept") }

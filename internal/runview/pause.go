@@ -72,4 +72,4 @@ func (r *Run) Paused() bool {
 func (r *Run) Suspension() *event.Pause { return r.root.Pause }
 
 // rests says whether the run's clock stands still.
-func (r *Run) rests() bool { return r.Asking != nil || r.Paused() }
+func (r *Run) rests() bool { return r.Asking != nil || r.attached || r.Paused() }

@@ -32,6 +32,8 @@ type Run struct {
 	Verdicts map[int64]*event.Verdict // by the number of the question's event
 	Exits    map[Exit]int             // how often the run's own workflow has gone each way
 	Noted    *Note                    // what the latest event has given to note, or nil
+	Messages []*Message               // that people have sent to its agents
+	ForkOf   *event.Fork              // nil unless the run is a fork
 
 	// These two are empty without [WholeHistory].
 	Calls    map[int]*Call         // by number
@@ -42,6 +44,7 @@ type Run struct {
 	open       map[string]*Attempt // by path
 	interludes []Entry             // the resumptions and the run's own notes
 	checkouts  checkouts
+	attached   bool          // a person is in one of its conversations
 	pauses     int           // how many attempts are in one
 	clock      time.Duration // the run's elapsed time, which stands still while it is stopped, paused or waits
 	updated    time.Time
@@ -76,6 +79,7 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		r.clock += max(0, e.Time.Sub(r.updated)) // clocks get set back
 	}
 	r.Seq, r.updated, r.Noted = e.Seq, e.Time, nil
+	r.attached = r.attached && !e.EndsAttachment()
 
 	attempt := r.open[e.Stage]
 	switch body := e.Body.(type) {
@@ -99,6 +103,13 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		r.note(attempt, e, restoreNote(e.Stage, body))
 	case *event.Undo:
 		r.note(nil, e, undoNote(body))
+	case *event.Message:
+		r.tell(e, body)
+	case *event.Heard:
+		r.hear(e, body)
+	case *event.Attach:
+		r.attach(e, body)
+	case *event.Detach:
 	default:
 		if attempt != nil {
 			r.applyTo(attempt, e)
@@ -120,6 +131,12 @@ func (r *Run) launch(e event.Event, launch *event.Launch) {
 	}
 	if resume.Reason == event.ToResume {
 		r.interludes = append(r.interludes, Entry{Resumption: &Resumption{resume, e.Seq, e.Time}})
+	}
+	if resume.Fork != nil {
+		r.fork(e, resume.Fork)
+	}
+	if resume.Message != nil {
+		r.tell(e, resume.Message)
 	}
 }
 

@@ -44,5 +44,8 @@ func StandingOf(s event.Summary) Standing {
 	if s.Undone {
 		standing.Text += ", undone"
 	}
+	if s.Attached {
+		standing.Text += ", with a person attached"
+	}
 	return standing
 }

@@ -26,8 +26,10 @@ type Request struct {
 
 	Branch    string
 	Generated bool
-	Base      string   // empty is HEAD
-	Copy      []string // patterns, from From
+	// Spare, if set, is added to the names if another run has the branch.
+	Spare string
+	Base  string   // empty is HEAD
+	Copy  []string // patterns, from From
 }
 
 // A Maker runs Git, and with it the repository's hooks, as part of a run.
@@ -58,6 +60,9 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 	dir := filepath.Join(r.Root, r.Name)
 	w, err := read(dir)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && r.Spare != "" && (exists(recordOf(dir+r.Spare)) || m.hasBranch(ctx, r)):
+		r.Name, r.Branch, r.Spare = r.Name+r.Spare, r.Branch+r.Spare, ""
+		return m.Make(ctx, r)
 	case errors.Is(err, fs.ErrNotExist):
 		w, err = m.plan(ctx, r, dir)
 	case err == nil && r.Generated && w.Items != r.Items && r.Items != "":
@@ -86,6 +91,11 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 	}
 	w.Ready, w.Copied = true, copies
 	return w, w.write()
+}
+
+func (m Maker) hasBranch(ctx context.Context, r Request) bool {
+	_, err := m.commit(ctx, r.From, "refs/heads/"+r.Branch)
+	return err == nil
 }
 
 func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, err error) {

@@ -339,7 +339,11 @@ type Capabilities struct {
 	// The tool's own sandbox honours Settings.writable.
 	Writable bool `protobuf:"varint,20,opt,name=writable,proto3" json:"writable,omitempty"`
 	// The runtime starts every command of the agent through Request.wrapper.
-	Wrapper       bool `protobuf:"varint,21,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
+	Wrapper bool `protobuf:"varint,21,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
+	// The runtime passes on what Runtime.Tell brings while the agent is at work, and sends Heard.
+	Messages bool `protobuf:"varint,30,opt,name=messages,proto3" json:"messages,omitempty"`
+	// The runtime honours Request.fork.
+	Forks         bool `protobuf:"varint,31,opt,name=forks,proto3" json:"forks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -461,6 +465,20 @@ func (x *Capabilities) GetWritable() bool {
 func (x *Capabilities) GetWrapper() bool {
 	if x != nil {
 		return x.Wrapper
+	}
+	return false
+}
+
+func (x *Capabilities) GetMessages() bool {
+	if x != nil {
+		return x.Messages
+	}
+	return false
+}
+
+func (x *Capabilities) GetForks() bool {
+	if x != nil {
+		return x.Forks
 	}
 	return false
 }
@@ -975,7 +993,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x18\n" +
-	"\ainstall\x18\x03 \x01(\tR\ainstall\"\xed\x02\n" +
+	"\ainstall\x18\x03 \x01(\tR\ainstall\"\x9f\x03\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06access\x18\x01 \x03(\tR\x06access\x12$\n" +
 	"\rconversations\x18\x02 \x01(\bR\rconversations\x12!\n" +
@@ -990,7 +1008,9 @@ const file_plugin_proto_rawDesc = "" +
 	" \x01(\bR\x03mcp\x12\x1a\n" +
 	"\bliveness\x18\v \x01(\bR\bliveness\x12\x1a\n" +
 	"\bwritable\x18\x14 \x01(\bR\bwritable\x12\x18\n" +
-	"\awrapper\x18\x15 \x01(\bR\awrapper\"n\n" +
+	"\awrapper\x18\x15 \x01(\bR\awrapper\x12\x1a\n" +
+	"\bmessages\x18\x1e \x01(\bR\bmessages\x12\x14\n" +
+	"\x05forks\x18\x1f \x01(\bR\x05forks\"n\n" +
 	"\x06Option\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x1a\n" +

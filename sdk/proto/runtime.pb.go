@@ -23,6 +23,254 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Message struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Text          []byte                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Message) Reset() {
+	*x = Message{}
+	mi := &file_runtime_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Message) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Message) ProtoMessage() {}
+
+func (x *Message) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Message.ProtoReflect.Descriptor instead.
+func (*Message) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Message) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Message) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+type TellResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TellResponse) Reset() {
+	*x = TellResponse{}
+	mi := &file_runtime_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TellResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TellResponse) ProtoMessage() {}
+
+func (x *TellResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TellResponse.ProtoReflect.Descriptor instead.
+func (*TellResponse) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{1}
+}
+
+// The conversation now holds a message. Without an id, it holds the request's prompt.
+type Heard struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Heard) Reset() {
+	*x = Heard{}
+	mi := &file_runtime_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Heard) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Heard) ProtoMessage() {}
+
+func (x *Heard) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Heard.ProtoReflect.Descriptor instead.
+func (*Heard) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Heard) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type AttachRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Settings      *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
+	Conversation  []byte                 `protobuf:"bytes,2,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AttachRequest) Reset() {
+	*x = AttachRequest{}
+	mi := &file_runtime_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AttachRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AttachRequest) ProtoMessage() {}
+
+func (x *AttachRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AttachRequest.ProtoReflect.Descriptor instead.
+func (*AttachRequest) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *AttachRequest) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *AttachRequest) GetConversation() []byte {
+	if x != nil {
+		return x.Conversation
+	}
+	return nil
+}
+
+type Attachment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The program and its arguments.
+	Args [][]byte `protobuf:"bytes,1,rep,name=args,proto3" json:"args,omitempty"`
+	// The names of variables that it must not get, in which "*" stands for any text.
+	Unset []string `protobuf:"bytes,2,rep,name=unset,proto3" json:"unset,omitempty"`
+	// If set, the conversation's new state.
+	Conversation  []byte `protobuf:"bytes,3,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attachment) Reset() {
+	*x = Attachment{}
+	mi := &file_runtime_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attachment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attachment) ProtoMessage() {}
+
+func (x *Attachment) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
+func (*Attachment) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Attachment) GetArgs() [][]byte {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *Attachment) GetUnset() []string {
+	if x != nil {
+		return x.Unset
+	}
+	return nil
+}
+
+func (x *Attachment) GetConversation() []byte {
+	if x != nil {
+		return x.Conversation
+	}
+	return nil
+}
+
 type StopRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -31,7 +279,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_runtime_proto_msgTypes[0]
+	mi := &file_runtime_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -43,7 +291,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[0]
+	mi := &file_runtime_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -56,7 +304,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{0}
+	return file_runtime_proto_rawDescGZIP(), []int{5}
 }
 
 type StopResponse struct {
@@ -67,7 +315,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_runtime_proto_msgTypes[1]
+	mi := &file_runtime_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -79,7 +327,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[1]
+	mi := &file_runtime_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -92,7 +340,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{1}
+	return file_runtime_proto_rawDescGZIP(), []int{6}
 }
 
 type Request struct {
@@ -110,14 +358,16 @@ type Request struct {
 	// After this many nanoseconds the plugin should act as on Stop, which a suspended flow cannot call. Zero is no limit.
 	TimeoutNs int64 `protobuf:"varint,8,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
 	// A program that runs a command inside flow's sandbox. It is empty if none is needed.
-	Wrapper       []byte `protobuf:"bytes,12,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
+	Wrapper []byte `protobuf:"bytes,12,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
+	// The call goes on in a copy of the conversation as it was when that state was given, and leaves the original alone.
+	Fork          bool `protobuf:"varint,30,opt,name=fork,proto3" json:"fork,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_runtime_proto_msgTypes[2]
+	mi := &file_runtime_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -129,7 +379,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[2]
+	mi := &file_runtime_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -142,7 +392,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{2}
+	return file_runtime_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Request) GetSettings() *Settings {
@@ -208,6 +458,13 @@ func (x *Request) GetWrapper() []byte {
 	return nil
 }
 
+func (x *Request) GetFork() bool {
+	if x != nil {
+		return x.Fork
+	}
+	return false
+}
+
 type Image struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -218,7 +475,7 @@ type Image struct {
 
 func (x *Image) Reset() {
 	*x = Image{}
-	mi := &file_runtime_proto_msgTypes[3]
+	mi := &file_runtime_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -230,7 +487,7 @@ func (x *Image) String() string {
 func (*Image) ProtoMessage() {}
 
 func (x *Image) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[3]
+	mi := &file_runtime_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -243,7 +500,7 @@ func (x *Image) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Image.ProtoReflect.Descriptor instead.
 func (*Image) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{3}
+	return file_runtime_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Image) GetPath() []byte {
@@ -276,6 +533,7 @@ type Event struct {
 	//	*Event_Answer
 	//	*Event_Failure
 	//	*Event_Alive
+	//	*Event_Heard
 	Event isEvent_Event `protobuf_oneof:"event"`
 	// Beside an answer or a failure: the call ended by itself, before Request.timeout_ns had passed.
 	// Without it, an ending that flow reads after the timeout does not count.
@@ -286,7 +544,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_runtime_proto_msgTypes[4]
+	mi := &file_runtime_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -298,7 +556,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[4]
+	mi := &file_runtime_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -311,7 +569,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{4}
+	return file_runtime_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Event) GetEvent() isEvent_Event {
@@ -429,6 +687,15 @@ func (x *Event) GetAlive() *Alive {
 	return nil
 }
 
+func (x *Event) GetHeard() *Heard {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Heard); ok {
+			return x.Heard
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetInTime() bool {
 	if x != nil {
 		return x.InTime
@@ -488,6 +755,10 @@ type Event_Alive struct {
 	Alive *Alive `protobuf:"bytes,13,opt,name=alive,proto3,oneof"`
 }
 
+type Event_Heard struct {
+	Heard *Heard `protobuf:"bytes,30,opt,name=heard,proto3,oneof"`
+}
+
 func (*Event_Conversation) isEvent_Event() {}
 
 func (*Event_Configuration) isEvent_Event() {}
@@ -512,6 +783,8 @@ func (*Event_Failure) isEvent_Event() {}
 
 func (*Event_Alive) isEvent_Event() {}
 
+func (*Event_Heard) isEvent_Event() {}
+
 // The agent is thinking, or a tool is running. With the capability liveness, some event comes every second of that.
 type Alive struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -521,7 +794,7 @@ type Alive struct {
 
 func (x *Alive) Reset() {
 	*x = Alive{}
-	mi := &file_runtime_proto_msgTypes[5]
+	mi := &file_runtime_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +806,7 @@ func (x *Alive) String() string {
 func (*Alive) ProtoMessage() {}
 
 func (x *Alive) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[5]
+	mi := &file_runtime_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +819,7 @@ func (x *Alive) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alive.ProtoReflect.Descriptor instead.
 func (*Alive) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{5}
+	return file_runtime_proto_rawDescGZIP(), []int{10}
 }
 
 type Conversation struct {
@@ -559,7 +832,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_runtime_proto_msgTypes[6]
+	mi := &file_runtime_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +844,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[6]
+	mi := &file_runtime_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +857,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{6}
+	return file_runtime_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Conversation) GetState() []byte {
@@ -610,7 +883,7 @@ type Configuration struct {
 
 func (x *Configuration) Reset() {
 	*x = Configuration{}
-	mi := &file_runtime_proto_msgTypes[7]
+	mi := &file_runtime_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -622,7 +895,7 @@ func (x *Configuration) String() string {
 func (*Configuration) ProtoMessage() {}
 
 func (x *Configuration) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[7]
+	mi := &file_runtime_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -635,7 +908,7 @@ func (x *Configuration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Configuration.ProtoReflect.Descriptor instead.
 func (*Configuration) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{7}
+	return file_runtime_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Configuration) GetProvider() string {
@@ -703,7 +976,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_runtime_proto_msgTypes[8]
+	mi := &file_runtime_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +988,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[8]
+	mi := &file_runtime_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +1001,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{8}
+	return file_runtime_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Text) GetText() []byte {
@@ -748,7 +1021,7 @@ type ToolUse struct {
 
 func (x *ToolUse) Reset() {
 	*x = ToolUse{}
-	mi := &file_runtime_proto_msgTypes[9]
+	mi := &file_runtime_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +1033,7 @@ func (x *ToolUse) String() string {
 func (*ToolUse) ProtoMessage() {}
 
 func (x *ToolUse) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[9]
+	mi := &file_runtime_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +1046,7 @@ func (x *ToolUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolUse.ProtoReflect.Descriptor instead.
 func (*ToolUse) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{9}
+	return file_runtime_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ToolUse) GetTool() string {
@@ -800,7 +1073,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_runtime_proto_msgTypes[10]
+	mi := &file_runtime_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +1085,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[10]
+	mi := &file_runtime_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +1098,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{10}
+	return file_runtime_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Refusal) GetTool() string {
@@ -858,7 +1131,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_runtime_proto_msgTypes[11]
+	mi := &file_runtime_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +1143,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[11]
+	mi := &file_runtime_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +1156,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{11}
+	return file_runtime_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -930,7 +1203,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_runtime_proto_msgTypes[12]
+	mi := &file_runtime_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1215,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[12]
+	mi := &file_runtime_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1228,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{12}
+	return file_runtime_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Warning) GetMessage() []byte {
@@ -973,7 +1246,7 @@ type Compaction struct {
 
 func (x *Compaction) Reset() {
 	*x = Compaction{}
-	mi := &file_runtime_proto_msgTypes[13]
+	mi := &file_runtime_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -985,7 +1258,7 @@ func (x *Compaction) String() string {
 func (*Compaction) ProtoMessage() {}
 
 func (x *Compaction) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[13]
+	mi := &file_runtime_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -998,7 +1271,7 @@ func (x *Compaction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compaction.ProtoReflect.Descriptor instead.
 func (*Compaction) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{13}
+	return file_runtime_proto_rawDescGZIP(), []int{18}
 }
 
 type Stderr struct {
@@ -1010,7 +1283,7 @@ type Stderr struct {
 
 func (x *Stderr) Reset() {
 	*x = Stderr{}
-	mi := &file_runtime_proto_msgTypes[14]
+	mi := &file_runtime_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1295,7 @@ func (x *Stderr) String() string {
 func (*Stderr) ProtoMessage() {}
 
 func (x *Stderr) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[14]
+	mi := &file_runtime_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1308,7 @@ func (x *Stderr) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stderr.ProtoReflect.Descriptor instead.
 func (*Stderr) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{14}
+	return file_runtime_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Stderr) GetData() []byte {
@@ -1058,7 +1331,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1070,7 +1343,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1083,7 +1356,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{15}
+	return file_runtime_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Answer) GetText() []byte {
@@ -1120,7 +1393,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_runtime_proto_msgTypes[16]
+	mi := &file_runtime_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1132,7 +1405,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[16]
+	mi := &file_runtime_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1145,7 +1418,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{16}
+	return file_runtime_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Failure) GetKind() string {
@@ -1173,9 +1446,23 @@ var File_runtime_proto protoreflect.FileDescriptor
 
 const file_runtime_proto_rawDesc = "" +
 	"\n" +
-	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"\r\n" +
+	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"-\n" +
+	"\aMessage\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\fR\x04text\"\x0e\n" +
+	"\fTellResponse\"\x17\n" +
+	"\x05Heard\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"i\n" +
+	"\rAttachRequest\x124\n" +
+	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\"\n" +
+	"\fconversation\x18\x02 \x01(\fR\fconversation\"Z\n" +
+	"\n" +
+	"Attachment\x12\x12\n" +
+	"\x04args\x18\x01 \x03(\fR\x04args\x12\x14\n" +
+	"\x05unset\x18\x02 \x03(\tR\x05unset\x12\"\n" +
+	"\fconversation\x18\x03 \x01(\fR\fconversation\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"\xba\x02\n" +
+	"\fStopResponse\"\xce\x02\n" +
 	"\aRequest\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x16\n" +
 	"\x06prompt\x18\x02 \x01(\fR\x06prompt\x12-\n" +
@@ -1187,11 +1474,12 @@ const file_runtime_proto_rawDesc = "" +
 	"maxCostUsd\x12\x1d\n" +
 	"\n" +
 	"timeout_ns\x18\b \x01(\x03R\ttimeoutNs\x12\x18\n" +
-	"\awrapper\x18\f \x01(\fR\awrapper\":\n" +
+	"\awrapper\x18\f \x01(\fR\awrapper\x12\x12\n" +
+	"\x04fork\x18\x1e \x01(\bR\x04fork\":\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\xb5\x05\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\xe4\x05\n" +
 	"\x05Event\x12B\n" +
 	"\fconversation\x18\x01 \x01(\v2\x1c.flow.plugin.v1.ConversationH\x00R\fconversation\x12E\n" +
 	"\rconfiguration\x18\x02 \x01(\v2\x1d.flow.plugin.v1.ConfigurationH\x00R\rconfiguration\x12*\n" +
@@ -1207,7 +1495,8 @@ const file_runtime_proto_rawDesc = "" +
 	"\x06answer\x18\n" +
 	" \x01(\v2\x16.flow.plugin.v1.AnswerH\x00R\x06answer\x123\n" +
 	"\afailure\x18\v \x01(\v2\x17.flow.plugin.v1.FailureH\x00R\afailure\x12-\n" +
-	"\x05alive\x18\r \x01(\v2\x15.flow.plugin.v1.AliveH\x00R\x05alive\x12\x17\n" +
+	"\x05alive\x18\r \x01(\v2\x15.flow.plugin.v1.AliveH\x00R\x05alive\x12-\n" +
+	"\x05heard\x18\x1e \x01(\v2\x15.flow.plugin.v1.HeardH\x00R\x05heard\x12\x17\n" +
 	"\ain_time\x18\f \x01(\bR\x06inTimeB\a\n" +
 	"\x05event\"\a\n" +
 	"\x05Alive\"$\n" +
@@ -1252,10 +1541,12 @@ const file_runtime_proto_rawDesc = "" +
 	"\aFailure\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\x12\x1b\n" +
-	"\tresets_at\x18\x03 \x01(\x03R\bresetsAt2\x86\x01\n" +
+	"\tresets_at\x18\x03 \x01(\x03R\bresetsAt2\x8a\x02\n" +
 	"\aRuntime\x128\n" +
 	"\x04Call\x12\x17.flow.plugin.v1.Request\x1a\x15.flow.plugin.v1.Event0\x01\x12A\n" +
-	"\x04Stop\x12\x1b.flow.plugin.v1.StopRequest\x1a\x1c.flow.plugin.v1.StopResponseB)Z'github.com/flow/flow/sdk/protob\x06proto3"
+	"\x04Stop\x12\x1b.flow.plugin.v1.StopRequest\x1a\x1c.flow.plugin.v1.StopResponse\x12=\n" +
+	"\x04Tell\x12\x17.flow.plugin.v1.Message\x1a\x1c.flow.plugin.v1.TellResponse\x12C\n" +
+	"\x06Attach\x12\x1d.flow.plugin.v1.AttachRequest\x1a\x1a.flow.plugin.v1.AttachmentB)Z'github.com/flow/flow/sdk/protob\x06proto3"
 
 var (
 	file_runtime_proto_rawDescOnce sync.Once
@@ -1269,51 +1560,62 @@ func file_runtime_proto_rawDescGZIP() []byte {
 	return file_runtime_proto_rawDescData
 }
 
-var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_runtime_proto_goTypes = []any{
-	(*StopRequest)(nil),   // 0: flow.plugin.v1.StopRequest
-	(*StopResponse)(nil),  // 1: flow.plugin.v1.StopResponse
-	(*Request)(nil),       // 2: flow.plugin.v1.Request
-	(*Image)(nil),         // 3: flow.plugin.v1.Image
-	(*Event)(nil),         // 4: flow.plugin.v1.Event
-	(*Alive)(nil),         // 5: flow.plugin.v1.Alive
-	(*Conversation)(nil),  // 6: flow.plugin.v1.Conversation
-	(*Configuration)(nil), // 7: flow.plugin.v1.Configuration
-	(*Text)(nil),          // 8: flow.plugin.v1.Text
-	(*ToolUse)(nil),       // 9: flow.plugin.v1.ToolUse
-	(*Refusal)(nil),       // 10: flow.plugin.v1.Refusal
-	(*Usage)(nil),         // 11: flow.plugin.v1.Usage
-	(*Warning)(nil),       // 12: flow.plugin.v1.Warning
-	(*Compaction)(nil),    // 13: flow.plugin.v1.Compaction
-	(*Stderr)(nil),        // 14: flow.plugin.v1.Stderr
-	(*Answer)(nil),        // 15: flow.plugin.v1.Answer
-	(*Failure)(nil),       // 16: flow.plugin.v1.Failure
-	(*Settings)(nil),      // 17: flow.plugin.v1.Settings
+	(*Message)(nil),       // 0: flow.plugin.v1.Message
+	(*TellResponse)(nil),  // 1: flow.plugin.v1.TellResponse
+	(*Heard)(nil),         // 2: flow.plugin.v1.Heard
+	(*AttachRequest)(nil), // 3: flow.plugin.v1.AttachRequest
+	(*Attachment)(nil),    // 4: flow.plugin.v1.Attachment
+	(*StopRequest)(nil),   // 5: flow.plugin.v1.StopRequest
+	(*StopResponse)(nil),  // 6: flow.plugin.v1.StopResponse
+	(*Request)(nil),       // 7: flow.plugin.v1.Request
+	(*Image)(nil),         // 8: flow.plugin.v1.Image
+	(*Event)(nil),         // 9: flow.plugin.v1.Event
+	(*Alive)(nil),         // 10: flow.plugin.v1.Alive
+	(*Conversation)(nil),  // 11: flow.plugin.v1.Conversation
+	(*Configuration)(nil), // 12: flow.plugin.v1.Configuration
+	(*Text)(nil),          // 13: flow.plugin.v1.Text
+	(*ToolUse)(nil),       // 14: flow.plugin.v1.ToolUse
+	(*Refusal)(nil),       // 15: flow.plugin.v1.Refusal
+	(*Usage)(nil),         // 16: flow.plugin.v1.Usage
+	(*Warning)(nil),       // 17: flow.plugin.v1.Warning
+	(*Compaction)(nil),    // 18: flow.plugin.v1.Compaction
+	(*Stderr)(nil),        // 19: flow.plugin.v1.Stderr
+	(*Answer)(nil),        // 20: flow.plugin.v1.Answer
+	(*Failure)(nil),       // 21: flow.plugin.v1.Failure
+	(*Settings)(nil),      // 22: flow.plugin.v1.Settings
 }
 var file_runtime_proto_depIdxs = []int32{
-	17, // 0: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
-	3,  // 1: flow.plugin.v1.Request.images:type_name -> flow.plugin.v1.Image
-	6,  // 2: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
-	7,  // 3: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
-	8,  // 4: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
-	9,  // 5: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
-	10, // 6: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
-	11, // 7: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
-	12, // 8: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
-	13, // 9: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
-	14, // 10: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
-	15, // 11: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
-	16, // 12: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
-	5,  // 13: flow.plugin.v1.Event.alive:type_name -> flow.plugin.v1.Alive
-	2,  // 14: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
-	0,  // 15: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
-	4,  // 16: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
-	1,  // 17: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
-	16, // [16:18] is the sub-list for method output_type
-	14, // [14:16] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	22, // 0: flow.plugin.v1.AttachRequest.settings:type_name -> flow.plugin.v1.Settings
+	22, // 1: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
+	8,  // 2: flow.plugin.v1.Request.images:type_name -> flow.plugin.v1.Image
+	11, // 3: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
+	12, // 4: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
+	13, // 5: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
+	14, // 6: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
+	15, // 7: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
+	16, // 8: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
+	17, // 9: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
+	18, // 10: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
+	19, // 11: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
+	20, // 12: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
+	21, // 13: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
+	10, // 14: flow.plugin.v1.Event.alive:type_name -> flow.plugin.v1.Alive
+	2,  // 15: flow.plugin.v1.Event.heard:type_name -> flow.plugin.v1.Heard
+	7,  // 16: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
+	5,  // 17: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
+	0,  // 18: flow.plugin.v1.Runtime.Tell:input_type -> flow.plugin.v1.Message
+	3,  // 19: flow.plugin.v1.Runtime.Attach:input_type -> flow.plugin.v1.AttachRequest
+	9,  // 20: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
+	6,  // 21: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
+	1,  // 22: flow.plugin.v1.Runtime.Tell:output_type -> flow.plugin.v1.TellResponse
+	4,  // 23: flow.plugin.v1.Runtime.Attach:output_type -> flow.plugin.v1.Attachment
+	20, // [20:24] is the sub-list for method output_type
+	16, // [16:20] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_runtime_proto_init() }
@@ -1322,7 +1624,7 @@ func file_runtime_proto_init() {
 		return
 	}
 	file_plugin_proto_init()
-	file_runtime_proto_msgTypes[4].OneofWrappers = []any{
+	file_runtime_proto_msgTypes[9].OneofWrappers = []any{
 		(*Event_Conversation)(nil),
 		(*Event_Configuration)(nil),
 		(*Event_Text)(nil),
@@ -1335,15 +1637,16 @@ func file_runtime_proto_init() {
 		(*Event_Answer)(nil),
 		(*Event_Failure)(nil),
 		(*Event_Alive)(nil),
+		(*Event_Heard)(nil),
 	}
-	file_runtime_proto_msgTypes[11].OneofWrappers = []any{}
+	file_runtime_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_runtime_proto_rawDesc), len(file_runtime_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,8 +21,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Runtime_Call_FullMethodName = "/flow.plugin.v1.Runtime/Call"
-	Runtime_Stop_FullMethodName = "/flow.plugin.v1.Runtime/Stop"
+	Runtime_Call_FullMethodName   = "/flow.plugin.v1.Runtime/Call"
+	Runtime_Stop_FullMethodName   = "/flow.plugin.v1.Runtime/Stop"
+	Runtime_Tell_FullMethodName   = "/flow.plugin.v1.Runtime/Tell"
+	Runtime_Attach_FullMethodName = "/flow.plugin.v1.Runtime/Attach"
 )
 
 // RuntimeClient is the client API for Runtime service.
@@ -36,6 +38,10 @@ type RuntimeClient interface {
 	// Stop asks the call to end, even if it has yet to arrive. The stream stays
 	// open, so that the call can still report what it spent.
 	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error)
+	// Tell gives the call a person's message. flow uses it only with the capability messages.
+	Tell(ctx context.Context, in *Message, opts ...grpc.CallOption) (*TellResponse, error)
+	// Attach says how a person opens a conversation in the tool. A runtime that cannot leaves it unimplemented.
+	Attach(ctx context.Context, in *AttachRequest, opts ...grpc.CallOption) (*Attachment, error)
 }
 
 type runtimeClient struct {
@@ -75,6 +81,26 @@ func (c *runtimeClient) Stop(ctx context.Context, in *StopRequest, opts ...grpc.
 	return out, nil
 }
 
+func (c *runtimeClient) Tell(ctx context.Context, in *Message, opts ...grpc.CallOption) (*TellResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TellResponse)
+	err := c.cc.Invoke(ctx, Runtime_Tell_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runtimeClient) Attach(ctx context.Context, in *AttachRequest, opts ...grpc.CallOption) (*Attachment, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Attachment)
+	err := c.cc.Invoke(ctx, Runtime_Attach_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RuntimeServer is the server API for Runtime service.
 // All implementations must embed UnimplementedRuntimeServer
 // for forward compatibility.
@@ -86,6 +112,10 @@ type RuntimeServer interface {
 	// Stop asks the call to end, even if it has yet to arrive. The stream stays
 	// open, so that the call can still report what it spent.
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
+	// Tell gives the call a person's message. flow uses it only with the capability messages.
+	Tell(context.Context, *Message) (*TellResponse, error)
+	// Attach says how a person opens a conversation in the tool. A runtime that cannot leaves it unimplemented.
+	Attach(context.Context, *AttachRequest) (*Attachment, error)
 	mustEmbedUnimplementedRuntimeServer()
 }
 
@@ -101,6 +131,12 @@ func (UnimplementedRuntimeServer) Call(*Request, grpc.ServerStreamingServer[Even
 }
 func (UnimplementedRuntimeServer) Stop(context.Context, *StopRequest) (*StopResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Stop not implemented")
+}
+func (UnimplementedRuntimeServer) Tell(context.Context, *Message) (*TellResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Tell not implemented")
+}
+func (UnimplementedRuntimeServer) Attach(context.Context, *AttachRequest) (*Attachment, error) {
+	return nil, status.Error(codes.Unimplemented, "method Attach not implemented")
 }
 func (UnimplementedRuntimeServer) mustEmbedUnimplementedRuntimeServer() {}
 func (UnimplementedRuntimeServer) testEmbeddedByValue()                 {}
@@ -152,6 +188,42 @@ func _Runtime_Stop_Handler(srv interface{}, ctx context.Context, dec func(interf
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Runtime_Tell_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Message)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RuntimeServer).Tell(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Runtime_Tell_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RuntimeServer).Tell(ctx, req.(*Message))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Runtime_Attach_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AttachRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RuntimeServer).Attach(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Runtime_Attach_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RuntimeServer).Attach(ctx, req.(*AttachRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Runtime_ServiceDesc is the grpc.ServiceDesc for Runtime service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -162,6 +234,14 @@ var Runtime_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Stop",
 			Handler:    _Runtime_Stop_Handler,
+		},
+		{
+			MethodName: "Tell",
+			Handler:    _Runtime_Tell_Handler,
+		},
+		{
+			MethodName: "Attach",
+			Handler:    _Runtime_Attach_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

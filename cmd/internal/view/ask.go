@@ -40,6 +40,9 @@ func (p *Progress) Ask(ctx context.Context, question host.Question, diff Differ)
 	if files := changedFileLines(changes, "  ", filesOfRun, p.out.width()); files != nil {
 		lines = slices.Concat([]line{nil}, files, lines)
 	}
+	if question.Last {
+		lines = append(lines, lastRejectionLines(p.out.width())...)
+	}
 	p.setAsking(true, lines)
 	defer p.setAsking(false, nil)
 	for {

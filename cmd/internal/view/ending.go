@@ -158,7 +158,7 @@ func (r Report) lines(width int) []line {
 	}
 	add(strings.Join(stands.Fallbacks, "\n"), yellow)
 	add(r.NotifyError, yellow)
-	lines = slices.Concat(lines, allowedLines(stands, width), refusalLines(s.Refusals, width))
+	lines = slices.Concat(lines, steeredLines(s, width), allowedLines(stands, width), refusalLines(s.Refusals, width))
 	if !s.Undone {
 		lines = append(lines, changedFileLines(s.Changes, indent, filesOfRun, width)...)
 	}
@@ -175,7 +175,9 @@ func (r Report) lines(width int) []line {
 		for _, image := range s.Question.Images {
 			images = append(images, filepath.Join(s.Folder, image.File))
 		}
-		lines = append(lines, questionLines(text, images, width)...)
+		if lines = append(lines, questionLines(text, images, width)...); s.Question.Last {
+			lines = append(lines, lastRejectionLines(width)...)
+		}
 	}
 	for _, command := range r.Next {
 		lines = append(lines, line{{indent + command, bold}})

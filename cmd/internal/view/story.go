@@ -35,7 +35,11 @@ const detailIndent = "    "
 func (s *story) tell(e event.Event, width int) (lines []line) {
 	switch body := e.Body.(type) {
 	case *event.Launch:
-		lines = append(s.unfinished(s.run.Attempts(), event.Crashed, width), s.tellLaunch(body, width)...)
+		status := event.Crashed
+		if body.Resume != nil && body.Resume.Fork != nil {
+			status = event.Running // as the first run was, at the point of the fork
+		}
+		lines = append(s.unfinished(s.run.Attempts(), status, width), s.tellLaunch(body, width)...)
 	case *event.RunEnd:
 		lines = s.unfinished(s.run.Attempts(), body.Status, width)
 	case *event.Undo:
@@ -71,6 +75,8 @@ func (s *story) tellAttempt(a *runview.Attempt, body event.Body, width int) []li
 		return s.tellFail(a, width)
 	case *event.Pause:
 		return s.tellPause(a, width)
+	case *event.Heard, *event.Attach:
+		return noteLines(*s.run.Noted, detailIndent, width)
 	case *event.Checkpoint, *event.Revert, *event.Restore:
 		if note := s.run.Noted; note != nil && note.Warning { // the others wait for the stage's end
 			return noteLines(*note, "", width)
@@ -92,7 +98,7 @@ func (s *story) tellLaunch(launch *event.Launch, width int) (lines []line) {
 		lines = append(lines, line{{launch.Workflow, bold}, {"  run " + launch.ID, faint}})
 	}
 	if launch.Resume != nil {
-		lines = append(lines, resumeLines(launch.Resume, width)...)
+		lines = slices.Concat(lines, forkLines(launch, width), resumeLines(launch.Resume, width))
 	}
 	for _, runtime := range slices.Concat(launch.Runtimes, launch.Producers) {
 		for _, warning := range runtime.Warnings {

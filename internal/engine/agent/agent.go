@@ -71,7 +71,7 @@ func (c *Caller) Ask(ctx context.Context, task *Task) (Reply, error) {
 	var leftovers int
 	for {
 		t := c.nextTurn(task)
-		if answer := t.work.Answer; answer != nil && len(answer.Problems) == 0 {
+		if answer := t.work.Answer; answer != nil && len(answer.Problems) == 0 && len(t.messages) == 0 {
 			return replyOf(t.work, leftovers), nil
 		} else if t.work.Unfit > maxReasks {
 			return replyOf(t.work, leftovers), fmt.Errorf("the answer does not fit the output type after %d tries: %s",
@@ -92,19 +92,21 @@ type turn struct {
 	work         state.Work
 	conversation state.Conversation // without a State if a new one is to begin
 	afterLoss    bool               // there was one, but the runtime has not kept it
+	messages     []*event.Message   // that the agent has yet to hear
 }
 
 func (t turn) continues() bool { return t.conversation.State != "" }
 
 func (c *Caller) nextTurn(task *Task) (t turn) {
 	c.Journal.View(func(s *state.State) {
-		t.work = s.Stage(task.Path).Work
+		t.work, t.messages = s.Stage(task.Path).Work, s.MessagesFor(task.Path)
 		held := s.FrameOf(task.Path).Conversations[task.Conversation]
 		if held != nil && held.Runtime == task.Agent.Runtime && (!task.Fresh || t.work.Calls > 0) {
 			t.conversation = *held
 		}
 	})
-	keeps := c.Runtimes[task.Agent.Runtime].Description.Capabilities.Conversations
+	can := c.Runtimes[task.Agent.Runtime].Description.Capabilities
+	keeps := can.Conversations && (can.Forks || !t.conversation.Inherited)
 	if !keeps || !t.continues() {
 		t.conversation, t.afterLoss = state.Conversation{}, keeps && t.conversation.Runtime != ""
 	}

@@ -30,6 +30,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 		Prompt:       record.Request, // as it was recorded, and so without secrets
 		Schema:       record.Schema,
 		Conversation: t.conversation.State,
+		Fork:         t.conversation.Inherited,
 		FilesDir:     c.Journal.FilesDir(),
 	}
 	request.Dir = record.Dir
@@ -46,6 +47,9 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	defer abort(nil)
 	l := newListener(c, task, record, abort)
 	defer c.enforce(l, false)
+	if l.inRequest = t.messages; runtime.Description.Capabilities.Messages {
+		request.Messages = c.relay(ctx, task.Path, t.messages)
+	}
 	if err := l.begin(health, t.afterLoss); err != nil {
 		return 0, err
 	}
@@ -70,6 +74,9 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	answer, callErr := plugin.Call(ctx, request, hear)
 	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
 		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
+	}
+	if callErr == nil {
+		l.heardRequest()
 	}
 	_, overBudget := errors.AsType[*BudgetError](callErr)
 	if overBudget || callErr != nil && ctx.Err() == nil && l.isAtLimit() {

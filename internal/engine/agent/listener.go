@@ -25,6 +25,7 @@ type listener struct {
 	charged   bool // some usage was reported
 	unpriced  bool // some of it without a cost
 	compacted bool
+	inRequest []*event.Message // until the conversation is known to hold them
 }
 
 func newListener(c *Caller, task *Task, record *event.CallRecord, abort context.CancelCauseFunc) *listener {
@@ -74,9 +75,14 @@ func (l *listener) hear(reported sdk.Event) {
 		l.note(&event.Conversation{Call: l.record.Call, State: e.State})
 	case sdk.Configuration:
 		l.record.Configuration = new(event.Configuration(e))
+	case sdk.Heard:
+		l.heardRequest()
+		l.heard(e.ID)
 	case sdk.Text:
+		l.heardRequest()
 		l.activity(event.Said, "", e.Text)
 	case sdk.ToolUse:
+		l.heardRequest()
 		l.activity(event.UsedTool, e.Tool, e.Detail)
 		l.caller.enforce(l, true)
 	case sdk.Refusal:

@@ -3,6 +3,7 @@ package agent
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/host/event"
@@ -30,17 +31,22 @@ func (r *request) section(title, body string) {
 	fmt.Fprintf(&r.text, "# %s\n\n%s", title, body)
 }
 
-// compose writes a call's request. lastAnswer is the text of an answer that did not fit.
+// compose writes a call's request. lastAnswer is the text of an answer that did not fit, or came before a message.
 func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *request {
 	r := &request{sent: map[string]string{}}
-	reask := t.work.Answer != nil
-	if !reask && t.work.Reverted == nil || !t.continues() {
+	answered := t.work.Answer != nil
+	reask := answered && len(t.work.Answer.Problems) > 0
+	if !answered && t.work.Reverted == nil || !t.continues() {
 		r.text.WriteString(task.Prompt)
 		r.addContext(task, t)
 		if task.Feedback != "" {
 			r.section("Feedback", task.Feedback)
 		}
 		r.images = task.Images
+	}
+	if t.conversation.Inherited {
+		r.section("Moved", "The work has moved to a copy of the files, in "+t.conversation.Dir+". "+
+			"Work only there. The directory in which you have worked so far is no longer yours, so do not use its paths.")
 	}
 	if len(task.Changed) > 0 && !t.continues() {
 		r.section("Changed so far", "This work was begun in another conversation, which has changed these files:\n\n"+
@@ -53,8 +59,15 @@ func compose(task *Task, t turn, can sdk.Capabilities, lastAnswer string) *reque
 	if reverted := t.work.Reverted; reverted != nil {
 		r.section("Protected files", protectedNotice(reverted))
 	}
-	if reask && !t.continues() {
+	if answered && !t.continues() {
 		r.section("Your last answer", lastAnswer)
+	}
+	messages := t.messages
+	if !t.continues() {
+		messages = slices.Concat(t.work.Told, messages)
+	}
+	if len(messages) > 0 {
+		r.section(messageTitle, joinMessages(messages)+"\n\n"+afterMessage)
 	}
 	if reask {
 		r.section("Answer again", "Your answer does not have the required form:\n\n- "+

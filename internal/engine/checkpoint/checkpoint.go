@@ -79,8 +79,8 @@ func (r *Recorder) find(dir string) (*checkout, error) {
 	return r.byDir[dir], nil
 }
 
-// trackerDir is where a run keeps the tracker of the checkout with this top directory.
-func trackerDir(folder journal.Folder, top string) string {
+// TrackerDir is where a run keeps the tracker of the checkout with this top directory.
+func TrackerDir(folder journal.Folder, top string) string {
 	return filepath.Join(folder.CheckpointsDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(top))))
 }
 
@@ -124,7 +124,7 @@ func (r *Recorder) track(located work.Checkout) (*work.Tracker, error) {
 	if i := slices.IndexFunc(worktrees, func(w *work.Worktree) bool { return w.Is(located) }); i >= 0 {
 		made = worktrees[i]
 	}
-	return work.Track(located, trackerDir(r.journal.Folder, located.Top), made)
+	return work.Track(located, TrackerDir(r.journal.Folder, located.Top), made)
 }
 
 // known returns what the journal says of a checkout. found is false before the run has first entered it.
@@ -142,6 +142,9 @@ func (r *Recorder) record(stage string, t *work.Tracker, c *event.Checkpoint) er
 		if err := t.NoteSecrets(work.Span{From: known.Last.Tree, To: c.Snapshot.Tree}, r.secrets); err != nil {
 			return err
 		}
+	}
+	if c.Snapshot.Index == "" {
+		_, c.Head, _ = t.Head() // Only a fork needs it, and that falls back on the last one known.
 	}
 	leftOut := t.LeftOut()
 	c.Checkout, c.LeftOut, c.AfterCrash = t.Top, leftOut[:min(len(leftOut), maxListed)], r.recovering

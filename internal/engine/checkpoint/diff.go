@@ -63,7 +63,7 @@ func Compare(folder journal.Folder, query Query) (_ *Comparison, err error) {
 			c.Close()
 		}
 	}()
-	if c.tracker, err = work.TrackCopy(located, trackerDir(folder, h.top), c.scratch); err != nil {
+	if c.tracker, err = work.TrackCopy(located, TrackerDir(folder, h.top), c.scratch); err != nil {
 		return nil, err
 	}
 

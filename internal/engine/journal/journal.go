@@ -36,7 +36,9 @@ type Journal struct {
 	file *os.File
 	info fs.FileInfo // of file, to notice when its path names another
 
-	staleStop []byte // the request that was there when the run was opened
+	staleStop []byte     // the request that was there when the run was opened
+	inherited []byte     // the lines of a fork that wait for its launch
+	taking    sync.Mutex // It is held while messages are taken in.
 
 	mu      sync.Mutex
 	state   state.State
@@ -121,6 +123,9 @@ func (j *Journal) makeDirs() error {
 }
 
 func (j *Journal) openFile(flags int) (err error) {
+	if j.file != nil {
+		j.file.Close()
+	}
 	if j.file, err = os.OpenFile(j.Join(eventsFile), os.O_WRONLY|os.O_APPEND|flags, 0o600); err != nil {
 		return err
 	}
@@ -168,6 +173,9 @@ func (j *Journal) Record(stage string, body event.Body) error {
 }
 
 func (j *Journal) append(e event.Event, line []byte) error {
+	if j.inherited != nil {
+		return j.writeInherited(line)
+	}
 	if now, err := os.Stat(j.file.Name()); err != nil || !os.SameFile(now, j.info) || now.Size() != j.size {
 		return fmt.Errorf("%s was removed, replaced or changed by another program", j.file.Name())
 	}
@@ -204,6 +212,6 @@ func (j *Journal) Close() {
 
 // Discard removes the folder of a run that was never launched.
 func (j *Journal) Discard() {
-	_ = os.RemoveAll(string(j.Folder)) // what is left holds no launch, so it is no run
+	_ = files.RemoveAll(string(j.Folder)) // what is left holds no launch, so it is no run
 	j.Close()
 }

@@ -58,12 +58,15 @@ func (r *Reader) Update(each func(event.Event)) (event.Summary, error) {
 		}
 	}
 	summary := r.state.Summary()
-	summary.Folder = string(r.Folder)
+	summary.Folder, summary.Forks = string(r.Folder), r.Folder.Forks()
+	locked := lockedBefore || r.Folder.Locked()
+	summary.Attached = summary.Attached && locked
+	running := locked && !summary.Attached
 	switch since := max(0, time.Since(summary.Updated).Milliseconds()); {
 	case !summary.Status.Live():
-	case (lockedBefore || r.Folder.Locked()) && summary.Status == event.Paused:
+	case running && summary.Status == event.Paused:
 		summary.PausedMS += since
-	case lockedBefore || r.Folder.Locked():
+	case running:
 		summary.ElapsedMS += since
 	default:
 		summary.Status, summary.Pause = event.Crashed, nil

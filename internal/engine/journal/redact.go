@@ -37,6 +37,8 @@ func (j *Journal) redactRecord(body event.Body) {
 		body.Error = j.secrets.Clip(body.Error, longestError)
 	case *event.Verdict:
 		body.Feedback = strings.ToValidUTF8(j.secrets.Text(body.Feedback), "\uFFFD")
+	case *event.Message:
+		body.Text = strings.ToValidUTF8(j.secrets.Text(body.Text), "\uFFFD")
 	case *event.Activity:
 		body.Tool, body.Text = j.secrets.Clip(body.Tool, longestActivity), j.secrets.Clip(body.Text, longestActivity)
 	case *event.CallEnd:
@@ -60,6 +62,9 @@ func (j *Journal) redactLaunch(launch *event.Launch) {
 	}
 	if launch.Resume != nil {
 		launch.Resume.Note = j.secrets.Text(launch.Resume.Note)
+		if launch.Resume.Message != nil {
+			j.redactRecord(launch.Resume.Message)
+		}
 	}
 }
 

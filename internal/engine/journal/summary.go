@@ -46,14 +46,14 @@ func (w *Watch) Summary() (event.Summary, error) {
 	}
 	if was := w.journal; was != nil && !os.SameFile(was, journal) {
 		*w = Watch{Folder: w.Folder}
-	} else if was != nil && !w.summary.Status.Live() && was.Size() == journal.Size() &&
+	} else if was != nil && !w.summary.Status.Live() && !w.summary.Attached && was.Size() == journal.Size() &&
 		was.ModTime().Equal(journal.ModTime()) {
 		return w.summary, nil
 	}
 
 	cached, written := w.Folder.readCached()
 	// One that was written before summaries named their allowed failures is as good as none.
-	if cached.Format <= event.Format && cached.AllowedFailures != nil && !cached.Status.Live() &&
+	if cached.Format <= event.Format && cached.AllowedFailures != nil && !cached.Status.Live() && !cached.Attached &&
 		cached.JournalBytes == journal.Size() && !journal.ModTime().After(written) {
 		cached.Folder = string(w.Folder)
 		*w = Watch{Folder: w.Folder, journal: journal, summary: cached.Summary}
@@ -109,10 +109,11 @@ func (f Folder) complete(summary event.Summary, err error) (event.Summary, error
 		errs = append(errs, err)
 		return inlined
 	}
-	summary.Folder = string(f)
+	summary.Folder, summary.Forks = string(f), f.Forks()
 	summary.Result, summary.Present = inline(summary.Result), inline(summary.Present)
 	if question := summary.Question; question != nil {
-		summary.Question = &event.Question{Text: inline(question.Text), Images: question.Images, Wait: question.Wait}
+		summary.Question = new(*question)
+		summary.Question.Text = inline(question.Text)
 	}
 	for name, v := range summary.Data {
 		summary.Data[name] = inline(v)

@@ -8,17 +8,27 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/state"
 )
 
 // errWaiting is a gate whose question is on record, and has no answer yet.
 var errWaiting = errors.New("waiting for a person")
 
 // An Asker puts a gate's question to a person. It returns nil if they do not answer now.
-type Asker func(ctx context.Context, stage, question string, images []string) *event.Verdict
+type Asker func(ctx context.Context, question Question) *event.Verdict
+
+// A Question is what an [Asker] shows.
+type Question struct {
+	Stage  string
+	Text   string
+	Images []string // paths
+	Last   bool
+}
 
 // askPerson records a question, and then its verdict. It returns [errWaiting] if nobody answers now.
 func (a attempt) askPerson(ctx context.Context, text string, images []event.Image) (*event.Verdict, error) {
 	r, question := a.runner, &event.Question{Images: images, Wait: event.Wait{Reason: event.ForPerson}}
+	question.Last = a.hasNoCorrectionLeft()
 	timeout, err := a.timeout()
 	if err != nil {
 		return nil, err
@@ -48,6 +58,14 @@ func (a attempt) askPerson(ctx context.Context, text string, images []event.Imag
 	return verdict, r.journal.Record(a.site.Path, verdict)
 }
 
+// hasNoCorrectionLeft says that a rejection at this gate would fail the run for the gate's bound.
+func (a attempt) hasNoCorrectionLeft() bool {
+	edge := a.site.Block.Gate.Rejection
+	bound, bounded := a.runner.binding.Bounds[edge.Name]
+	count := a.runner.edge(state.Path(a.site.Subflow, edge.Name))
+	return bounded && edge.Exhausted == "" && count.Streak >= bound+count.Granted
+}
+
 // askOrHear asks the person here, unless a verdict comes first from another process.
 func (a attempt) askOrHear(ctx context.Context, question *event.Question) (*event.Verdict, error) {
 	r := a.runner
@@ -66,7 +84,7 @@ func (a attempt) askOrHear(ctx context.Context, question *event.Question) (*even
 		defer stop(errors.New("answered from the dashboard"))
 		heard <- r.journal.AwaitVerdict(asking, number)
 	}()
-	answered := r.ask(asking, a.site.Path, text, images)
+	answered := r.ask(asking, Question{Stage: a.site.Path, Text: text, Images: images, Last: question.Last})
 	stop(nil)
 	verdict := cmp.Or(<-heard, answered)
 	if verdict == nil {

@@ -40,6 +40,8 @@ type Tools struct {
 	// Secrets serves to refuse a secret where it cannot be redacted, and to add those that a job brings in.
 	Secrets *redact.Redactor
 	Env     []string // the variables that programs inherit
+	// BranchSuffix, in a fork, tells its branches from those of the same name that the first run has.
+	BranchSuffix string
 }
 
 // Files is the part of a [journal.Journal] that a job may use: the run's folder, without its events.

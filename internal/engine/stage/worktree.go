@@ -27,6 +27,8 @@ func planWorktree(site Site) (Job, error) {
 	if request.Name = journal.FileName(request.Branch); request.Branch == "" {
 		request.Name = journal.FileName(site.Path)
 		request.Branch, request.Generated = "flow/"+journal.FileName(scope.RunID)+"/"+request.Name, true
+	} else {
+		request.Spare = site.Tools.BranchSuffix
 	}
 
 	return func(ctx context.Context) (Result, error) {

@@ -10,10 +10,16 @@ import (
 
 // A Conversation is what an agent remembers.
 type Conversation struct {
+	Name    string
+	Stage   string // the path of the one that has made its latest call
 	Runtime string
 	Dir     string            // where it began
 	State   string            // the runtime's own; empty if it has given none
 	Held    map[string]string // digests of the long context values that it has received, by name
+	// Inherited says that State is still that of the run which this one is a fork of, and must not be continued as it is.
+	Inherited bool
+
+	lastCall int
 }
 
 // A Ledger adds up calls.
@@ -50,14 +56,14 @@ func (s *State) applyToCall(e event.Event) {
 	case *event.CallStart:
 		s.startCall(e.Stage, body)
 	case *event.Conversation:
-		s.during(body.Call, func(_ *Work, c *Conversation) { c.State = body.State })
+		s.during(body.Call, func(_ *Work, c *Conversation) { c.State, c.Inherited = body.State, false })
 	case *event.Usage:
 		s.during(body.Call, func(work *Work, c *Conversation) {
 			s.Ledger.charge(body)
 			work.charge(body)
 			s.Estimates.note(s.calls[body.Call], body)
 			if body.State != "" {
-				c.State = body.State
+				c.State, c.Inherited = body.State, false
 			}
 		})
 	case *event.Activity:
@@ -88,8 +94,9 @@ func (s *State) startCall(path string, start *event.CallStart) {
 	s.stage(path).Work.HadHistory = !start.New
 	held := s.FrameOf(path).Conversations
 	if start.New || held[start.Conversation] == nil {
-		held[start.Conversation] = &Conversation{Runtime: start.Runtime, Dir: start.Dir}
+		held[start.Conversation] = &Conversation{Name: start.Conversation, Runtime: start.Runtime, Dir: start.Dir}
 	}
+	held[start.Conversation].Stage, held[start.Conversation].lastCall = path, start.Call
 	s.calls[start.Call] = &call{stage: path, conversation: held[start.Conversation], unpriced: start.NoPrice}
 }
 

@@ -40,6 +40,8 @@ func (s *State) Check(e event.Event) error {
 		return s.checkCall(body.Call)
 	case *event.Activity:
 		return s.checkCall(body.Call)
+	case *event.Heard:
+		return s.checkCall(body.Call)
 	case *event.CallEnd:
 		return s.checkCall(body.Call)
 	}

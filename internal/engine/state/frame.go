@@ -22,8 +22,9 @@ type Frame struct {
 	Edges         map[string]Edge          // by their stage's path and their outcome
 	Conversations map[string]*Conversation // by name
 
-	bounds map[string]int
-	stages []string // the paths of those that are written in a subflow, which end with it
+	rejection *event.Verdict // a person's, if that is what has exceeded the bound
+	bounds    map[string]int
+	stages    []string // the paths of those that are written in a subflow, which end with it
 }
 
 // Closing is the end of a workflow that has a finally stage.

@@ -16,21 +16,33 @@ func (s *State) begin(at time.Time) {
 		pauses:    map[string]*event.Pause{},
 		underWay:  map[string]string{},
 		Stages:    map[string]*Stage{},
+		told:      map[string]bool{},
 		started:   at,
 		updated:   at,
 		calls:     map[int]*call{},
 	}
 }
 
-func (s *State) launch(launch *event.Launch) {
+func (s *State) launch(launch *event.Launch, at time.Time) {
 	if s.Launch == nil {
 		s.Position, s.Dir = launch.First, launch.Dir
 	}
 	s.Launch, s.Data = launch, map[string]event.Value{}
 	maps.Copy(s.Data, launch.Data)
 	s.bounds = launch.Bounds
-	if launch.Resume != nil {
-		s.resume(launch.Resume)
+	resume := launch.Resume
+	if resume == nil {
+		return
+	}
+	if resume.Fork != nil {
+		for _, c := range s.calls { // The runtime cannot fork a conversation in the middle of a call.
+			c.conversation.State = ""
+		}
+		clear(s.calls)
+		s.fork(resume.Fork, at)
+	}
+	if s.resume(resume); resume.Message != nil {
+		s.tell(resume.Message)
 	}
 }
 
@@ -73,12 +85,15 @@ func (s *State) resumeFrame(path string, frame *Frame, resume *event.Resume) {
 		edge := frame.Edges[frame.Exceeded]
 		edge.Granted++
 		frame.Edges[frame.Exceeded] = edge
+		if frame.rejection != nil { // The gate need not ask again, and can now send the work back.
+			s.stage(Path(path, frame.Position)).Work.Verdict = frame.rejection
+		}
 	}
 	if stage := s.Stages[Path(path, frame.Position)]; stage != nil && frame.Failure != "" {
 		stage.Work.Resumed = resume.Note
 	}
 	// A run that crashed after a stage had decided its end still comes to that end.
 	if resume.After == event.Failed {
-		frame.Closing, frame.Failure, frame.Exceeded = nil, "", ""
+		frame.Closing, frame.Failure, frame.Exceeded, frame.rejection = nil, "", "", nil
 	}
 }

@@ -53,6 +53,9 @@ type Work struct {
 	// HadHistory says that the latest call's conversation held more than that call's request.
 	HadHistory bool
 
+	// Told has the messages that its agent has heard, which a new conversation gets again.
+	Told []*event.Message
+
 	Verdict *event.Verdict
 	Waited  time.Duration // for the verdict
 
@@ -70,6 +73,14 @@ func (s Stage) NextAttempt() int {
 		return s.Work.attempt
 	}
 	return s.Work.attempt + 1
+}
+
+// StartedAs returns the stage's kind as of its latest start.
+func (s Stage) StartedAs() string {
+	if s.start == nil {
+		return ""
+	}
+	return s.start.Kind
 }
 
 // InRoot is true of a stage that is written in the run's own workflow, and is not an item.
@@ -187,7 +198,12 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	} else if heard {
 		waiting = nil
 	}
+	if verdict := stage.Work.Verdict; verdict != nil && !verdict.Approved &&
+		end.Treatment == event.Fatal && end.Edge != nil && end.Edge.Exhausted {
+		frame.rejection = verdict
+	}
 	delete(s.underWay, path)
+	s.retireMessages(path)
 	s.forgetUnstarted(path)
 	s.release(path)
 	s.noteAllowed(path, stage.Visits+1, end)

@@ -35,6 +35,12 @@ type State struct {
 	underWay  map[string]string       // the parent of each stage that has an open attempt, by path
 	fallbacks []event.Fallback
 
+	ForkOf         *event.Fork // nil unless the run is a fork
+	inheritedCalls int         // how many of the ledger's calls were made before that
+	messages       []*message
+	told           map[string]bool // the ids of all the messages
+	attached       bool
+
 	allowed      []event.AllowedFailure // the first few
 	allowedCount int
 
@@ -61,10 +67,11 @@ func (s *State) Apply(e event.Event) error {
 		s.begin(e.Time)
 	}
 	s.passTime(e)
+	s.attached = s.attached && !e.EndsAttachment()
 
 	switch body := e.Body.(type) {
 	case *event.Launch:
-		s.launch(body)
+		s.launch(body, e.Time)
 	case *event.Closing:
 		s.FrameAt(e.Stage).Closing, s.Question = &Closing{End: *body}, nil
 	case *event.RunEnd:
@@ -78,6 +85,7 @@ func (s *State) Apply(e event.Event) error {
 		s.startSubflow(e.Stage, body)
 	case *event.Question:
 		s.Question, s.QuestionSeq, s.asker, s.stage(e.Stage).Work.Waited = body, e.Seq, e.Stage, 0
+		s.stage(e.Stage).Work.Verdict = nil // An older flow asked again after a rejection that is now kept.
 	case *event.Verdict:
 		s.Question, s.stage(e.Stage).Work.Verdict = nil, body
 	case *event.StageEnd:
@@ -96,6 +104,13 @@ func (s *State) Apply(e event.Event) error {
 		s.endPause(e.Stage)
 	case *event.Undo:
 		s.Undo = body
+	case *event.Message:
+		s.tell(body)
+	case *event.Heard:
+		s.hear(e.Stage, body.ID)
+	case *event.Attach:
+		s.attach(e.Stage, body)
+	case *event.Detach:
 	default:
 		s.applyToCall(e)
 	}
@@ -106,7 +121,7 @@ func (s *State) Apply(e event.Event) error {
 // passTime counts the time since the last event as work or as rest.
 func (s *State) passTime(e event.Event) {
 	gap := max(0, e.Time.Sub(s.updated)) // clocks get set back
-	if pause, _ := s.pause(); e.FollowsRest() || s.Question != nil || pause != nil {
+	if pause, _ := s.pause(); e.FollowsRest() || s.attached || s.Question != nil || pause != nil {
 		s.paused += gap
 	} else {
 		s.elapsed += gap

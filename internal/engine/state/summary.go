@@ -47,7 +47,7 @@ func (s *State) Summary() event.Summary {
 		StartedFrom:   s.Launch.StartedFrom,
 		CostUSD:       s.Ledger.CostUSD,
 		Budget:        s.Launch.Budget,
-		Calls:         s.Ledger.Calls,
+		Calls:         s.Ledger.Calls - s.inheritedCalls,
 		UnpricedCalls: s.Ledger.Unpriced,
 		Tokens:        s.Ledger.Tokens,
 		Started:       s.started,
@@ -60,6 +60,10 @@ func (s *State) Summary() event.Summary {
 
 		AllowedFailures:     append([]event.AllowedFailure{}, s.allowed...),
 		AllowedFailureCount: s.allowedCount,
+
+		ForkOf:   s.ForkOf,
+		Unheard:  s.unheard(),
+		Attached: s.attached,
 	}
 	if summary.Budget != nil {
 		summary.Estimated = s.Estimates.Charged
@@ -77,6 +81,7 @@ func (s *State) Summary() event.Summary {
 	for _, path := range append([]string{""}, slices.Sorted(maps.Keys(s.Subflows))...) {
 		frame := s.FrameAt(path)
 		summary.Exceeded = cmp.Or(summary.Exceeded, frame.Exceeded)
+		summary.RejectionKept = summary.RejectionKept || frame.rejection != nil
 		for name, bound := range frame.bounds {
 			edge := frame.Edges[Path(path, name)]
 			summary.Corrections[Path(path, name)] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}

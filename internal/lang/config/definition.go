@@ -61,6 +61,26 @@ func (w *Definition) Datum(name string) *Data {
 	return find(w.Data, func(d *Data) bool { return d.Name == name })
 }
 
+// ReadsInput says whether an expression reads any of the named inputs, itself or by way of locals.
+func (w *Definition) ReadsInput(e *Expr, names []string) bool {
+	seen := map[*Expr]bool{nil: true}
+	for pending := []*Expr{e}; len(pending) > 0 && len(names) > 0; pending = pending[1:] {
+		if e = pending[0]; seen[e] {
+			continue
+		}
+		seen[e] = true
+		for _, ref := range e.Refs {
+			name, named := KeyAt(ref, 1)
+			if ref.RootName() == "input" && (!named || slices.Contains(names, name)) {
+				return true
+			} else if ref.RootName() == "local" {
+				pending = append(pending, w.Locals[name])
+			}
+		}
+	}
+	return false
+}
+
 // Service returns a service by name, or nil.
 func (w *Definition) Service(name string) *Service {
 	return find(w.Services, func(s *Service) bool { return s.Name == name })

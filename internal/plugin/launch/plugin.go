@@ -59,6 +59,8 @@ func (p *Plugin) Describe(ctx context.Context) (Description, error) {
 			Liveness:      can.GetLiveness(),
 			Writable:      can.GetWritable(),
 			Wrapper:       can.GetWrapper(),
+			Messages:      can.GetMessages(),
+			Forks:         can.GetForks(),
 			Model:         can.GetModel(),
 			Effort:        can.GetEffort(),
 			Instructions:  can.GetInstructions(),

@@ -69,6 +69,7 @@ func (p *Plugin) Messages(ctx context.Context, request sdk.Request) iter.Seq2[Me
 		encoded := p.encodeRequest(request)
 		encoded.TimeoutNs = int64(proc.TimeLeft(ctx))
 		stream, err := client.Call(streaming, encoded)
+		go tell(streaming, client, request.Messages)
 		for err == nil {
 			var wire *proto.Event
 			if wire, err = stream.Recv(); err == nil {
@@ -108,6 +109,7 @@ func (p *Plugin) encodeRequest(r sdk.Request) *proto.Request {
 		FilesDir:     []byte(r.FilesDir),
 		Wrapper:      []byte(r.Wrapper),
 		MaxCostUsd:   r.MaxCostUSD,
+		Fork:         r.Fork,
 	}
 	for _, image := range r.Images {
 		request.Images = append(request.Images, &proto.Image{Path: []byte(image.Path), MediaType: image.MediaType})
@@ -155,6 +157,8 @@ func decodeEvent(wire *proto.Event) sdk.Event {
 		}
 	case *proto.Event_Warning:
 		return sdk.Warning{Message: string(e.Warning.GetMessage())}
+	case *proto.Event_Heard:
+		return sdk.Heard{ID: e.Heard.GetId()}
 	case *proto.Event_Alive:
 		return sdk.Alive{}
 	case *proto.Event_Compaction:
