@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/fork"
-	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/lang/suggest"
@@ -81,7 +79,11 @@ func Fork(ctx context.Context, id string, options ForkOptions) (_ *Run, err erro
 	if err != nil {
 		return nil, err
 	}
-	point, origins, err := findPoint(from, options.Stage, cmp.Or(options.Visit, 1))
+	timeline, err := checkpoint.ReadTimeline(from)
+	if err != nil {
+		return nil, unreadable(from, err)
+	}
+	point, err := findPoint(timeline, id, options.Stage, cmp.Or(options.Visit, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -95,13 +97,17 @@ func Fork(ctx context.Context, id string, options ForkOptions) (_ *Run, err erro
 			err = errors.Join(err, fork.Discard(l.Journal))
 		}
 	}()
-	f, err := l.Inherit(ctx, from, point, origins)
+	f, err := l.Inherit(ctx, from, point, timeline.Origins(point))
 	if err != nil {
 		return nil, err
 	}
 
-	r := newReopened(l, options.Options)
-	r.newInput = options.Input
+	// The results so far fit the workflow as it was then, but the input and the limits are the run's latest.
+	r := newReopened(l)
+	then, latest := r.last, *timeline.Launch
+	latest.Source = then.Source
+	r.last, r.newInput = &latest, options.Input
+	r.keepLimits(options.Options)
 	r.resume = event.Resume{
 		After: event.Running, Reason: event.ToFork, Fork: f.Record, Message: message,
 		Note: "The run was forked while this work was under way.",
@@ -109,7 +115,7 @@ func Fork(ctx context.Context, id string, options ForkOptions) (_ *Run, err erro
 	if err := r.loadWorkflow(options.Changes); err != nil {
 		return nil, err
 	}
-	r.followInput(f)
+	r.followInput(f, then)
 	if err := f.MakeWorktrees(ctx); err != nil {
 		return nil, err
 	}
@@ -130,12 +136,8 @@ func Fork(ctx context.Context, id string, options ForkOptions) (_ *Run, err erro
 	return &Run{l.Journal.ID(), l.Proceed(ctx)}, nil
 }
 
-// findPoint returns a visit to a stage, with the run's checkouts as they were then.
-func findPoint(folder journal.Folder, path string, visit int) (event.ForkPoint, []checkpoint.Origin, error) {
-	timeline, err := checkpoint.ReadTimeline(folder)
-	if err != nil {
-		return event.ForkPoint{}, nil, unreadable(folder, err)
-	}
+// findPoint returns a visit to a stage, if the run can be forked there.
+func findPoint(timeline *checkpoint.Timeline, id, path string, visit int) (event.ForkPoint, error) {
 	points, visits := timeline.Points(), map[string]int{}
 	for _, point := range points {
 		visits[point.Stage] = point.Visit
@@ -143,13 +145,13 @@ func findPoint(folder journal.Folder, path string, visit int) (event.ForkPoint, 
 	i := slices.IndexFunc(points, func(p event.ForkPoint) bool { return p.Stage == path && p.Visit == visit })
 	switch {
 	case i < 0 && visits[path] == 0:
-		return event.ForkPoint{}, nil, fmt.Errorf("run %s has not come to a stage %q before its end.%s",
-			folder.ID(), path, suggest.Hint(path, slices.Sorted(maps.Keys(visits))))
+		return event.ForkPoint{}, fmt.Errorf("run %s has not come to a stage %q before its end.%s",
+			id, path, suggest.Hint(path, slices.Sorted(maps.Keys(visits))))
 	case i < 0:
-		return event.ForkPoint{}, nil, fmt.Errorf("the stage %q has no visit %d; its last is %s",
-			path, visit, path+"@"+strconv.Itoa(visits[path]))
+		return event.ForkPoint{}, fmt.Errorf("the stage %q has no visit %d; its last is %s",
+			path, visit, event.ForkPoint{Stage: path, Visit: visits[path]})
 	case timeline.Has(points[i]):
-		return points[i], timeline.Origins(points[i]), nil
+		return points[i], nil
 	}
 	missing, earlier := &NoCheckpointError{Point: points[i]}, slices.Clone(points[:i])
 	slices.Reverse(earlier)
@@ -159,17 +161,17 @@ func findPoint(folder journal.Folder, path string, visit int) (event.ForkPoint, 
 		}
 	}
 	if len(missing.Nearest) == 0 {
-		return event.ForkPoint{}, nil, noCheckpoints("run " + folder.ID())
+		return event.ForkPoint{}, noCheckpoints("run " + id)
 	}
-	return event.ForkPoint{}, nil, missing
+	return event.ForkPoint{}, missing
 }
 
-// followInput notes the inputs that now differ, and the results that were made with their earlier values.
+// followInput notes the inputs that differ from an earlier launch's, and the results that were made with those.
 // Data that nothing has set yet takes the default that follows from the new ones.
-func (r *reopened) followInput(f *fork.Fork) {
+func (r *reopened) followInput(f *fork.Fork, then *event.Launch) {
 	binding := r.launcher.Binding
-	for _, name := range slices.Sorted(maps.Keys(r.newInput)) {
-		earlier, err := r.journal.Recall(r.last.Input[name], r.last.Redacted)
+	for _, name := range slices.Sorted(maps.Keys(binding.Input)) {
+		earlier, err := r.journal.Recall(then.Input[name], then.Redacted)
 		if err != nil || !bytes.Equal(earlier, binding.Input[name]) {
 			f.Record.Input = append(f.Record.Input, name)
 		}

@@ -70,7 +70,8 @@ func open(id string, options Options, wanted ...event.Status) (*reopened, error)
 		return nil, unreadable(folder, err)
 	}
 
-	r := newReopened(l, options)
+	r := newReopened(l)
+	r.keepLimits(options)
 	if !slices.Contains(wanted, r.was.Status) {
 		r.journal.Close()
 		return nil, &StatusError{ID: id, Status: r.was.Status}
@@ -79,22 +80,26 @@ func open(id string, options Options, wanted ...event.Status) (*reopened, error)
 	return r, nil
 }
 
-// newReopened reads how the launcher's run stands. It keeps the limits that a command gave, unless there are new ones.
-func newReopened(l *engine.Launcher, options Options) *reopened {
+// newReopened reads how the launcher's run stands.
+func newReopened(l *engine.Launcher) *reopened {
 	r := &reopened{launcher: l, journal: l.Journal}
 	r.journal.View(func(s *state.State) {
 		r.was, r.last, r.question = s.Summary(), s.Launch, s.OpenQuestion()
 		r.was.Status = s.IdleStatus() // since this process has the lock
 	})
 	r.data, r.resume = r.was.Data, event.Resume{After: r.was.Status, CostUSD: r.was.CostUSD}
-	last := cmp.Or(r.last.Budget, &event.Budget{})
+	return r
+}
+
+// keepLimits keeps those that a command has given, unless the options have new ones.
+func (r *reopened) keepLimits(options Options) {
+	l, last := r.launcher, cmp.Or(r.last.Budget, &event.Budget{})
 	if options.MaxCostUSD == nil && last.Source == event.FromCommand {
 		l.Budget.MaxCostUSD, l.Budget.Source = last.MaxCostUSD, last.Source
 	}
 	if options.MaxTokens == nil && last.TokensSource == event.FromCommand {
 		l.Budget.MaxTokens, l.Budget.TokensSource = last.MaxTokens, last.TokensSource
 	}
-	return r
 }
 
 // folder returns the folder of the run with this id.

@@ -27,7 +27,7 @@ func read(history host.History, summary event.Summary) (detail, error) {
 			return detail{}, err
 		}
 		a := run.Apply(e)
-		if a == nil {
+		if a == nil || summary.ForkOf != nil && e.Seq < summary.ForkOf.Seq { // which counts with the first run
 			continue
 		}
 		switch body := e.Body.(type) {

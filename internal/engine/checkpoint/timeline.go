@@ -15,6 +15,8 @@ import (
 
 // A Timeline says how a run's checkouts stood at the start of each visit to a stage, where that is known.
 type Timeline struct {
+	Launch *event.Launch // the run's latest
+
 	points []event.ForkPoint
 	dirs   map[int64]string // where each point's stage works, by its record's number
 
@@ -84,6 +86,7 @@ func ReadTimeline(folder journal.Folder) (*Timeline, error) {
 			delete(open, e.Stage)
 		}
 	}
+	t.Launch = reader.State().Launch
 	return t, nil
 }
 
