@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
 
 var errNoPager = errors.New("the pager cannot be run")
@@ -21,10 +20,17 @@ var errNoPager = errors.New("the pager cannot be run")
 // Ctrl-C reaches it alone, and all that it starts can be ended with it.
 func page(ctx context.Context, screen *os.File, text string) error {
 	keyboard := int(os.Stdin.Fd())
-	modes, err := term.GetState(keyboard)
+	modes, err := unix.IoctlGetTermios(keyboard, getModes)
 	if err != nil {
 		return err
 	}
+	// No shell knows of this job, so none could bring it back after Ctrl-Z.
+	withoutCtrlZ := *modes
+	withoutCtrlZ.Cc[unix.VSUSP] = noKey
+	if err := unix.IoctlSetTermios(keyboard, setModes, &withoutCtrlZ); err != nil {
+		return err
+	}
+	defer func() { _ = unix.IoctlSetTermios(keyboard, setModes, modes) }()
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err
@@ -56,7 +62,6 @@ func page(ctx context.Context, screen *os.File, text string) error {
 			return err
 		}
 	}
-	_ = term.Restore(keyboard, modes)
 	if code := status.ExitStatus(); code == 126 || code == 127 { // the shell's codes for a program that it cannot run
 		return errNoPager
 	}
@@ -72,7 +77,7 @@ func awaitJob(ctx context.Context, leader int) syscall.WaitStatus {
 		for {
 			var status syscall.WaitStatus
 			if _, err := syscall.Wait4(leader, &status, syscall.WUNTRACED, nil); status.Stopped() {
-				signal(syscall.SIGCONT) // no shell knows of this job, so none could bring it back after Ctrl-Z
+				signal(syscall.SIGCONT) // it has suspended itself
 			} else if !errors.Is(err, syscall.EINTR) {
 				ended <- status
 				return

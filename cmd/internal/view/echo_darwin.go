@@ -1,5 +1,0 @@
-package view
-
-import "golang.org/x/sys/unix"
-
-const getModes, setModes = unix.TIOCGETA, unix.TIOCSETA
