@@ -1,5 +1,7 @@
 package sdk
 
+import "strings"
+
 // An Event is something that happened during a call: one of the types in this file.
 type Event interface{ event() }
 
@@ -25,6 +27,24 @@ type Text struct{ Text string }
 
 // ToolUse says that the agent called a tool. Detail is the command or the path.
 type ToolUse struct{ Tool, Detail string }
+
+// ToolResult is what a tool gave back, for people to read. A runtime need not report it.
+type ToolResult struct {
+	ToolUse // the one that it answers
+
+	Output string
+	Edit   string // what the tool changed in files, as the lines of a unified diff
+	Failed bool
+}
+
+// MarkLines makes an edit of a whole file's content: with '+' if the file was written, and '-' if it was removed.
+func MarkLines(mark byte, content string) string {
+	var edit strings.Builder
+	for line := range strings.Lines(content) {
+		edit.WriteString(string(mark) + strings.TrimSuffix(line, "\n") + "\n")
+	}
+	return edit.String()
+}
 
 // Refusal says that a tool call was denied.
 type Refusal struct{ Tool, Detail string }
@@ -67,6 +87,7 @@ func (Conversation) event()  {}
 func (Configuration) event() {}
 func (Text) event()          {}
 func (ToolUse) event()       {}
+func (ToolResult) event()    {}
 func (Refusal) event()       {}
 func (Usage) event()         {}
 func (Warning) event()       {}

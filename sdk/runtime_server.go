@@ -107,6 +107,11 @@ func encodeEvent(event Event) *proto.Event {
 		wire.Event = &proto.Event_Text{Text: &proto.Text{Text: []byte(e.Text)}}
 	case ToolUse:
 		wire.Event = &proto.Event_ToolUse{ToolUse: &proto.ToolUse{Tool: validText(e.Tool), Detail: []byte(e.Detail)}}
+	case ToolResult:
+		wire.Event = &proto.Event_ToolResult{ToolResult: &proto.ToolResult{
+			Tool: validText(e.Tool), Detail: []byte(e.Detail), Output: []byte(e.Output), Edit: []byte(e.Edit),
+			Failed: e.Failed,
+		}}
 	case Refusal:
 		wire.Event = &proto.Event_Refusal{Refusal: &proto.Refusal{Tool: validText(e.Tool), Detail: []byte(e.Detail)}}
 	case Usage:

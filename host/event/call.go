@@ -31,6 +31,11 @@ type Activity struct {
 	Kind ActivityKind `json:"kind"`
 	Tool string       `json:"tool,omitempty"`
 	Text string       `json:"text,omitempty"` // cut short if it is long
+
+	// These are for [ToolAnswered], whose Tool and Text are those of the use. Long ones lose their middle.
+	Output string `json:"output,omitempty"`
+	Edit   string `json:"edit,omitempty"` // the lines of a unified diff
+	Failed bool   `json:"failed,omitempty"`
 }
 
 // ActivityKind says what an [Activity] is.
@@ -38,11 +43,12 @@ type ActivityKind string
 
 // The kinds of activity.
 const (
-	Said      ActivityKind = "text"
-	UsedTool  ActivityKind = "tool_use"
-	Refused   ActivityKind = "refusal"
-	Warned    ActivityKind = "warning"
-	Compacted ActivityKind = "compaction"
+	Said         ActivityKind = "text"
+	UsedTool     ActivityKind = "tool_use"
+	ToolAnswered ActivityKind = "tool_result"
+	Refused      ActivityKind = "refusal"
+	Warned       ActivityKind = "warning"
+	Compacted    ActivityKind = "compaction"
 )
 
 // Usage is what a call has spent since its previous Usage.

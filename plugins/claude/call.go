@@ -14,7 +14,7 @@ const reportLimit = time.Second
 
 // Call implements [sdk.Runtime].
 func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	c := &call{emit: emit, wrapper: request.Wrapper, details: map[string]string{}, refused: map[string]bool{}}
+	c := &call{emit: emit, wrapper: request.Wrapper, uses: map[string]sdk.ToolUse{}, refused: map[string]bool{}}
 	defer c.settle()
 	c.pulse = sdk.StartPulse(emit)
 	defer c.pulse.Stop()
@@ -57,9 +57,9 @@ type call struct {
 	interrupting sync.Once
 
 	applied appliedSettings
-	model   string            // The model in use is unknown before the first turn.
-	details map[string]string // Each tool call's command or path is kept by the call's id.
-	refused map[string]bool   // These tool calls have been reported as refused.
+	model   string                 // The model in use is unknown before the first turn.
+	uses    map[string]sdk.ToolUse // Each tool call is kept by its id.
+	refused map[string]bool        // These tool calls have been reported as refused.
 	tasks   []task
 	turn    turn
 	faults  faults
@@ -70,7 +70,8 @@ type call struct {
 	charged    bool // Some usage has been emitted.
 	unreported bool // The model may have been paid since the last usage.
 	// toolUses wait for the cost of their reply, since flow decides at a tool's use whether the budget lets a call go on.
-	toolUses []sdk.ToolUse
+	// Results that come meanwhile wait behind them.
+	toolUses []sdk.Event
 
 	answer   *sdk.Answer // This is the latest turn's answer, and another turn may follow.
 	report   string      // A turn that a notification starts adds to this earlier answer.

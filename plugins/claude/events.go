@@ -20,7 +20,7 @@ func (c *call) handle(line []byte) error {
 	case "assistant":
 		return sdk.Dispatch(c.onAssistant, line)
 	case "user":
-		return sdk.Dispatch(c.turn.onUser, line)
+		return sdk.Dispatch(c.onUser, line)
 	case "stream_event":
 		return sdk.Dispatch(c.onStream, line)
 	case "status":
@@ -135,8 +135,8 @@ func (c *call) onAssistant(e assistantEvent) {
 		}
 		switch {
 		case b.Type == "tool_use" && b.Name != outputTool:
-			c.details[b.ID] = detail(b.Input)
-			c.toolUses = append(c.toolUses, sdk.ToolUse{Tool: b.Name, Detail: c.details[b.ID]})
+			c.uses[b.ID] = sdk.ToolUse{Tool: b.Name, Detail: detail(b.Input)}
+			c.toolUses = append(c.toolUses, c.uses[b.ID])
 			if e.Message.ID != c.turn.arriving.id { // no stream will tell of its end
 				c.cli.Send(askRunningUsage)
 			}
@@ -154,7 +154,7 @@ func (c *call) onDenial(e denialEvent) {
 	if !c.refused[e.ID] {
 		c.refused[e.ID] = true
 		c.reportToolUses()
-		c.emit(sdk.Refusal{Tool: e.Tool, Detail: c.details[e.ID]})
+		c.emit(sdk.Refusal{Tool: e.Tool, Detail: c.uses[e.ID].Detail})
 	}
 }
 

@@ -86,6 +86,7 @@ type userEvent struct {
 	Message struct {
 		Content json.RawMessage `json:"content"` // text or blocks
 	} `json:"message"`
+	ToolDetails json.RawMessage `json:"tool_use_result"` // each tool has its own shape
 }
 
 // A streamEvent is a piece of a reply as the API sent it.

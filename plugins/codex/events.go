@@ -163,6 +163,9 @@ func (c *call) onItemCompleted(e itemEvent) {
 	if e.ThreadID == c.conversation.Thread {
 		c.workload.complete(e.Item)
 	}
+	if result, isTool := e.Item.toolResult(); isTool {
+		c.emit(result)
+	}
 	switch it := e.Item; {
 	case it.denied(c.profile.Access):
 		use, _ := it.toolUse()

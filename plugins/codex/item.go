@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"strings"
 	"sync"
@@ -17,10 +18,17 @@ type item struct {
 	Delivery         string // "async" for a message that the agent sends with a tool
 	Command          string
 	AggregatedOutput string
-	Changes          []struct{ Path string }
+	Changes          []fileChange
+	Result           json.RawMessage // its shape depends on the type
 	Server, Tool     string
 	Error            struct{ Message string }
 	Path, Query      string
+}
+
+// A fileChange has hunks for a file that is updated, and the content of one that is added or deleted.
+type fileChange struct {
+	Path, Diff string
+	Kind       struct{ Type string }
 }
 
 func (it item) toolUse() (use sdk.ToolUse, ok bool) {
@@ -40,6 +48,37 @@ func (it item) toolUse() (use sdk.ToolUse, ok bool) {
 	default:
 		return use, false
 	}
+}
+
+// toolResult is for an item that has completed.
+func (it item) toolResult() (result sdk.ToolResult, ok bool) {
+	if result.ToolUse, ok = it.toolUse(); !ok {
+		return result, false
+	}
+	result.Output = cmp.Or(it.AggregatedOutput, it.Error.Message)
+	result.Failed = it.Status == "failed" || it.Status == "declined"
+	var fromServer struct{ Content []struct{ Text string } }
+	_ = json.Unmarshal(it.Result, &fromServer) // only an MCP server's result has this shape
+	for _, block := range fromServer.Content {
+		result.Output += block.Text + "\n"
+	}
+	for _, change := range it.Changes {
+		if len(it.Changes) > 1 {
+			result.Edit += "@@ " + change.Path + "\n"
+		}
+		switch change.Kind.Type {
+		case "add":
+			result.Edit += sdk.MarkLines('+', change.Diff)
+		case "delete":
+			result.Edit += sdk.MarkLines('-', change.Diff)
+		default:
+			result.Edit += strings.TrimSuffix(change.Diff, "\n") + "\n"
+		}
+	}
+	if result.Failed {
+		result.Edit = "" // it was only proposed
+	}
+	return result, true
 }
 
 // sandboxDenial is what the sandboxes of Linux and macOS make a program say.

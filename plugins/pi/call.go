@@ -17,7 +17,7 @@ const startLimit = 45 * time.Second
 
 // Call implements [sdk.Runtime].
 func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
-	c := &call{emit: emit, meter: meter{emit: emit}, details: map[string]string{}}
+	c := &call{emit: emit, meter: meter{emit: emit}, tools: map[string]toolEvent{}}
 	defer c.meter.settle()
 	c.pulse = sdk.StartPulse(emit)
 	defer c.pulse.Stop()
@@ -44,9 +44,9 @@ type call struct {
 	settled   bool
 	failure   error // It is the first thing that went wrong, and ends the call.
 
-	images     int               // This counts the prompt's images, until Pi has shown that it read them.
-	details    map[string]string // Each tool call's command or path is kept by the call's id.
-	answeredBy string            // This model gave the latest reply.
+	images     int                  // This counts the prompt's images, until Pi has shown that it read them.
+	tools      map[string]toolEvent // The start of each tool call that is under way is kept by its id.
+	answeredBy string               // This model gave the latest reply.
 	meter      meter
 	turn       turn
 }

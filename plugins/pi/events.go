@@ -129,16 +129,24 @@ func (c *call) noteModel(reply message) {
 
 func (c *call) onToolStart(e toolEvent) {
 	if e.ToolName != answerTool {
-		c.details[e.ToolCallID] = e.detail()
+		c.tools[e.ToolCallID] = e
 		c.emit(sdk.ToolUse{Tool: e.ToolName, Detail: e.detail()})
 	}
 }
 
 func (c *call) onToolEnd(e toolEvent) {
+	start, reported := c.tools[e.ToolCallID]
+	delete(c.tools, e.ToolCallID)
+	if e.Args = start.Args; reported {
+		c.emit(sdk.ToolResult{
+			ToolUse: sdk.ToolUse{Tool: e.ToolName, Detail: e.detail()},
+			Output:  e.Result.Content.text(), Edit: e.edit(), Failed: e.IsError,
+		})
+	}
 	withheld := c.profile.Tools != nil && slices.Contains(writingTools, e.ToolName) &&
 		!slices.Contains(c.profile.Tools, e.ToolName)
 	if e.IsError && (withheld || strings.HasPrefix(e.Result.Content.text(), refusalPrefix)) {
-		c.emit(sdk.Refusal{Tool: e.ToolName, Detail: c.details[e.ToolCallID]})
+		c.emit(sdk.Refusal{Tool: e.ToolName, Detail: e.detail()})
 	}
 }
 

@@ -64,7 +64,10 @@ type (
 		ToolCallID, ToolName string
 		Args                 json.RawMessage
 		IsError              bool
-		Result               struct{ Content content }
+		Result               struct {
+			Content content
+			Details json.RawMessage // each tool has its own shape
+		}
 	}
 	retryEvent struct {
 		Attempt, MaxAttempts int
@@ -137,4 +140,17 @@ func (e toolEvent) detail() string {
 	var args struct{ Command, Pattern, Path string }
 	_ = json.Unmarshal(e.Args, &args) // a tool's arguments can be anything
 	return cmp.Or(args.Command, args.Pattern, args.Path)
+}
+
+// edit returns what a tool that has ended has written.
+func (e toolEvent) edit() string {
+	var written struct{ Content, Patch string }
+	switch {
+	case e.IsError:
+	case e.ToolName == "write" && json.Unmarshal(e.Args, &written) == nil:
+		return sdk.MarkLines('+', written.Content)
+	case e.ToolName == "edit" && json.Unmarshal(e.Result.Details, &written) == nil:
+		return written.Patch[strings.Index(written.Patch, "\n@@")+1:] // without the lines that name the file
+	}
+	return ""
 }

@@ -534,6 +534,7 @@ type Event struct {
 	//	*Event_Failure
 	//	*Event_Alive
 	//	*Event_Heard
+	//	*Event_ToolResult
 	Event isEvent_Event `protobuf_oneof:"event"`
 	// Beside an answer or a failure: the call ended by itself, before Request.timeout_ns had passed.
 	// Without it, an ending that flow reads after the timeout does not count.
@@ -696,6 +697,15 @@ func (x *Event) GetHeard() *Heard {
 	return nil
 }
 
+func (x *Event) GetToolResult() *ToolResult {
+	if x != nil {
+		if x, ok := x.Event.(*Event_ToolResult); ok {
+			return x.ToolResult
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetInTime() bool {
 	if x != nil {
 		return x.InTime
@@ -759,6 +769,10 @@ type Event_Heard struct {
 	Heard *Heard `protobuf:"bytes,30,opt,name=heard,proto3,oneof"`
 }
 
+type Event_ToolResult struct {
+	ToolResult *ToolResult `protobuf:"bytes,14,opt,name=tool_result,json=toolResult,proto3,oneof"`
+}
+
 func (*Event_Conversation) isEvent_Event() {}
 
 func (*Event_Configuration) isEvent_Event() {}
@@ -784,6 +798,8 @@ func (*Event_Failure) isEvent_Event() {}
 func (*Event_Alive) isEvent_Event() {}
 
 func (*Event_Heard) isEvent_Event() {}
+
+func (*Event_ToolResult) isEvent_Event() {}
 
 // The agent is thinking, or a tool is running. With the capability liveness, some event comes every second of that.
 type Alive struct {
@@ -1063,6 +1079,84 @@ func (x *ToolUse) GetDetail() []byte {
 	return nil
 }
 
+// What a tool gave back. Its tool and detail are those of the ToolUse that it answers.
+type ToolResult struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tool   string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	Detail []byte                 `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
+	Output []byte                 `protobuf:"bytes,3,opt,name=output,proto3" json:"output,omitempty"`
+	// What the tool changed in files, as the lines of a unified diff.
+	Edit          []byte `protobuf:"bytes,4,opt,name=edit,proto3" json:"edit,omitempty"`
+	Failed        bool   `protobuf:"varint,5,opt,name=failed,proto3" json:"failed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolResult) Reset() {
+	*x = ToolResult{}
+	mi := &file_runtime_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolResult) ProtoMessage() {}
+
+func (x *ToolResult) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
+func (*ToolResult) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ToolResult) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ToolResult) GetDetail() []byte {
+	if x != nil {
+		return x.Detail
+	}
+	return nil
+}
+
+func (x *ToolResult) GetOutput() []byte {
+	if x != nil {
+		return x.Output
+	}
+	return nil
+}
+
+func (x *ToolResult) GetEdit() []byte {
+	if x != nil {
+		return x.Edit
+	}
+	return nil
+}
+
+func (x *ToolResult) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
+}
+
 type Refusal struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tool          string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
@@ -1073,7 +1167,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1085,7 +1179,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1098,7 +1192,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{15}
+	return file_runtime_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Refusal) GetTool() string {
@@ -1131,7 +1225,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_runtime_proto_msgTypes[16]
+	mi := &file_runtime_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1237,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[16]
+	mi := &file_runtime_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,7 +1250,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{16}
+	return file_runtime_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -1203,7 +1297,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_runtime_proto_msgTypes[17]
+	mi := &file_runtime_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1309,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[17]
+	mi := &file_runtime_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1322,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{17}
+	return file_runtime_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Warning) GetMessage() []byte {
@@ -1246,7 +1340,7 @@ type Compaction struct {
 
 func (x *Compaction) Reset() {
 	*x = Compaction{}
-	mi := &file_runtime_proto_msgTypes[18]
+	mi := &file_runtime_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1258,7 +1352,7 @@ func (x *Compaction) String() string {
 func (*Compaction) ProtoMessage() {}
 
 func (x *Compaction) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[18]
+	mi := &file_runtime_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1271,7 +1365,7 @@ func (x *Compaction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compaction.ProtoReflect.Descriptor instead.
 func (*Compaction) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{18}
+	return file_runtime_proto_rawDescGZIP(), []int{19}
 }
 
 type Stderr struct {
@@ -1283,7 +1377,7 @@ type Stderr struct {
 
 func (x *Stderr) Reset() {
 	*x = Stderr{}
-	mi := &file_runtime_proto_msgTypes[19]
+	mi := &file_runtime_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1295,7 +1389,7 @@ func (x *Stderr) String() string {
 func (*Stderr) ProtoMessage() {}
 
 func (x *Stderr) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[19]
+	mi := &file_runtime_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1308,7 +1402,7 @@ func (x *Stderr) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stderr.ProtoReflect.Descriptor instead.
 func (*Stderr) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{19}
+	return file_runtime_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Stderr) GetData() []byte {
@@ -1331,7 +1425,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_runtime_proto_msgTypes[20]
+	mi := &file_runtime_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1343,7 +1437,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[20]
+	mi := &file_runtime_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1356,7 +1450,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{20}
+	return file_runtime_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Answer) GetText() []byte {
@@ -1393,7 +1487,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_runtime_proto_msgTypes[21]
+	mi := &file_runtime_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1405,7 +1499,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[21]
+	mi := &file_runtime_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1418,7 +1512,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{21}
+	return file_runtime_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Failure) GetKind() string {
@@ -1479,7 +1573,7 @@ const file_runtime_proto_rawDesc = "" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\xe4\x05\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\xa3\x06\n" +
 	"\x05Event\x12B\n" +
 	"\fconversation\x18\x01 \x01(\v2\x1c.flow.plugin.v1.ConversationH\x00R\fconversation\x12E\n" +
 	"\rconfiguration\x18\x02 \x01(\v2\x1d.flow.plugin.v1.ConfigurationH\x00R\rconfiguration\x12*\n" +
@@ -1496,7 +1590,9 @@ const file_runtime_proto_rawDesc = "" +
 	" \x01(\v2\x16.flow.plugin.v1.AnswerH\x00R\x06answer\x123\n" +
 	"\afailure\x18\v \x01(\v2\x17.flow.plugin.v1.FailureH\x00R\afailure\x12-\n" +
 	"\x05alive\x18\r \x01(\v2\x15.flow.plugin.v1.AliveH\x00R\x05alive\x12-\n" +
-	"\x05heard\x18\x1e \x01(\v2\x15.flow.plugin.v1.HeardH\x00R\x05heard\x12\x17\n" +
+	"\x05heard\x18\x1e \x01(\v2\x15.flow.plugin.v1.HeardH\x00R\x05heard\x12=\n" +
+	"\vtool_result\x18\x0e \x01(\v2\x1a.flow.plugin.v1.ToolResultH\x00R\n" +
+	"toolResult\x12\x17\n" +
 	"\ain_time\x18\f \x01(\bR\x06inTimeB\a\n" +
 	"\x05event\"\a\n" +
 	"\x05Alive\"$\n" +
@@ -1516,7 +1612,14 @@ const file_runtime_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\fR\x04text\"5\n" +
 	"\aToolUse\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\fR\x06detail\"5\n" +
+	"\x06detail\x18\x02 \x01(\fR\x06detail\"|\n" +
+	"\n" +
+	"ToolResult\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\fR\x06detail\x12\x16\n" +
+	"\x06output\x18\x03 \x01(\fR\x06output\x12\x12\n" +
+	"\x04edit\x18\x04 \x01(\fR\x04edit\x12\x16\n" +
+	"\x06failed\x18\x05 \x01(\bR\x06failed\"5\n" +
 	"\aRefusal\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\fR\x06detail\"\xd0\x01\n" +
@@ -1560,7 +1663,7 @@ func file_runtime_proto_rawDescGZIP() []byte {
 	return file_runtime_proto_rawDescData
 }
 
-var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_runtime_proto_goTypes = []any{
 	(*Message)(nil),       // 0: flow.plugin.v1.Message
 	(*TellResponse)(nil),  // 1: flow.plugin.v1.TellResponse
@@ -1577,45 +1680,47 @@ var file_runtime_proto_goTypes = []any{
 	(*Configuration)(nil), // 12: flow.plugin.v1.Configuration
 	(*Text)(nil),          // 13: flow.plugin.v1.Text
 	(*ToolUse)(nil),       // 14: flow.plugin.v1.ToolUse
-	(*Refusal)(nil),       // 15: flow.plugin.v1.Refusal
-	(*Usage)(nil),         // 16: flow.plugin.v1.Usage
-	(*Warning)(nil),       // 17: flow.plugin.v1.Warning
-	(*Compaction)(nil),    // 18: flow.plugin.v1.Compaction
-	(*Stderr)(nil),        // 19: flow.plugin.v1.Stderr
-	(*Answer)(nil),        // 20: flow.plugin.v1.Answer
-	(*Failure)(nil),       // 21: flow.plugin.v1.Failure
-	(*Settings)(nil),      // 22: flow.plugin.v1.Settings
+	(*ToolResult)(nil),    // 15: flow.plugin.v1.ToolResult
+	(*Refusal)(nil),       // 16: flow.plugin.v1.Refusal
+	(*Usage)(nil),         // 17: flow.plugin.v1.Usage
+	(*Warning)(nil),       // 18: flow.plugin.v1.Warning
+	(*Compaction)(nil),    // 19: flow.plugin.v1.Compaction
+	(*Stderr)(nil),        // 20: flow.plugin.v1.Stderr
+	(*Answer)(nil),        // 21: flow.plugin.v1.Answer
+	(*Failure)(nil),       // 22: flow.plugin.v1.Failure
+	(*Settings)(nil),      // 23: flow.plugin.v1.Settings
 }
 var file_runtime_proto_depIdxs = []int32{
-	22, // 0: flow.plugin.v1.AttachRequest.settings:type_name -> flow.plugin.v1.Settings
-	22, // 1: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
+	23, // 0: flow.plugin.v1.AttachRequest.settings:type_name -> flow.plugin.v1.Settings
+	23, // 1: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
 	8,  // 2: flow.plugin.v1.Request.images:type_name -> flow.plugin.v1.Image
 	11, // 3: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
 	12, // 4: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
 	13, // 5: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
 	14, // 6: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
-	15, // 7: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
-	16, // 8: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
-	17, // 9: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
-	18, // 10: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
-	19, // 11: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
-	20, // 12: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
-	21, // 13: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
+	16, // 7: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
+	17, // 8: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
+	18, // 9: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
+	19, // 10: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
+	20, // 11: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
+	21, // 12: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
+	22, // 13: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
 	10, // 14: flow.plugin.v1.Event.alive:type_name -> flow.plugin.v1.Alive
 	2,  // 15: flow.plugin.v1.Event.heard:type_name -> flow.plugin.v1.Heard
-	7,  // 16: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
-	5,  // 17: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
-	0,  // 18: flow.plugin.v1.Runtime.Tell:input_type -> flow.plugin.v1.Message
-	3,  // 19: flow.plugin.v1.Runtime.Attach:input_type -> flow.plugin.v1.AttachRequest
-	9,  // 20: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
-	6,  // 21: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
-	1,  // 22: flow.plugin.v1.Runtime.Tell:output_type -> flow.plugin.v1.TellResponse
-	4,  // 23: flow.plugin.v1.Runtime.Attach:output_type -> flow.plugin.v1.Attachment
-	20, // [20:24] is the sub-list for method output_type
-	16, // [16:20] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	15, // 16: flow.plugin.v1.Event.tool_result:type_name -> flow.plugin.v1.ToolResult
+	7,  // 17: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
+	5,  // 18: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
+	0,  // 19: flow.plugin.v1.Runtime.Tell:input_type -> flow.plugin.v1.Message
+	3,  // 20: flow.plugin.v1.Runtime.Attach:input_type -> flow.plugin.v1.AttachRequest
+	9,  // 21: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
+	6,  // 22: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
+	1,  // 23: flow.plugin.v1.Runtime.Tell:output_type -> flow.plugin.v1.TellResponse
+	4,  // 24: flow.plugin.v1.Runtime.Attach:output_type -> flow.plugin.v1.Attachment
+	21, // [21:25] is the sub-list for method output_type
+	17, // [17:21] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_runtime_proto_init() }
@@ -1638,15 +1743,16 @@ func file_runtime_proto_init() {
 		(*Event_Failure)(nil),
 		(*Event_Alive)(nil),
 		(*Event_Heard)(nil),
+		(*Event_ToolResult)(nil),
 	}
-	file_runtime_proto_msgTypes[16].OneofWrappers = []any{}
+	file_runtime_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_runtime_proto_rawDesc), len(file_runtime_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -195,6 +195,8 @@ func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
 		return []line{refusal.cut(min(width, longestLine))}
 	case event.Warned:
 		return notice(a.Text, width)
+	case event.ToolAnswered:
+		return nil
 	case event.Compacted:
 		in.doing = "compacted its conversation"
 	case event.UsedTool:

@@ -85,6 +85,11 @@ func (l *listener) hear(reported sdk.Event) {
 		l.heardRequest()
 		l.activity(event.UsedTool, e.Tool, e.Detail)
 		l.caller.enforce(l, true)
+	case sdk.ToolResult:
+		l.note(&event.Activity{
+			Call: l.record.Call, Kind: event.ToolAnswered, Tool: e.Tool, Text: e.Detail,
+			Output: e.Output, Edit: e.Edit, Failed: e.Failed,
+		})
 	case sdk.Refusal:
 		a := l.activity(event.Refused, e.Tool, e.Detail)
 		l.record.Refusals = append(l.record.Refusals, event.Refusal{Stage: l.record.Stage, Tool: a.Tool, Detail: a.Text})

@@ -41,11 +41,28 @@ func (j *Journal) redactRecord(body event.Body) {
 		body.Text = strings.ToValidUTF8(j.secrets.Text(body.Text), "\uFFFD")
 	case *event.Activity:
 		body.Tool, body.Text = j.secrets.Clip(body.Tool, longestActivity), j.secrets.Clip(body.Text, longestActivity)
+		body.Output, body.Edit = j.keepEnds(body.Output), j.keepEnds(body.Edit)
 	case *event.CallEnd:
 		if j.redactFailure(body.Failure); body.Answer != nil {
 			body.Answer.Problems = j.secrets.Texts(body.Answer.Problems)
 		}
 	}
+}
+
+// keepEnds redacts a tool's text, and takes the middle out of a long one, since a program's verdict comes last.
+func (j *Journal) keepEnds(text string) string {
+	const half = longestActivity / 2
+	if text = j.secrets.Text(text); len(text) > longestActivity {
+		start, end := text[:half], text[len(text)-half:]
+		if i := strings.LastIndexByte(start, '\n'); i > 0 {
+			start = start[:i]
+		}
+		if i := strings.IndexByte(end[:half-1], '\n'); i >= 0 {
+			end = end[i+1:]
+		}
+		text = start + "\n[The middle is left out.]\n" + end
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
 func (j *Journal) redactLaunch(launch *event.Launch) {

@@ -60,3 +60,14 @@ func fillTexts(v reflect.Value, field, secret string) {
 		}
 	}
 }
+
+func TestALongToolResultKeepsItsEnds(t *testing.T) {
+	j := &Journal{secrets: redact.New()}
+	result := &event.Activity{Output: "first\n" + strings.Repeat("passing\n", 10_000) + "last\n"}
+	j.redactRecord(result)
+	got := result.Output
+	if len(got) > longestActivity+100 || !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n") ||
+		!strings.Contains(got, "\npassing\n[The middle is left out.]\npassing\n") {
+		t.Errorf("the output has become %q", got)
+	}
+}

@@ -145,6 +145,12 @@ func decodeEvent(wire *proto.Event) sdk.Event {
 		return sdk.Text{Text: string(e.Text.GetText())}
 	case *proto.Event_ToolUse:
 		return sdk.ToolUse{Tool: e.ToolUse.GetTool(), Detail: string(e.ToolUse.GetDetail())}
+	case *proto.Event_ToolResult:
+		r := e.ToolResult
+		return sdk.ToolResult{
+			ToolUse: sdk.ToolUse{Tool: r.GetTool(), Detail: string(r.GetDetail())},
+			Output:  string(r.GetOutput()), Edit: string(r.GetEdit()), Failed: r.GetFailed(),
+		}
 	case *proto.Event_Refusal:
 		return sdk.Refusal{Tool: e.Refusal.GetTool(), Detail: string(e.Refusal.GetDetail())}
 	case *proto.Event_Usage:

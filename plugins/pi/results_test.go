@@ -1,0 +1,18 @@
+package pi_test
+
+import (
+	"testing"
+
+	"github.com/flow/flow/internal/testing/agenttest"
+	"github.com/flow/flow/internal/testing/standin"
+	"github.com/flow/flow/sdk"
+)
+
+func TestToolResultsAndEdits(t *testing.T) {
+	a := newAgent(t, sdk.Full,
+		reply{Shell: "echo oops; exit 3"},
+		reply{Write: &standin.File{Path: "a.txt", Content: "written\n"}},
+		reply{Tool: "edit", Input: []byte(`{"path": "a.txt", "edits": [{"oldText": "written", "newText": "edited"}]}`)},
+		done)
+	agenttest.WantResults(t, a.call().wantDone().Events)
+}
