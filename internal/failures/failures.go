@@ -1,4 +1,5 @@
-package stage
+// Package failures finds the lines of a program's output that report what has failed.
+package failures
 
 import (
 	"bufio"
@@ -40,9 +41,28 @@ var clues = []string{
 	") ", ".go:", "✖", "✗", "✕", "●",
 }
 
-// failuresIn returns the lines of a log that report failures, with those around them. It leaves
+// Locate returns the indexes of the lines that report failures, and of the line at which a reader should start.
+func Locate(lines []string) (failing []int, start int) {
+	for _, kind := range []*regexp.Regexp{verdict(), complaint()} {
+		for i, line := range lines {
+			if hasClue(line) && kind.MatchString(line) && !passing().MatchString(line) {
+				failing = append(failing, i)
+			}
+		}
+		if len(failing) > 0 {
+			start = failing[0]
+			for start > max(0, failing[0]-linesBefore) && !passing().MatchString(lines[start-1]) {
+				start--
+			}
+			break
+		}
+	}
+	return failing, start
+}
+
+// In returns the lines of a log that report failures, with those around them. It leaves
 // out this many lines at the end, which are shown anyway. Its memory does not grow with the log.
-func failuresIn(log io.Reader, shownAtEnd int) string {
+func In(log io.Reader, shownAtEnd int) string {
 	var verdicts, complaints passages
 	reader, last := bufio.NewReaderSize(log, 64<<10), 0
 	for number := 1; ; number++ {

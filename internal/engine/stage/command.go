@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/confine"
+	"github.com/flow/flow/internal/failures"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/value"
 	"github.com/flow/flow/internal/proc"
@@ -33,8 +34,8 @@ func (f finished) report(lines int) string {
 		// The log was written a moment ago, and the end is still worth having if it cannot be read.
 		if log, err := os.Open(f.log); err == nil {
 			defer log.Close()
-			if failures := failuresIn(log, wholeLines(shown)); failures != "" {
-				shown = failures + "[The output ends like this.]\n" + shown
+			if earlier := failures.In(log, wholeLines(shown)); earlier != "" {
+				shown = earlier + "[The output ends like this.]\n" + shown
 			}
 		}
 		shown += "\n[The whole output is in " + f.log + "]"
