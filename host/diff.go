@@ -29,6 +29,8 @@ type Diff struct {
 	LeftOut []string `json:"left_out"`
 	// Elsewhere has the stages that have changed other checkouts, such as the worktrees of branches.
 	Elsewhere []string `json:"elsewhere"`
+	// Protected has the changed files that the run protects from one of its agents, so that something else changed them.
+	Protected []string `json:"protected"`
 	// Redacted says that the patch has had a secret taken out, so that it no longer gives the same files.
 	Redacted bool `json:"redacted"`
 }
@@ -55,7 +57,7 @@ func (h History) Diff(id string, options DiffOptions, patch io.Writer) (Diff, er
 		return Diff{}, err
 	}
 	diff := Diff{
-		Checkout: c.Checkout, Changes: *changes,
+		Checkout: c.Checkout, Changes: *changes, Protected: c.Protected(changes.Files),
 		LeftOut: append([]string{}, c.LeftOut...), Elsewhere: append([]string{}, c.Elsewhere...),
 	}
 	if patch == nil {

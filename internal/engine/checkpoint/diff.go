@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/flow/flow/host/event"
@@ -31,9 +32,10 @@ type Comparison struct {
 	// Elsewhere has the stages that have changed other checkouts, which a comparison of the whole run does not show.
 	Elsewhere []string
 
-	tracker *work.Tracker
-	span    work.Span
-	scratch string
+	protections []protection
+	tracker     *work.Tracker
+	span        work.Span
+	scratch     string
 }
 
 // ErrNoCheckpoints means that nothing is known of what a run, or a stage, has changed.
@@ -55,6 +57,13 @@ func Compare(folder journal.Folder, query Query) (_ *Comparison, err error) {
 		return nil, err
 	}
 	c := &Comparison{Run: h.state, Checkout: h.top, LeftOut: h.leftOut[h.top]}
+	for _, guard := range h.guards[h.top] {
+		protects, err := readProtection(folder, guard)
+		if err != nil {
+			return nil, err
+		}
+		c.protections = append(c.protections, protects)
+	}
 	if c.scratch, err = os.MkdirTemp("", "flow-diff-"); err != nil {
 		return nil, err
 	}
@@ -104,6 +113,18 @@ func (c *Comparison) Changes() (*event.Changes, error) {
 	return sumUpAll(changes), err
 }
 
+// Protected returns those of the files that the run has protected from any of its agents in this checkout.
+func (c *Comparison) Protected(files []event.FileChange) []string {
+	paths := []string{}
+	for _, file := range files {
+		covers := func(protects protection) bool { return protects(file.Path, file.Kind != event.Created) }
+		if slices.ContainsFunc(c.protections, covers) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
 // Close removes the comparison's temporary files.
 func (c *Comparison) Close() { os.RemoveAll(c.scratch) }
 
@@ -112,12 +133,20 @@ type history struct {
 	state   *state.State
 	top     string
 	spans   []state.Span
-	leftOut map[string][]string // by checkout
-	changed map[string][]string // the stages that have changed files, by checkout
+	leftOut map[string][]string       // by checkout
+	changed map[string][]string       // the stages that have changed files, by checkout
+	guards  map[string][]*event.Guard // the different ones, by checkout
+}
+
+func (h *history) addGuard(top string, guard *event.Guard) {
+	isSame := func(known *event.Guard) bool { return reflect.DeepEqual(known, guard) }
+	if guard != nil && !guard.Discard && !slices.ContainsFunc(h.guards[top], isSame) {
+		h.guards[top] = append(h.guards[top], guard)
+	}
 }
 
 func readHistory(folder journal.Folder, query Query) (*history, error) {
-	h := &history{leftOut: map[string][]string{}, changed: map[string][]string{}}
+	h := &history{leftOut: map[string][]string{}, changed: map[string][]string{}, guards: map[string][]*event.Guard{}}
 	reader, open := journal.Reader{Folder: folder}, map[string]int{}
 	// A stage is asked about if the query names it, or the stage that it is in is asked about.
 	asked := map[string]bool{}
@@ -130,6 +159,7 @@ func readHistory(folder journal.Folder, query Query) (*history, error) {
 			asked[e.Stage] = asked[body.Parent] || e.Stage == query.Stage && cmp.Or(query.Visit, body.Visit) == body.Visit
 		case *event.Checkpoint:
 			h.leftOut[body.Checkout] = body.LeftOut
+			h.addGuard(body.Checkout, body.Guard)
 			if body.When == event.AfterStage && body.Changes.Count > 0 && !slices.Contains(h.changed[body.Checkout], e.Stage) {
 				h.changed[body.Checkout] = append(h.changed[body.Checkout], e.Stage)
 			}

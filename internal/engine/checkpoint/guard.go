@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/lang/value"
 	"github.com/flow/flow/internal/work"
@@ -69,8 +70,8 @@ func (r *Recorder) storePatterns(patterns []string) (event.Value, error) {
 	return r.journal.StoreJSON(encoded)
 }
 
-func (r *Recorder) readPatterns(stored event.Value) (work.Patterns, error) {
-	content, _, err := r.journal.Read(stored)
+func readPatterns(folder journal.Folder, stored event.Value) (work.Patterns, error) {
+	content, _, err := folder.Read(stored)
 	if err != nil {
 		return work.Patterns{}, err
 	}
@@ -83,6 +84,18 @@ func (r *Recorder) readPatterns(stored event.Value) (work.Patterns, error) {
 		patterns = append(patterns, value.Bytes(pattern))
 	}
 	return work.NewPatterns(patterns), nil
+}
+
+// A protection says whether a guard covers a file, given its path from the top and whether it was there before the run.
+type protection func(path string, existed bool) bool
+
+func readProtection(folder journal.Folder, guard *event.Guard) (protection, error) {
+	always, alwaysErr := readPatterns(folder, guard.Protect)
+	ifExisting, err := readPatterns(folder, guard.ProtectExisting)
+	return func(path string, existed bool) bool {
+		name := relative(guard.Prefix, path)
+		return always.Match(name) || existed && ifExisting.Match(name)
+	}, cmp.Or(alwaysErr, err)
 }
 
 func (r *Recorder) stage(path string) (known state.Stage) {
@@ -186,9 +199,8 @@ func (r *Recorder) breaches(t *work.Tracker, guard *event.Guard, before, now wor
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
-	always, alwaysErr := r.readPatterns(guard.Protect)
-	ifExisting, err := r.readPatterns(guard.ProtectExisting)
-	if err = cmp.Or(alwaysErr, err); err != nil {
+	protects, err := readProtection(r.journal.Folder, guard)
+	if err != nil {
 		return nil, err
 	}
 	known, _ := r.known(t.Top)
@@ -201,8 +213,7 @@ func (r *Recorder) breaches(t *work.Tracker, guard *event.Guard, before, now wor
 		madeByRun[c.Path] = c.Created()
 	}
 	return slices.DeleteFunc(changes, func(c work.Change) bool {
-		name, existed := relative(guard.Prefix, c.Path), !c.Created() && !madeByRun[c.Path]
-		return !always.Match(name) && (!existed || !ifExisting.Match(name))
+		return !protects(c.Path, !c.Created() && !madeByRun[c.Path])
 	}), nil
 }
 

@@ -77,11 +77,15 @@ func (s *State) OpenSpans(checkout string) (paths []string) {
 func (s *State) Undone() bool { return s.Undo != nil && !s.Undo.Redo }
 
 // CurrentCheckout returns the top directory of the checkout in which the run's own workflow works, or "".
+// While a subflow asks a person, it is the checkout in which that subflow works.
 func (s *State) CurrentCheckout() (top string) {
-	longest := 0
+	dir, longest := s.Dir, 0
+	if asking := s.FrameOf(s.asker); s.Question != nil && asking != nil {
+		dir = asking.Dir
+	}
 	for candidate, checkout := range s.Checkouts {
 		for _, name := range []string{candidate, checkout.alias} {
-			if name != "" && len(name) > longest && strings.HasPrefix(s.Dir+"/", strings.TrimSuffix(name, "/")+"/") {
+			if name != "" && len(name) > longest && strings.HasPrefix(dir+"/", strings.TrimSuffix(name, "/")+"/") {
 				top, longest = candidate, len(name)
 			}
 		}
