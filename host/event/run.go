@@ -134,6 +134,8 @@ type RunEnd struct {
 	Failure *Failure `json:"failure,omitempty"`
 	Result  Value    `json:"result,omitzero"`
 	Present Value    `json:"present,omitzero"` // text for a person, instead of the result
+	// Markdown is to Present what it is to the text of a [Question].
+	Markdown []Range `json:"markdown,omitempty"`
 }
 
 // Closing is how the run or a subflow will end, recorded before its finally stage starts.

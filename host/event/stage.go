@@ -149,6 +149,16 @@ type Question struct {
 	Wait   Wait    `json:"wait,omitzero"`
 	// Last says that the gate has no correction left, so that a rejection fails the run until it is resumed.
 	Last bool `json:"last,omitempty"`
+	// Markdown has the parts of Text that the workflow's author or an agent wrote. The rest is to be shown as it is.
+	Markdown []Range `json:"markdown,omitempty"`
+	// BackTo is the stage that a rejection leads to, or "fail". It is empty in a branch, and in older runs.
+	BackTo string `json:"back_to,omitempty"`
+}
+
+// A Range is the bytes of a text from From up to To.
+type Range struct {
+	From int `json:"from"`
+	To   int `json:"to"`
 }
 
 // A Verdict is a person's answer to a [Question].

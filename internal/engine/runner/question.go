@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/lang/eval"
 )
 
 // errWaiting is a gate whose question is on record, and has no answer yet.
@@ -26,7 +27,7 @@ type Question struct {
 }
 
 // askPerson records a question, and then its verdict. It returns [errWaiting] if nobody answers now.
-func (a attempt) askPerson(ctx context.Context, text string, images []event.Image) (*event.Verdict, error) {
+func (a attempt) askPerson(ctx context.Context, text eval.Prose, images []event.Image) (*event.Verdict, error) {
 	r, question := a.runner, &event.Question{Images: images, Wait: event.Wait{Reason: event.ForPerson}}
 	question.Last = a.hasNoCorrectionLeft()
 	timeout, err := a.timeout()
@@ -35,8 +36,11 @@ func (a attempt) askPerson(ctx context.Context, text string, images []event.Imag
 	} else if timeout > 0 {
 		question.Wait.Until = time.Now().Add(timeout).UTC().Truncate(time.Microsecond)
 	}
-	if question.Text, err = r.journal.StoreText(text); err != nil {
+	if question.Text, err = r.journal.StoreText(text.String()); err != nil {
 		return nil, err
+	}
+	if question.Markdown = r.markdownIn(text); a.branch == nil {
+		question.BackTo = a.site.Block.Gate.Rejection.To
 	}
 	if err := r.leaveCheckouts(); err != nil {
 		return nil, err

@@ -76,9 +76,9 @@ func (run Run) Stop(ctx context.Context, cause error) error {
 		return err
 	}
 	if err != nil {
-		present := end.Present // set if only the finally stage has failed
+		present, markdown := end.Present, end.Markdown // set if only the finally stage has failed
 		end = failedEnd(err)
-		end.Present = present
+		end.Present, end.Markdown = present, markdown
 	}
 	return run.recordEnd(ctx, end)
 }
@@ -166,6 +166,8 @@ func (r runner) succeed() (end event.RunEnd, err error) {
 		if end.Present, err = r.store(scope, w.Present); err != nil {
 			return end, fmt.Errorf("the workflow's present failed: %w", err)
 		}
+		prose, _ := scope.Prose(w.Present) // without its passages, it is shown as it is
+		end.Markdown = r.markdownIn(prose)
 	}
 	return end, nil
 }

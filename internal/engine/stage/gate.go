@@ -47,7 +47,7 @@ func planQuestion(site Site) (Job, error) {
 	if site.Verdict != nil {
 		return func(context.Context) (Result, error) { return decidedBy(site.Verdict), nil }, nil
 	}
-	text, err := site.Scope.Text(site.Block.Gate.Ask)
+	text, err := site.Scope.Prose(site.Block.Gate.Ask)
 	if err != nil {
 		return nil, err
 	}

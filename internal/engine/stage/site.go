@@ -79,7 +79,7 @@ type Site struct {
 	// Verdict is a person's answer to the stage, if one is on record already.
 	Verdict *event.Verdict
 	// Ask puts a question to a person.
-	Ask func(ctx context.Context, text string, images []event.Image) (*event.Verdict, error)
+	Ask func(ctx context.Context, text eval.Prose, images []event.Image) (*event.Verdict, error)
 }
 
 // A CallSpan is the agent calls with the numbers from First to Last. It is empty if First is the greater.
