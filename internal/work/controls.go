@@ -28,10 +28,15 @@ func ControlsOf(dir string, env []string) Controls {
 		return c
 	}
 	repo := repository{dir: dir, env: env}.with("GIT_CEILING_DIRECTORIES=")
-	listed, _ := repo.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
-	top, commonDir, isUsable := strings.Cut(listed, "\n")
-	if !isUsable {
+	listed, _ := repo.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-dir")
+	lines := strings.Split(listed, "\n")
+	if len(lines) < 3 {
 		return c
+	}
+	top, commonDir, gitDir := lines[0], lines[1], lines[2]
+	if gitDir != commonDir {
+		// git worktree repair writes a .git file in whichever folder this names.
+		c.Paths = append(c.Paths, filepath.Join(gitDir, "gitdir"))
 	}
 	c.addGitDir(filepath.Join(top, ".git"))
 	c.addGitDir(commonDir)
@@ -48,13 +53,21 @@ func (c *Controls) addGitDir(gitDir string) {
 		return
 	}
 	c.Paths = append(c.Paths, in("config"), in("config.worktree"), in("commondir"), in("hooks"))
-	c.Sources = append(c.Sources, in("config"), in("worktrees"), in("modules"))
+	c.Sources = append(c.Sources, in("config"), in("worktrees"))
+	c.addModules(gitDir)
 	worktrees, _ := os.ReadDir(in("worktrees"))
 	for _, worktree := range worktrees {
 		own := in("worktrees/" + worktree.Name())
 		c.Paths = append(c.Paths, filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
+		c.addModules(own)
 	}
-	_ = filepath.WalkDir(in("modules"), func(path string, _ fs.DirEntry, _ error) error {
+}
+
+// addModules adds those of the submodules that are kept in the Git directory of a repository or of a worktree.
+func (c *Controls) addModules(gitDir string) {
+	modules := filepath.Join(gitDir, "modules")
+	c.Sources = append(c.Sources, modules)
+	_ = filepath.WalkDir(modules, func(path string, _ fs.DirEntry, _ error) error {
 		if _, err := os.Lstat(filepath.Join(path, "HEAD")); err == nil {
 			c.addGitDir(path)
 			return fs.SkipDir

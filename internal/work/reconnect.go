@@ -31,7 +31,11 @@ func (m Maker) Reconnect(ctx context.Context, w *Worktree) error {
 		return fmt.Errorf("the run's worktree belongs to the repository %s, which is gone; put that back, or if you "+
 			"have moved it, run this in its new place: git worktree repair %s", w.GitDir, shell.Join(w.dir))
 	}
-	_, _ = origin.git("worktree", "repair") // it also fails for the user's other worktrees
+	// A repair writes to the folder that each of Git's records names, and a confined hook may have added a record.
+	// It can damage this worktree's record too, but not its link, so only a broken link leads to a repair.
+	if !exists(w.linkedGitDir()) {
+		_, _ = origin.git("worktree", "repair") // it also fails for the user's other worktrees
+	}
 	if _, err := here.git("rev-parse", "--git-dir"); err == nil {
 		return nil
 	}
@@ -55,9 +59,23 @@ func (w *Worktree) register(origin repository) error {
 	if err := os.Rename(filepath.Join(empty, ".git"), filepath.Join(w.dir, ".git")); err != nil {
 		return err
 	}
-	if _, err := origin.git("worktree", "repair", w.dir); err != nil {
+	backLink := filepath.Join(w.dir, ".git") + "\n"
+	if err := os.WriteFile(filepath.Join(w.linkedGitDir(), "gitdir"), []byte(backLink), 0o666); err != nil {
 		return err
 	}
 	_, err := repository{dir: w.dir}.git("read-tree", "HEAD")
 	return err
+}
+
+// linkedGitDir returns the folder that the worktree's .git file names, or "" if it names none.
+func (w *Worktree) linkedGitDir() string {
+	link, _ := os.ReadFile(filepath.Join(w.dir, ".git"))
+	dir, isLink := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	switch {
+	case !isLink:
+		return ""
+	case filepath.IsAbs(dir):
+		return dir
+	}
+	return filepath.Join(w.dir, dir)
 }
