@@ -95,6 +95,12 @@ func (r Request) Check(folder journal.Folder) error {
 	if slices.ContainsFunc(r.Writable, func(path string) bool { return strings.TrimSpace(path) == "" }) {
 		return errors.New(`writable has a blank path; remove it, or write "." for all of the work`)
 	}
+	for i, path := range r.named() {
+		if _, err := os.Lstat(path); err != nil && needsShell(r.Writable[i]) {
+			return fmt.Errorf("writable names %q, and flow expands no variable, pattern or other user's home there\n"+
+				"write the path out, from the work, from / or from ~/", r.Writable[i])
+		}
+	}
 	own := resolveAll([]string{folder.FilesDir(), folder.WorktreesDir()})
 	for _, path := range resolveAll(r.named()) {
 		if contains(path, runs) {
@@ -107,6 +113,12 @@ func (r Request) Check(folder journal.Folder) error {
 		}
 	}
 	return nil
+}
+
+// needsShell is true of a path that would mean something else to a shell.
+func needsShell(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return strings.HasPrefix(first, "$") || strings.HasPrefix(first, "~") && first != "~" || strings.Contains(path, "*")
 }
 
 // named returns Writable as absolute paths.
