@@ -224,4 +224,8 @@ code "save" {
     mv -- "$blend.$FLOW_RUN_ID" "$blend"
     printf %s "$blend"
   SH
+
+  # The agent may have left a link where the copy goes.
+  access   = input.access
+  writable = input.writable
 }

@@ -24,7 +24,7 @@ workflow "factory" {
   step "Spec" { stages = ["spec", "approval", "protected"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
   step "Review" { stages = ["settled", "built", "review", "reviewed", "mend"] }
-  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "hook", "publish"] }
+  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "git_dir", "hook", "publish"] }
 }
 
 input "issue" {
@@ -237,7 +237,7 @@ code "baseline" {
   on "denied" {
     when     = self.denied != ""
     to       = "fail"
-    feedback = "The sandbox denies the check ${self.denied}. Start again with its folder in the input writable."
+    feedback = "The sandbox denies the check ${self.denied}. Start again with it or its folder in the input writable."
   }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
@@ -447,7 +447,8 @@ code "guarded" {
 }
 
 code "describe" {
-  script = "cat >\"$FLOW_RUN_FILES/pull-request.md\""
+  # An agent may have left a link in the file's place.
+  script = "cd \"$FLOW_RUN_FILES\"; rm -rf pull-request.md; cat >pull-request.md"
   # GitHub takes 65,536 characters, and counts some twice.
   stdin = substr(templatefile("factory.d/pull-request.md", {
     issue_url = data.issue_url
@@ -497,13 +498,19 @@ code "head" {
   }
 }
 
+code "git_dir" {
+  description = "Find the worktree's Git directory, where hook managers such as pre-commit lock the index"
+  run         = ["git", "rev-parse", "--absolute-git-dir"]
+}
+
 # The push itself needs your credentials, so it runs outside the sandbox and without hooks.
+# flow puts back the files in the Git directory through which the hook could make the push run a program.
 code "hook" {
   description     = "Run the repository's pre-push hook"
   script          = file("factory.d/pre-push.sh")
   env             = { REMOTE = input.remote, BRANCH = stage.work.branch, COMMIT = stage.settled.commit }
   access          = input.access
-  writable        = input.writable
+  writable        = concat(input.writable, [chomp(stage.git_dir.stdout)])
   discard_changes = true
 }
 

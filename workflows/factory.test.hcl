@@ -185,7 +185,7 @@ test "a check that the sandbox denies is found before any agent" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with its folder in the input writable")
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with it or its folder")
     error_message = "The run should name the path and the input."
   }
 }

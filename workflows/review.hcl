@@ -103,7 +103,11 @@ code "untracked" {
 }
 
 code "diff" {
-  run = ["git", "diff", "--no-color", "--no-ext-diff", "--submodule=short", chomp(stage.start.stdout), "--"]
+  # To look inside a nested repository, Git would run what its settings name, and an agent may have written those.
+  run = [
+    "git", "diff", "--no-color", "--no-ext-diff", "--submodule=short", "--ignore-submodules=dirty",
+    chomp(stage.start.stdout), "--",
+  ]
   set = {
     change = join("\n", compact([
       stage.commits.stdout,

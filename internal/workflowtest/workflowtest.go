@@ -64,7 +64,7 @@ func (t *Tester) run(ctx context.Context, test *Test, onEvent func(event.Event))
 		return err
 	}
 	defer files.RemoveAll(root) //nolint:errcheck // What is left is in the temporary folder.
-	folder, dir := journal.Folder(filepath.Join(root, "test")), filepath.Join(root, "repo")
+	folder, dir := journal.Folder(filepath.Join(root, "runs", "test")), filepath.Join(root, "repo")
 	mocks, env := &mocks{test: test, coverage: &t.Coverage, visits: map[string]int{}}, testEnvironment(os.Environ())
 	l := engine.NewLauncher(folder, engine.Options{Executable: t.Executable, OnEvent: onEvent, Test: mocks, Env: env})
 	defer l.AbandonOn(&err)

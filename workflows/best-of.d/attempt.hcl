@@ -36,7 +36,7 @@ code "baseline" {
   on "denied" {
     when     = self.denied != ""
     to       = "fail"
-    feedback = "The sandbox denies the check ${self.denied}. Start again with its folder in the input writable."
+    feedback = "The sandbox denies the check ${self.denied}. Start again with it or its folder in the input writable."
   }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)

@@ -11,8 +11,9 @@ workflow "evidence" {
   }
 
   # A check that was cut short has used its checkout, so what it says after a resume does not count.
+  # It may have left a link in the marker's place.
   resume_check {
-    run           = ["touch", "${run.files}/${local.marker}"]
+    run           = ["sh", "-c", "rm -rf \"$0\" && touch \"$0\"", "${run.files}/${local.marker}"]
     error_message = "The run's folder cannot be written."
   }
 }

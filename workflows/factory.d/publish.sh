@@ -11,8 +11,11 @@ if [ -n "$url" ]; then
 	exit
 fi
 # Hooks can run the agent's code, so they are off here. That of Git LFS would have sent the large files.
-if git grep --quiet filter=lfs "$COMMIT" -- ':/*.gitattributes'; then
+if git grep --quiet --no-recurse-submodules filter=lfs "$COMMIT" -- ':/*.gitattributes'; then
 	git lfs push "$REMOTE" "$COMMIT" >&2
 fi
-git -c core.hooksPath=/dev/null push --quiet --no-follow-tags -- "$REMOTE" "$COMMIT:refs/heads/$BRANCH" >&2
-gh pr create --head "$BRANCH" --base "$BASE" --title "$TITLE" --body-file "$FLOW_RUN_FILES/pull-request.md"
+git -c core.hooksPath=/dev/null push --quiet --no-follow-tags --recurse-submodules=no \
+	-- "$REMOTE" "$COMMIT:refs/heads/$BRANCH" >&2
+# For a warning gh runs git status, which runs what a nested repository's settings name. Without an index it cannot.
+GIT_INDEX_FILE=/dev/null gh pr create --head "$BRANCH" --base "$BASE" --title "$TITLE" \
+	--body-file "$FLOW_RUN_FILES/pull-request.md"
