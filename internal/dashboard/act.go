@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/notify"
+	"github.com/flow/flow/internal/words"
 )
 
 // ActCommand is the one argument with which the dashboard starts flow for [Act].
@@ -24,13 +26,17 @@ type action struct {
 	Question   int64
 	Feedback   string
 	Now        bool
+	Force      bool
 	Changes    host.Changes
 	MaxCostUSD *float64
 	MaxTokens  *int64
 }
 
 // A receipt says that the action has begun, or why not.
-type receipt struct{ Error string }
+type receipt struct {
+	Error string
+	Said  string // what the page will not show by itself
+}
 
 // Act carries out a dashboard's request in a process of its own, so that the
 // run outlives the dashboard. It replies as soon as the run is under way.
@@ -42,7 +48,7 @@ func Act(ctx context.Context, executable string, request io.Reader, reply io.Wri
 	var r receipt
 	options := host.Options{Executable: executable, RunsDir: a.RunsDir, MaxCostUSD: a.MaxCostUSD, MaxTokens: a.MaxTokens}
 	notifier := notify.Attach(&options, a.Notify)
-	run, err := a.begin(ctx, options)
+	run, err := a.begin(ctx, options, &r)
 	if err != nil {
 		r.Error = withRemedy(err)
 	}
@@ -54,10 +60,16 @@ func Act(ctx context.Context, executable string, request io.Reader, reply io.Wri
 }
 
 // begin returns no run if none goes on in this process.
-func (a action) begin(ctx context.Context, options host.Options) (*host.Run, error) {
+func (a action) begin(ctx context.Context, options host.Options, r *receipt) (*host.Run, error) {
 	switch a.Verb {
 	case "stop":
 		_, err := host.Stop(ctx, a.ID, host.StopOptions{Options: options, Reason: "from the dashboard", Now: a.Now})
+		return nil, err
+	case "undo", "redo":
+		undone, err := host.Undo(a.ID, host.UndoOptions{Options: options, Redo: a.Verb == "redo", Force: a.Force})
+		if err == nil {
+			r.Said = describeUndone(undone)
+		}
 		return nil, err
 	case "resume":
 		return host.Resume(ctx, a.ID, host.ByPerson(options, a.Changes))
@@ -70,9 +82,26 @@ func (a action) begin(ctx context.Context, options host.Options) (*host.Run, err
 	return nil, fmt.Errorf("there is no action %q", a.Verb)
 }
 
+func describeUndone(undone []host.Undone) string {
+	if len(undone) == 0 {
+		return "No file had to be changed."
+	}
+	var lines []string
+	for _, u := range undone {
+		lines = append(lines, fmt.Sprintf("Changed %s in %s.", words.Plural(u.Changes.Count, "file"), u.Checkout))
+		if len(u.Kept) > 0 {
+			lines = append(lines, "Left as they are: "+words.Some(u.Kept))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 func withRemedy(err error) string {
 	if _, changed := errors.AsType[*host.ChangedError](err); changed {
 		return err.Error() + "\nChoose which to go on with, when you resume."
+	}
+	if _, conflict := errors.AsType[*host.ConflictError](err); conflict {
+		return err.Error() + "\nTo go on all the same, choose to overwrite your changes."
 	}
 	if _, spent := errors.AsType[*host.SpentError](err); spent {
 		return err.Error() + "\nGive it a larger budget."

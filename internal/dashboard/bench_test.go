@@ -106,6 +106,32 @@ func BenchmarkRunOf100000Events(b *testing.B) {
 	}, "/runs/long", "of 49999")
 }
 
+func BenchmarkDiffOf1000Files(b *testing.B) {
+	benchmarkPage(b, func(m *machine) {
+		m.inRepository().run("many", manyFiles(1000, 100), event.Waiting)
+	}, "/runs/many", "1000 files changed")
+}
+
+// This is from the request until Chromium has drawn the page, and then from a click on the last file to its lines.
+func BenchmarkDiffOf1000FilesInChromium(b *testing.B) {
+	page, m := tab{b, startChromium(b)}, newMachine(b).inRepository()
+	m.run("many", manyFiles(1000, 100), event.Waiting)
+	page.open(m.dashboard(), "/runs/many")
+	address, jumps := page.eval("location.href"), time.Duration(0)
+	for b.Loop() {
+		page.visit(address)
+		page.eval(`new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)))`)
+		b.StopTimer()
+		clicked := time.Now()
+		page.eval(`document.querySelector(".file-list a:last-child").click()`)
+		page.awaitIn(".patch:last-child", "sum += price")
+		jumps += time.Since(clicked)
+		page.visit("about:blank")
+		b.StartTimer()
+	}
+	b.ReportMetric(float64(jumps.Milliseconds())/float64(b.N), "jump-ms")
+}
+
 func BenchmarkLogOf1GB(b *testing.B) {
 	benchmarkPage(b, func(m *machine) {
 		m.run("loud", twice, event.Succeeded)

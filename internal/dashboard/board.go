@@ -7,6 +7,8 @@ import (
 	"github.com/flow/flow/host/event"
 )
 
+const shownCards = 30
+
 // A column is one step of a workflow, with the runs that stand in it.
 type column struct {
 	Name  string
@@ -27,10 +29,13 @@ func (d *Dashboard) boardPage(r *http.Request) ([]byte, error) {
 		o.Workflow = busiest(o.Cards)
 		o.Cards = slices.DeleteFunc(o.Cards, func(c card) bool { return c.Workflow != o.Workflow })
 	}
-	return render(dashboardKit(), "board", "Board", struct {
+	isOnBoard := func(c card) bool { return o.picks(c, o.terms()) }
+	elsewhere := slices.DeleteFunc(slices.Clone(o.Needy), isOnBoard)
+	return render(dashboardKit(), "board", o.title("Board"), struct {
 		overview
-		Columns []column
-	}{o, columnsOf(o.Cards)})
+		Elsewhere column // the runs that need a person, and that the columns lack
+		Columns   []column
+	}{o, column{Cards: elsewhere[:min(len(elsewhere), shownCards)], Count: len(elsewhere)}, columnsOf(o.Cards)})
 }
 
 // busiest names the workflow with the most runs.
@@ -46,23 +51,20 @@ func busiest(cards []card) (name string) {
 
 // columnsOf takes runs newest first. The newest has the say on steps, and older ones add those that it lacks.
 func columnsOf(cards []card) (columns []column) {
-	const shown = 30
 	if len(cards) == 0 {
 		return nil
 	}
 	for _, name := range cards[0].Steps {
 		columns = append(columns, column{Name: name})
 	}
-	slices.SortStableFunc(cards, func(a, b card) int {
-		return slices.Index(byUrgency, a.Status) - slices.Index(byUrgency, b.Status)
-	})
+	slices.SortStableFunc(cards, moreUrgent)
 	done := column{Name: "Done"}
 	for _, c := range cards {
 		into := &done
 		if c.Status != event.Succeeded {
 			into = columnNamed(&columns, c.Step)
 		}
-		if into.Count++; into.Count <= shown {
+		if into.Count++; into.Count <= shownCards {
 			into.Cards = append(into.Cards, c)
 		}
 	}

@@ -28,6 +28,8 @@ func TestInChromium(t *testing.T) {
 		"a gate and a preview": testGateAndPreview, "the board": testBoard, "a pause": testPause,
 		"follow, crash, resume and stop": testFollowCrashResumeStop, "the cookie stays home": testCookieStaysHome,
 		"questions of another process": testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
+		"a review": testReview, "a large diff": testLargeDiff, "a double click": testDoubleClick,
+		"a new round": testNewRound,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, closeTab := chromedp.NewContext(browser)

@@ -10,29 +10,40 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/flow/flow/host"
 )
 
 // serveAction answers with the words to show beside the button.
 func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
-	if isVerdict(r.PathValue("verb")) {
-		// Answers take turns, so that a second one is refused at once, and does not wait for the first one's process.
-		d.answering.Lock()
-		defer d.answering.Unlock()
-	}
-	a, err := d.readAction(r)
-	if err == nil {
-		err = d.launch(a)
-	}
-	switch {
+	switch done, err := d.act(r); {
 	case errors.Is(err, host.ErrNoRun):
 		http.Error(w, err.Error(), http.StatusNotFound)
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusConflict)
-	case a.Verb == "stop" && !a.Now:
-		fmt.Fprint(w, "It stops before its next stage.")
+	default:
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprint(w, done.Said)
 	}
+}
+
+func (d *Dashboard) act(r *http.Request) (done receipt, err error) {
+	isAnswer := isVerdict(r.PathValue("verb"))
+	if isAnswer {
+		d.answers.Lock()
+		defer d.answers.Unlock()
+	}
+	a, err := d.readAction(r)
+	if err != nil {
+		return done, err
+	} else if isAnswer && d.answers.isEcho(r) {
+		return done, errors.New("this is a new question, so that click was not taken; read it, and answer again")
+	}
+	if done, err = d.launch(a); err == nil && isAnswer {
+		d.answers.lastRun, d.answers.lastAt = a.ID, time.Now()
+	}
+	return done, err
 }
 
 func isVerdict(verb string) bool { return verb == "approve" || verb == "reject" }
@@ -45,6 +56,7 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		Verb: r.PathValue("verb"), ID: r.PathValue("id"), RunsDir: d.config.RunsDir, Notify: d.config.Notify,
 		Feedback: strings.TrimSpace(strings.ReplaceAll(r.PostFormValue("feedback"), "\r\n", "\n")),
 		Now:      r.PostFormValue("now") != "",
+		Force:    r.PostFormValue("force") != "",
 		Changes:  map[string]host.Changes{"keep": host.KeepCopy, "reload": host.Reload}[r.PostFormValue("changes")],
 	}
 	if text := r.PostFormValue("max_cost_usd"); text != "" {
@@ -61,24 +73,19 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		}
 		a.MaxTokens = &count
 	}
-	if a.Verb == "reject" && a.Feedback == "" {
-		return a, errors.New("say what should change")
-	}
 	if isVerdict(a.Verb) {
-		// An answer names its question, so that a page which is out of date cannot answer a later one.
-		if a.Question, err = strconv.ParseInt(r.PostFormValue("question"), 10, 64); err != nil || a.Question == 0 {
-			return a, host.ErrAnswered
-		}
+		err = d.readVerdict(&a, r)
+		return a, err
 	}
 	_, err = d.history.Tail(a.ID) // which says whether there is such a run
 	return a, err
 }
 
 // launch starts flow for an action, in a session of its own, where no Ctrl-C for the dashboard reaches it.
-func (d *Dashboard) launch(a action) error {
+func (d *Dashboard) launch(a action) (r receipt, err error) {
 	request, err := json.Marshal(a)
 	if err != nil {
-		return err
+		return r, err
 	}
 	cmd := exec.Command(d.config.Executable, ActCommand)
 	cmd.Stdin, cmd.SysProcAttr = bytes.NewReader(request), &syscall.SysProcAttr{Setsid: true}
@@ -87,15 +94,14 @@ func (d *Dashboard) launch(a action) error {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return err
+		return r, err
 	}
-	var r receipt
 	err = json.NewDecoder(reply).Decode(&r)
 	go func() { _ = cmd.Wait() }() // the run's journal says how it ends
 	if err != nil {
-		return fmt.Errorf("flow ended without a reply: %w", err)
+		return r, fmt.Errorf("flow ended without a reply: %w", err)
 	} else if r.Error != "" {
-		return errors.New(r.Error)
+		return r, errors.New(r.Error)
 	}
-	return nil
+	return r, nil
 }

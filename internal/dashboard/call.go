@@ -44,9 +44,9 @@ func (d *Dashboard) callPage(r *run, request *http.Request) ([]byte, error) {
 		RecordErr  error
 		Request    shownValue
 		Window     window
-		Shown      []*event.Activity
+		Shown      []*runview.Activity
 		Prev, Next *runview.Call
-	}{callView: r.View(call), State: call.Attempt.State(r.Status), Prev: r.model.Calls[n-1], Next: r.model.Calls[n+1]}
+	}{callView: r.View(call), State: r.stateOf(call.Attempt), Prev: r.model.Calls[n-1], Next: r.model.Calls[n+1]}
 
 	view.Record, view.RecordErr = d.history.Call(r.id, n)
 	if view.Request.Text = view.Record.Request; len(view.Request.Text) > 4*longestText {

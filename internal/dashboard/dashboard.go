@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"sync"
 
 	"github.com/flow/flow/host"
 )
@@ -18,7 +17,7 @@ type Dashboard struct {
 	recent  recentRuns
 	handler http.Handler
 
-	answering sync.Mutex
+	answers answers
 }
 
 // Config says what a dashboard works with.
@@ -44,6 +43,8 @@ func NewDashboard(config Config) (*Dashboard, error) {
 		mux.Handle("GET /board"+end, page(d.boardPage))
 		mux.Handle("GET /runs/{id}"+end, d.ofRun(runPage))
 	}
+	mux.Handle("GET /runs/{id}/changes", d.ofRun(changesPage))
+	mux.Handle("GET /runs/{id}/changes/{file}", d.ofRun(fileLines))
 	mux.Handle("GET /runs/{id}/calls/{number}", d.ofRun(d.callPage))
 	mux.Handle("GET /runs/{id}/previews/{seq}", d.ofRun(previewPage))
 	mux.Handle("GET /runs/{id}/files/{path...}", d.ofRun(filePage))

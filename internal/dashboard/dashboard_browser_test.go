@@ -56,11 +56,11 @@ func (b tab) awaitUpdate() {
 	b.await(`document.querySelector("h1").title`, "")
 }
 
-// press clicks the first button or link that has a text.
+// press clicks the first button or link that has a text, once its form takes clicks.
 func (b tab) press(text string) {
 	b.t.Helper()
 	control := fmt.Sprintf(`[...document.querySelectorAll("button, a")].find(e => e.textContent.includes(%q))`, text)
-	b.await(`document.readyState === "complete" && `+control+" !== undefined", "true")
+	b.await(`document.readyState === "complete" && `+control+`?.closest("[aria-busy]") === null`, "true")
 	b.eval(control + ".click()")
 }
 
@@ -75,7 +75,7 @@ func testGateAndPreview(t *testing.T, b tab) {
 	model := standin.Start(
 		standin.Reply{Shell: "printf ff0000 > wall.swatch"},
 		standin.Reply{Text: "It is **red** now."},
-		standin.Reply{Match: feedback, Shell: "printf 0000ff > wall.swatch"},
+		standin.Reply{Match: feedback, Shell: "printf 0000ff > wall.swatch; wc -c wall.swatch"},
 		standin.Reply{Text: "It is **blue** now."},
 	)
 	defer model.Close()
@@ -132,7 +132,8 @@ gate "person" {
 	b.keys("textarea", "Half a tho")
 	b.keys(".scrubber input", kb.ArrowLeft)
 	b.awaitWidths(latest, "11")
-	b.await("[location.search, document.activeElement.type]", "?at.look=1,range")
+	b.await("document.activeElement.type", "range")
+	b.awaitIn(".scrubber", "Frame 1 of 2, not the latest")
 	b.keys(".scrubber input", kb.ArrowRight)
 	b.awaitWidths(latest, "12,11")
 	b.awaitAll("textarea", "e.value", "Half a tho")
@@ -148,7 +149,7 @@ gate "person" {
 	call, err := m.history.Call(id, 2)
 	check(t, err)
 	b.awaitIn("#request", feedback)
-	b.awaitIn("#activity", "Bash", "printf 0000ff")
+	b.awaitIn("#activity", "Bash", "printf 0000ff", "6 wall.swatch")
 	b.awaitIn("#answer strong", "blue")
 	b.awaitIn(".masthead", "2000 tokens in", "200 out", fmt.Sprintf("$%.2f", *call.CostUSD))
 }
@@ -174,7 +175,7 @@ func testBoard(t *testing.T, b tab) {
 	b.awaitAll(".column", cards, ",run-older waiting,run-newer succeeded")
 
 	b.press("Runs")
-	b.awaitAll("#runs tbody tr", "e.id", "run-newer,run-older")
+	b.awaitAll("#runs tbody tr", "e.id", "run-older,run-newer") // which waits
 	b.keys("input[type=search]", "old")
 	b.awaitAll("#runs tbody tr", "e.id", "run-older")
 	b.await("location.search", "?q=old")
@@ -218,9 +219,9 @@ code "lap" {
 	b.open(m.dashboard(), "/runs/"+id)
 	b.awaitIn(".resumed", "crashed or was killed")
 	b.press("Stop after this stage")
-	b.awaitIn("output", "It stops before its next stage")
+	b.awaitIn("#stop", "It stops before its next stage")
 	b.press("Stop now")
-	b.awaitIn("#resume", "Failed in third", "from the dashboard")
+	b.awaitIn("#resume", "Stopped at third", "from the dashboard")
 }
 
 func testPhoneDarkKeyboard(t *testing.T, b tab) {
@@ -281,11 +282,14 @@ func testCookieStaysHome(t *testing.T, b tab) {
 	// A page that was left open follows the next dashboard, once another tab has had the link.
 	b.open(d, "/runs/two/")
 	d.interrupt()
+	b.press("Approve")
+	b.awaitIn("output", "does not answer")
 	d = m.dashboard("--port", d.url[strings.LastIndex(d.url, ":")+1:])
 	b.awaitText("Not updating: Open the link")
 	another, closeTab := chromedp.NewContext(b.ctx)
 	tab{t, another}.open(d, "/")
 	closeTab()
+	b.awaitAll("output", "e.value", "")
 	b.press("Approve")
 	b.awaitIn(".standing", "May it delete?")
 }
@@ -422,8 +426,10 @@ agent "b" {
 	b.awaitIn("#paused", "b is paused until", "penny has reached its limit")
 	b.awaitIn("#fallbacks", "the fallback spare took over a, b")
 	b.awaitAll(".visit", "e.dataset.status", "retried,done,retried,paused")
+	b.awaitIn(".visit:nth-child(2)", "attempt 2")
 	b.press("Stop the run")
-	b.awaitIn("#resume", "Failed in b")
+	b.awaitIn("#resume", "Stopped at b")
+	b.awaitIn(".visit:nth-child(4)", "stopped", "paused for ", ", until ", "penny has reached its limit")
 
 	// A run that goes on from here has the dashboard's notify command.
 	b.press("Resume")

@@ -3,7 +3,6 @@ package dashboard_test
 import (
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -118,24 +117,4 @@ func TestRecordedRunsOpen(t *testing.T) {
 			d.get("/runs/"+id+"/calls/1").expect(t, http.StatusOK, "thinking", "expected a bool")
 		}
 	}
-}
-
-func TestChangesAreShown(t *testing.T) {
-	m := newMachine(t)
-	check(t, exec.Command("git", "init", "-q", m.dir).Run())
-	m.run("mend", `workflow "w" {}
-agent "write" {
-  runtime = "command"
-  access  = "full"
-  prompt  = "Write."
-  protect = ["check"]
-  options { run = ["sh", "-c", "test -e '<a>' || touch check; echo 42 > '<a>'; echo done"] }
-}
-gate "person" { ask = "Good?" }`, event.Waiting)
-	d := m.dashboard()
-	d.get("/runs/mend").expect(t, http.StatusOK, "· 1 file changed", "<summary>1 file changed", "<code>&lt;a&gt;</code>",
-		"put back 1 protected file that write changed: check (correction 1 of 2)")
-	check(t, m.command("undo", "mend").Run())
-	d.get("/").expect(t, http.StatusOK, "waiting, undone")
-	d.get("/runs/mend").expect(t, http.StatusOK, "flow undo mend --redo", "flow undo took the run")
 }

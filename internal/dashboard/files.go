@@ -117,6 +117,9 @@ type fileView struct {
 	Following bool // the end, as it grows
 }
 
+// IsLog says whether the file is what a program has printed.
+func (v fileView) IsLog() bool { return strings.HasPrefix(v.Path, "logs/") }
+
 // Of returns the path of an entry.
 func (v fileView) Of(entry fs.FileInfo) string { return path.Join(v.Path, entry.Name()) }
 
@@ -143,7 +146,7 @@ func filePage(r *run, request *http.Request) (_ []byte, err error) {
 		err = view.list(file, from(request, 0))
 	case m.IsImage() || m.IsVideo():
 		m.URL, view.Media, view.Info = r.RawURL(view.Path), &m, info
-	case strings.HasPrefix(view.Path, "logs/"):
+	case view.IsLog():
 		err = view.read(file, info, from(request, atEnd))
 	default:
 		err = view.read(file, info, from(request, 0))
@@ -195,6 +198,6 @@ func (v *fileView) read(file *os.File, info fs.FileInfo, start int64) error {
 		v.Window.To = info.Size() // the last line has left nothing for a later page
 	}
 	v.Text = string(content[first:end])
-	v.Binary = !strings.HasPrefix(v.Path, "logs/") && strings.Contains(v.Text, "\x00")
+	v.Binary = !v.IsLog() && strings.Contains(v.Text, "\x00")
 	return nil
 }

@@ -5,46 +5,13 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
-	"github.com/flow/flow/internal/runview"
 )
-
-// byUrgency has those that need a person first.
-var byUrgency = []event.Status{event.Waiting, event.Crashed, event.Failed, event.Paused, event.Running, event.Succeeded}
-
-// A card is a run among others.
-type card struct{ *event.Summary }
-
-func (c card) Project() string { return filepath.Base(c.StartDir) }
-
-// Progress has the state of each step.
-func (c card) Progress() (steps []step) {
-	state := "done"
-	for _, name := range c.Steps {
-		if steps = append(steps, step{name, state}); name == c.Step && c.Status != event.Succeeded {
-			steps[len(steps)-1].State, state = string(c.Status), "ahead"
-		}
-	}
-	return steps
-}
-
-type step struct{ Name, State string }
-
-// Reason is the first line of the error, or why the run is paused.
-func (c card) Reason() string {
-	const longest = 200
-	line, _, _ := strings.Cut(cmp.Or(c.Error, c.Standing().Reason), "\n")
-	return strings.ToValidUTF8(line[:min(len(line), longest)], "")
-}
-
-// Standing gives the status in words, and names the allowed failures.
-func (c card) Standing() runview.Standing { return runview.StandingOf(*c.Summary) }
 
 // A filter picks runs. An empty field picks all.
 type filter struct {
@@ -52,18 +19,32 @@ type filter struct {
 	Workflow, Project, Text string
 }
 
-func (f filter) picks(run *event.Summary) bool {
+// terms returns the words of the search, in lower case. Words in double quotes are one term.
+func (f filter) terms() (terms []string) {
+	for i, part := range strings.Split(strings.ToLower(f.Text), `"`) {
+		if i%2 == 1 {
+			terms = append(terms, part)
+		} else {
+			terms = append(terms, strings.Fields(part)...)
+		}
+	}
+	return terms
+}
+
+// picks says whether a run fits the filter, and has all the terms somewhere.
+func (f filter) picks(run card, terms []string) bool {
 	if f.Workflow != "" && f.Workflow != run.Workflow || f.Project != "" && f.Project != run.StartDir {
 		return false
 	}
-	if f.Text == "" {
+	if len(terms) == 0 {
 		return true
 	}
-	texts := []string{run.ID, run.Workflow, run.Subject, run.StartDir, run.Stage, run.Error}
+	texts := []string{run.ID, run.Workflow, run.Subject, run.StartDir, run.Stage, run.Error, string(run.State())}
 	for name, text := range run.Labels {
 		texts = append(texts, name+"="+text)
 	}
-	return strings.Contains(strings.ToLower(strings.Join(texts, "\n")), strings.ToLower(f.Text))
+	whole := strings.ToLower(strings.Join(texts, "\n"))
+	return !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(whole, term) })
 }
 
 // URL is that of the list with this filter, from a position.
@@ -82,6 +63,21 @@ type overview struct {
 	Workflows, Projects []string // of all runs
 	Damaged             []*host.UnreadableError
 	Cards               []card // that the filter picks, whatever their status
+	Needy               []card // that need a person, whatever the filter
+}
+
+// title counts the runs that wait, for a tab that is not in front.
+func (o overview) title(page string) string {
+	waiting := 0
+	for _, c := range o.Needy {
+		if c.Status == event.Waiting {
+			waiting++
+		}
+	}
+	if waiting == 0 {
+		return page
+	}
+	return "(" + strconv.Itoa(waiting) + ") " + page
 }
 
 func (d *Dashboard) overview(r *http.Request) (o overview, err error) {
@@ -93,11 +89,19 @@ func (d *Dashboard) overview(r *http.Request) (o overview, err error) {
 	workflows, projects := map[string]bool{}, map[string]bool{}
 	for i := range runs {
 		workflows[runs[i].Workflow], projects[runs[i].StartDir] = true, true
-		if o.picks(&runs[i]) {
-			o.Cards = append(o.Cards, card{&runs[i]})
-		}
 	}
 	o.Workflows, o.Projects = slices.Sorted(maps.Keys(workflows)), slices.Sorted(maps.Keys(projects))
+	names, terms := projectNames(o.Projects), o.terms()
+	for i := range runs {
+		c := card{&runs[i], names[runs[i].StartDir]}
+		if o.picks(c, terms) {
+			o.Cards = append(o.Cards, c)
+		}
+		if c.needsPerson() {
+			o.Needy = append(o.Needy, c)
+		}
+	}
+	slices.SortStableFunc(o.Needy, moreUrgent)
 	o.Damaged = damaged
 	return o, err
 }
@@ -116,7 +120,7 @@ func (d *Dashboard) listPage(r *http.Request) ([]byte, error) {
 	}
 	counts := map[event.Status]int{"": len(o.Cards)}
 	for _, c := range o.Cards {
-		counts[c.Status]++
+		counts[c.State()]++
 	}
 	var tallies []tally
 	for _, status := range append([]event.Status{""}, byUrgency...) {
@@ -125,15 +129,12 @@ func (d *Dashboard) listPage(r *http.Request) ([]byte, error) {
 			tallies = append(tallies, t)
 		}
 	}
-	o.Cards = slices.DeleteFunc(o.Cards, func(c card) bool { return c.Status != cmp.Or(o.Status, c.Status) })
+	o.Cards = slices.DeleteFunc(o.Cards, func(c card) bool { return c.State() != cmp.Or(o.Status, c.State()) })
+	slices.SortStableFunc(o.Cards, needyFirst)
 	shown := newWindow(int64(len(o.Cards)), pageSize, from(r, 0))
 	o.Cards = o.Cards[shown.From:shown.To]
 
-	title := "Runs"
-	if waiting := counts[event.Waiting]; waiting > 0 {
-		title = "(" + strconv.Itoa(waiting) + ") Runs"
-	}
-	return render(dashboardKit(), "runs", title, struct {
+	return render(dashboardKit(), "runs", o.title("Runs"), struct {
 		overview
 		Tallies []tally
 		Window  window

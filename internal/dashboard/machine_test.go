@@ -4,10 +4,14 @@ import (
 	"bufio"
 	"context"
 	"flag"
+	"fmt"
+	"html"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -101,6 +105,30 @@ func (m *machine) await(id string, status event.Status, stage string) {
 	}
 }
 
+// inRepository makes the project a Git repository, with a commit of some files, which are names and contents in turn.
+func (m *machine) inRepository(files ...string) *machine {
+	m.t.Helper()
+	for file := range slices.Chunk(append(files, ".gitignore", "*.hcl\n"), 2) {
+		write(m.t, filepath.Join(m.dir, file[0]), []byte(file[1]))
+	}
+	git := exec.Command("sh", "-ec", "git init -q; git add .; git -c user.name=t -c user.email=t@t commit -qm first")
+	git.Dir, git.Env = m.dir, m.env
+	check(m.t, git.Run())
+	return m
+}
+
+// scripted is an agent that runs a script, with more attributes.
+func scripted(name, script, more string) string {
+	return fmt.Sprintf(`agent %q {
+  runtime = "command"
+  access  = "full"
+  prompt  = "Work."
+  options { run = ["sh", "-ec", %q] }
+  %s
+}
+`, name, script, more)
+}
+
 // held is a stage that lasts until it is released.
 func held(name string) string {
 	return `code "` + name + `" { script = "until [ -e ` + name + `.go ]; do sleep 0.05; done" }` + "\n"
@@ -147,19 +175,56 @@ func (d server) post(path, form string) answer {
 	return send(d.t, http.MethodPost, d.url+path, form, "Authorization", "Bearer "+d.token)
 }
 
-// expect checks the status, and that the body has some texts.
-func (a answer) expect(t testing.TB, status int, texts ...string) {
-	t.Helper()
+// shown is the body without the styles and scripts of a page.
+func (a answer) shown() string {
 	_, shown, isPage := strings.Cut(a.body, "<main>")
 	if shown, _, _ = strings.Cut(shown, "</main>"); !isPage {
-		shown = a.body
+		return a.body
 	}
+	return shown
+}
+
+// expect checks the status, and that the body has some texts.
+func (a answer) expect(t testing.TB, status int, texts ...string) answer {
+	t.Helper()
 	if a.status != status {
-		t.Errorf("%s: got status %d, want %d: %.2000s", a.request, a.status, status, shown)
+		t.Errorf("%s: got status %d, want %d: %.2000s", a.request, a.status, status, a.shown())
 	}
 	for _, text := range texts {
-		if !strings.Contains(shown, text) {
-			t.Errorf("%s: there is no %q in %.2000s", a.request, text, shown)
+		if !strings.Contains(a.shown(), text) {
+			t.Errorf("%s: there is no %q in %.4000s", a.request, text, strings.Join(strings.Fields(a.shown()), " "))
 		}
 	}
+	return a
+}
+
+func (a answer) lacks(t testing.TB, texts ...string) answer {
+	t.Helper()
+	for _, text := range texts {
+		if strings.Contains(a.shown(), text) {
+			t.Errorf("%s: the page has %q", a.request, text)
+		}
+	}
+	return a
+}
+
+// all returns what the one group of a pattern matches, each time, with spaces between.
+func (a answer) all(pattern string) string {
+	var found []string
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(a.shown(), -1) {
+		found = append(found, html.UnescapeString(match[1]))
+	}
+	return strings.Join(found, " ")
+}
+
+func (a answer) expectAll(t testing.TB, pattern, want string) {
+	t.Helper()
+	if got := a.all(pattern); got != want {
+		t.Errorf("%s: %s gives %q, want %q", a.request, pattern, got, want)
+	}
+}
+
+// question returns the form's field that names the run's open question.
+func (d server) question(id string) string {
+	return "question=" + d.get("/runs/"+id).all(`name="question" value="(\d+)"`)
 }

@@ -9,10 +9,12 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/flow/flow/internal/dashboard/internal/diff"
 	"github.com/flow/flow/internal/dashboard/internal/markdown"
 	"github.com/flow/flow/internal/words"
 )
@@ -37,7 +39,8 @@ var (
 	})
 	dashboardKit = sync.OnceValue(func() kit {
 		return newKit(fromServer, "base.css", "preview.css", "dashboard.css",
-			"run.css", "values.css", "viewer.css", "graph.css", "token.js", "live.js", "dashboard.js")
+			"run.css", "values.css", "viewer.css", "graph.css", "review.css",
+			"token.js", "live.js", "dashboard.js", "drafts.js", "review.js")
 	})
 )
 
@@ -81,6 +84,14 @@ var templates = sync.OnceValue(func() *template.Template {
 		"plural":   words.Plural,
 		"size":     words.Size,
 		"markdown": markdown.HTML,
+		"hour":     func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"some":     words.Some,
+		"spell":    words.Spell,
+		"output":   asOnTerminal,
+		"failure":  newFailureView,
+		"edit":     diff.Colour,
+		"dir":      func(name string) string { dir, _ := path.Split(name); return dir },
+		"base":     path.Base,
 	}).ParseFS(assets, "assets/*.tmpl"))
 })
 

@@ -21,6 +21,8 @@ type run struct {
 	graph    *graph.Graph
 	graphErr error
 	graphOf  *event.Launch // the launch whose workflow those two are about
+
+	comparisons []*comparison // the latest last
 }
 
 // recentRuns keeps the runs that were asked for last, so that a page which follows one reads only its new events.

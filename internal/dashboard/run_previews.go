@@ -37,7 +37,8 @@ func (r *run) newPreviewRow(a *runview.Attempt, request *http.Request) *previewR
 	if i := slices.Index(attempts, a); i < len(attempts)-1 {
 		return &previewRow{frame: r.frame(attempts, i)}
 	}
-	view := &previewRow{Count: len(attempts), Param: "at." + a.Visit.Path}
+	// The name is this attempt's own, so that the next round opens at its own picture.
+	view := &previewRow{Count: len(attempts), Param: fmt.Sprint("at.", a.Seq)}
 	i := min(max(1, int(number(request, view.Param, int64(len(attempts))))), len(attempts)) - 1
 	if view.frame = r.frame(attempts, i); i > 0 {
 		view.Before = new(r.frame(attempts, i-1))

@@ -22,7 +22,9 @@ type shownValue struct {
 }
 
 // Show reads a value, or the start of a large one.
-func (r *run) Show(name string, v event.Value) shownValue {
+func (r *run) Show(name string, v event.Value) shownValue { return r.showUpTo(longestText, name, v) }
+
+func (r *run) showUpTo(longest int64, name string, v event.Value) shownValue {
 	switch {
 	case v.TooLarge:
 		return shownValue{Name: name, Text: "Over 32 MiB; the log has it."}
@@ -34,11 +36,11 @@ func (r *run) Show(name string, v event.Value) shownValue {
 		return shownValue{Name: name, Text: err.Error()}
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, longestText))
+	content, err := io.ReadAll(io.LimitReader(file, longest))
 	switch {
 	case err != nil:
 		return shownValue{Name: name, Text: err.Error()}
-	case info.Size() > longestText:
+	case info.Size() > longest:
 		return shownValue{Name: name, Text: strings.ToValidUTF8(string(content), "\uFFFD"), More: r.FileURL(v.File)}
 	case strings.HasSuffix(v.File, ".json"):
 		return showJSON(name, content)

@@ -1,7 +1,9 @@
 package dashboard
 
 import (
+	"maps"
 	"net/http"
+	"net/url"
 	"strconv"
 )
 
@@ -10,6 +12,17 @@ type window struct {
 	From, To, Total int64
 	// Earlier and Later are where the pages beside it start.
 	Earlier, Later int64
+	// Query is what the pages beside it must keep.
+	Query url.Values
+}
+
+// URL leads from the window's page to the one with another start.
+func (w window) URL(start int64) string {
+	query := url.Values{"from": {strconv.FormatInt(start, 10)}}
+	if maps.Copy(query, w.Query); start == atEnd {
+		query.Set("from", "end")
+	}
+	return "?" + query.Encode()
 }
 
 // newWindow shows a page from start. One at the end shows up to two pages, and as that

@@ -24,6 +24,7 @@ type Attempt struct {
 	End         *event.StageEnd
 	Fail        *event.StageFail
 	Pause       *event.Pause // while it is in one
+	Pauses      []PastPause  // those that are over, with [WholeHistory]
 	Correction  *event.Edge  // the edge that has sent the work back to it, or nil
 	Question    *event.Question
 	QuestionSeq int64
@@ -33,8 +34,9 @@ type Attempt struct {
 	Changes *event.Changes
 	Notes   []Note
 
-	Items      int // the size of its for_each
-	InnerEnded int // how many of the attempts in it are over, and not retried
+	FanOut     *event.FanOut // for an item, the collection that it is from
+	Items      int           // the size of its for_each
+	InnerEnded int           // how many of the attempts in it are over, and not retried
 
 	Calls []*Call
 	Doing *event.Activity // the latest word from its agent, while it is open
@@ -43,6 +45,7 @@ type Attempt struct {
 	run            *Run
 	innerOpen      int
 	closed         time.Time
+	pausedAt       time.Time
 	endOffset      time.Duration
 	nextCorrection *event.Edge // for the next attempt that starts in this one
 }
@@ -64,6 +67,19 @@ func (a *Attempt) ElapsedAt(now time.Time) time.Duration {
 		return a.Elapsed()
 	}
 	return a.Elapsed() + now.Sub(a.run.updated)
+}
+
+// Killed says that the run's process has died during the attempt, so that nobody knows how long it worked.
+func (a *Attempt) Killed(run event.Status) bool {
+	return a.End == nil && a.Fail == nil && a.Question == nil && (!a.Open() || run == event.Crashed)
+}
+
+// EndedAt is zero unless the attempt has ended or failed.
+func (a *Attempt) EndedAt() time.Time {
+	if a.End == nil && a.Fail == nil {
+		return time.Time{}
+	}
+	return a.closed
 }
 
 // LatestCall returns nil if the attempt has made no call.

@@ -9,11 +9,22 @@ import (
 type Call struct {
 	*event.CallStart
 	Attempt    *Attempt
-	Activities []*event.Activity // empty without [WholeHistory]
+	Activities []*Activity // empty without [WholeHistory]
 	End        *event.CallEnd
 	Refusals   int
 	Spent
+
+	unanswered map[toolUse][]*Activity
 }
+
+// An Activity is what an agent did or met. The use of a tool has its result, once that is known.
+type Activity struct {
+	*event.Activity
+	Result *event.Activity
+}
+
+// A toolUse is all that a result says of the use that it answers.
+type toolUse struct{ tool, detail string }
 
 // Spent is what agents have used.
 type Spent struct {
@@ -32,9 +43,11 @@ func (s *Spent) add(more Spent) {
 func (c *Call) apply(body event.Body, retention Retention) {
 	switch body := body.(type) {
 	case *event.Activity:
-		c.Attempt.Doing = body
+		if body.Kind != event.ToolAnswered {
+			c.Attempt.Doing = body
+		}
 		if retention == WholeHistory {
-			c.Activities = append(c.Activities, body)
+			c.keep(body)
 		}
 		if body.Kind == event.Refused {
 			c.Refusals++
@@ -51,6 +64,23 @@ func (c *Call) apply(body event.Body, retention Retention) {
 			c.markUnpriced()
 		}
 	}
+}
+
+// keep gives a result to the earliest use that it fits, since tools can run side by side.
+func (c *Call) keep(body *event.Activity) {
+	use, activity := toolUse{body.Tool, body.Text}, &Activity{Activity: body}
+	switch waiting := c.unanswered[use]; {
+	case body.Kind == event.ToolAnswered && len(waiting) > 0:
+		waiting[0].Result, c.unanswered[use] = body, waiting[1:]
+		return
+	case body.Kind == event.ToolAnswered:
+		activity.Result = body
+	case body.Kind == event.UsedTool && c.unanswered == nil:
+		c.unanswered = map[toolUse][]*Activity{use: {activity}}
+	case body.Kind == event.UsedTool:
+		c.unanswered[use] = append(waiting, activity)
+	}
+	c.Activities = append(c.Activities, activity)
 }
 
 // markUnpriced counts the call once, however often a part of its cost is unknown.

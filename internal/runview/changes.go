@@ -36,6 +36,20 @@ func newCheckouts() checkouts {
 // moveTo stays in the checkout if the directory is new, since entering another one has a checkpoint.
 func (c *checkouts) moveTo(dir string) { c.dir, c.current = dir, cmp.Or(c.tops[dir], c.current) }
 
+// of returns the top of the checkout in which an attempt works, which in a subflow need not be the run's.
+func (c *checkouts) of(a *Attempt) string {
+	for outer := a.Outer; outer != nil; outer = outer.Outer {
+		for dir := outer.Visit.movedTo; len(dir) > 1; dir = path.Dir(dir) {
+			if _, isTop := c.changes[dir]; isTop {
+				return dir
+			} else if top, entered := c.tops[dir]; entered {
+				return top
+			}
+		}
+	}
+	return c.current
+}
+
 // HasCheckpoints says whether there is a diff of the run to be had.
 func (r *Run) HasCheckpoints() bool { return r.checkouts.current != "" }
 
@@ -50,6 +64,9 @@ func (r *Run) checkpoint(a *Attempt, e event.Event, c *event.Checkpoint) {
 	case event.AfterStage:
 		if a != nil {
 			a.Changes = c.Changes
+		}
+		if a != nil && a.Start.Kind == "agent" && c.Changes != nil && c.Changes.Count > 0 && r.retention == WholeHistory {
+			r.Writers = append(r.Writers, a)
 		}
 	case event.Failing:
 		text := fmt.Sprintf("no checkpoint could be taken of %s, so flow diff and flow undo may miss changes: %s",
@@ -101,6 +118,9 @@ func undoNote(undo *event.Undo) Note {
 // note gives a note to an attempt, or to the run itself if that is nil.
 func (r *Run) note(a *Attempt, e event.Event, note Note) {
 	note.Seq, note.Time = e.Seq, e.Time
+	if note.Warning && r.retention == WholeHistory {
+		r.Warnings = append(r.Warnings, note)
+	}
 	if r.Noted = &note; a != nil {
 		a.Notes = append(a.Notes, note)
 	} else if r.retention == WholeHistory {

@@ -45,12 +45,29 @@ func (a *Attempt) Sequel() string {
 	return "retry"
 }
 
+// A PastPause is one that is over.
+type PastPause struct {
+	*event.Pause
+	From, To time.Time
+}
+
+// String says when and why, as in "paused for 5m00s, until 14:05: claude has reached its limit".
+func (p PastPause) String() string {
+	text := fmt.Sprintf("paused for %s, until %s", words.Duration(p.To.Sub(p.From)), words.TimeOfDay(p.To))
+	if p.Detail == "" {
+		return text
+	}
+	return text + ": " + p.Detail
+}
+
 // setPause begins an attempt's pause, or with nil ends it. The root's is one of the whole run.
 func (r *Run) setPause(a *Attempt, pause *event.Pause) {
 	if a.Pause != nil {
-		r.pauses--
+		if r.pauses--; r.retention == WholeHistory {
+			a.Pauses = append(a.Pauses, PastPause{a.Pause, a.pausedAt, r.updated})
+		}
 	}
-	if a.Pause = pause; pause != nil {
+	if a.Pause, a.pausedAt = pause, r.updated; pause != nil {
 		r.pauses++
 	}
 }

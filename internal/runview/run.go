@@ -27,6 +27,7 @@ type Run struct {
 	Launch   *event.Launch // the latest
 	Launched time.Time     // when that was
 	Seq      int64         // the number of the latest event
+	End      *event.RunEnd // nil until that launch has ended the run
 
 	Asking   *Attempt                 // the gate that waits for a person, or nil
 	Verdicts map[int64]*event.Verdict // by the number of the question's event
@@ -35,19 +36,22 @@ type Run struct {
 	Messages []*Message               // that people have sent to its agents
 	ForkOf   *event.Fork              // nil unless the run is a fork
 
-	// These two are empty without [WholeHistory].
+	// These are empty without [WholeHistory].
+	Writers  []*Attempt            // those of agents that have changed files
+	Warnings []Note                // the notes that deserve attention
 	Calls    map[int]*Call         // by number
 	Previews map[string][]*Attempt // those that made a bundle, by their stage's path
 
-	retention  Retention
-	root       *Attempt            // stands for the run, and holds the attempts at its own stages
-	open       map[string]*Attempt // by path
-	interludes []Entry             // the resumptions and the run's own notes
-	checkouts  checkouts
-	attached   bool          // a person is in one of its conversations
-	pauses     int           // how many attempts are in one
-	clock      time.Duration // the run's elapsed time, which stands still while it is stopped, paused or waits
-	updated    time.Time
+	retention   Retention
+	root        *Attempt            // stands for the run, and holds the attempts at its own stages
+	open        map[string]*Attempt // by path
+	interludes  []Entry             // the resumptions and the run's own notes
+	checkouts   checkouts
+	collections map[*event.FanOut]collection // those that have been asked about
+	attached    bool                         // a person is in one of its conversations
+	pauses      int                          // how many attempts are in one
+	clock       time.Duration                // the run's elapsed time, which stands still while it is stopped, paused or waits
+	updated     time.Time
 }
 
 // An Exit is a way out of a stage.
@@ -69,7 +73,7 @@ func New(retention Retention) *Run {
 		Verdicts: map[int64]*event.Verdict{}, Exits: map[Exit]int{},
 		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{},
 		retention: retention, root: &Attempt{Visit: &Visit{}, Depth: -1}, open: map[string]*Attempt{},
-		checkouts: newCheckouts(),
+		checkouts: newCheckouts(), collections: map[*event.FanOut]collection{},
 	}
 }
 
@@ -85,8 +89,11 @@ func (r *Run) Apply(e event.Event) *Attempt {
 	switch body := e.Body.(type) {
 	case *event.Launch:
 		r.launch(e, body)
-	case *event.Closing, *event.RunEnd:
+	case *event.Closing:
 		r.abandonInside(cmp.Or(attempt, r.root))
+	case *event.RunEnd:
+		r.End = body
+		r.abandonInside(r.root)
 	case *event.StageStart:
 		if attempt == nil { // otherwise it goes on after a wait
 			attempt = r.start(e, body)
@@ -119,7 +126,7 @@ func (r *Run) Apply(e event.Event) *Attempt {
 }
 
 func (r *Run) launch(e event.Event, launch *event.Launch) {
-	r.Launch, r.Launched = launch, e.Time
+	r.Launch, r.Launched, r.End = launch, e.Time, nil
 	r.setPause(r.root, nil)
 	resume := launch.Resume
 	if resume == nil {
@@ -145,6 +152,7 @@ func (r *Run) start(e event.Event, start *event.StageStart) *Attempt {
 	a := &Attempt{
 		Visit: outer.Visit.visitTo(e.Stage, start.Visit), Outer: outer, Depth: outer.Depth + 1, Start: start,
 		Seq: e.Seq, Time: e.Time, Offset: r.clock, Correction: outer.nextCorrection, run: r,
+		FanOut: outer.Visit.fanOut,
 	}
 	a.Visit.Attempts = append(a.Visit.Attempts, a)
 	outer.Inner, outer.nextCorrection = append(outer.Inner, a), nil
@@ -156,7 +164,7 @@ func (r *Run) start(e event.Event, start *event.StageStart) *Attempt {
 func (r *Run) applyTo(a *Attempt, e event.Event) {
 	switch body := e.Body.(type) {
 	case *event.FanOut:
-		a.Items = body.Count
+		a.Items, a.Visit.fanOut = body.Count, body
 	case *event.StageEnd:
 		r.end(a, body)
 	case *event.StageFail:
@@ -164,7 +172,7 @@ func (r *Run) applyTo(a *Attempt, e event.Event) {
 		r.close(a)
 	case *event.Question:
 		a.Question, a.QuestionSeq, r.Asking = body, e.Seq, a
-		a.Changes = r.checkouts.changes[r.checkouts.current]
+		a.Changes = r.checkouts.changes[r.checkouts.of(a)]
 	case *event.Verdict:
 		a.Verdict, r.Verdicts[body.Question], r.Asking = body, body, nil
 	case *event.CallStart:
@@ -188,6 +196,8 @@ func (r *Run) end(a *Attempt, end *event.StageEnd) {
 	}
 	if a.Outer == r.root && end.MoveTo != "" {
 		r.checkouts.moveTo(end.MoveTo)
+	} else if end.MoveTo != "" {
+		a.Outer.Visit.movedTo = end.MoveTo
 	}
 	pastBound := end.Treatment == event.Fatal && end.Edge != nil && (end.Edge.Max > 0 || end.Edge.Exhausted)
 	if a.Outer == r.root && !pastBound {
@@ -248,43 +258,3 @@ func (r *Run) Attempts() []*Attempt { return r.root.Inner }
 
 // Visits returns the latest visit to each of the run's own stages.
 func (r *Run) Visits() []*Visit { return r.root.Visit.Inner }
-
-// An Entry of a timeline is an attempt, a resumption, or a note that belongs to no attempt.
-type Entry struct {
-	Attempt    *Attempt
-	Resumption *Resumption
-	Note       *Note
-}
-
-func (e Entry) seq() int64 {
-	switch {
-	case e.Attempt != nil:
-		return e.Attempt.Seq
-	case e.Resumption != nil:
-		return e.Resumption.Seq
-	}
-	return e.Note.Seq
-}
-
-// Timeline returns the entries in the order of their
-// starts, except that each attempt is followed by those inside it.
-func (r *Run) Timeline() []Entry {
-	entries := make([]Entry, 0, len(r.root.Inner)+len(r.interludes))
-	due := r.interludes
-	catchUp := func(seq int64) {
-		for ; len(due) > 0 && due[0].seq() < seq; due = due[1:] {
-			entries = append(entries, due[0])
-		}
-	}
-	var add func([]*Attempt)
-	add = func(attempts []*Attempt) {
-		for _, a := range attempts {
-			catchUp(a.Seq)
-			entries = append(entries, Entry{Attempt: a})
-			add(a.Inner)
-		}
-	}
-	add(r.root.Inner)
-	catchUp(r.Seq + 1)
-	return entries
-}

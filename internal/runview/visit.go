@@ -1,7 +1,6 @@
 package runview
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/flow/flow/host/event"
@@ -18,6 +17,8 @@ type Visit struct {
 
 	places         map[string]int // the index in Inner, by path
 	earlierCostUSD float64        // what the stage's earlier visits cost
+	fanOut         *event.FanOut  // the latest, of a for_each
+	movedTo        string         // where a subflow works, once it has moved
 }
 
 // Latest returns the visit's latest attempt.
@@ -67,8 +68,7 @@ type TextReader func(event.Value) (string, error)
 func (r *Run) Stages(read TextReader) []Stage { return r.root.Visit.stages(read) }
 
 func (v *Visit) stages(read TextReader) []Stage {
-	index := func(v *Visit) int { return cmp.Or(v.Latest().Start.Item, &event.Item{}).Index }
-	byIndex := func(a, b *Visit) int { return index(a) - index(b) }
+	byIndex := func(a, b *Visit) int { return a.Latest().index() - b.Latest().index() }
 	stages := []Stage{}
 	for _, visit := range slices.SortedStableFunc(slices.Values(v.Inner), byIndex) {
 		a := visit.Latest()

@@ -33,13 +33,15 @@ async function act(form, button) {
 	for (const [name, value] of new FormData(form, button)) body.append(name, String(value));
 	form.ariaBusy = "true";
 	said.value = "";
+	said.classList.remove("unheard");
 	try {
 		const headers = { Authorization: `Bearer ${localStorage.getItem("token")}` };
 		const response = await fetch(button.formAction, { method: "POST", headers, body });
 		said.classList.toggle("bad", !response.ok);
 		said.value = await response.text();
+		if (response.ok) document.dispatchEvent(new CustomEvent("acted", { detail: { form, button } }));
 	} catch {
-		said.classList.add("bad");
+		said.classList.add("bad", "unheard");
 		said.value = "flow ui does not answer. Start it again, and see how the run stands.";
 	}
 	form.ariaBusy = null;
@@ -47,6 +49,25 @@ async function act(form, button) {
 	if (!said.value) document.querySelector("h1")?.focus({ preventScroll: true });
 	refresh();
 }
+
+/** The forms that the reader has had time to see. */
+const seen = new WeakSet(document.forms);
+
+// A form that has just appeared may be under the second half of a double click, so it takes none for a moment.
+document.addEventListener("followed", () => {
+	for (const form of [...document.forms].filter((form) => !seen.has(form))) {
+		seen.add(form);
+		form.ariaBusy = "true";
+		setTimeout(() => (form.ariaBusy = null), 1000);
+	}
+	for (const notice of document.querySelectorAll("output.unheard")) notice.textContent = "";
+});
+
+document.addEventListener("click", (event) => {
+	if (event.detail > 1 && event.target instanceof Element && event.target.closest("[formaction]")) {
+		event.preventDefault();
+	}
+});
 
 document.addEventListener("input", ({ target }) => {
 	if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement)) return;

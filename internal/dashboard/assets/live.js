@@ -1,10 +1,14 @@
 // Keeps a page as the server has it. Nodes are changed in place, so a clip plays on, and the scroll position, the focus,
-// open panels and half-typed text all hold. A "refresh" event on the document asks for an update at once.
+// open panels and half-typed text all hold. A "refresh" event on the document asks for an update at once,
+// and a "followed" event says that the server has answered.
 
 const intervalMs = 400;
 
 /** The attributes that are the reader's to change. */
 const readers = new Set(["open", "style", "aria-busy"]);
+
+/** The elements whose content is a script's to change. */
+const scripted = "output, [data-kept]";
 
 /**
  * A node stays the same node for as long as it has the same key, so no script may change its first class.
@@ -35,7 +39,8 @@ function updateAttributes(shown, fresh) {
  * @returns {void}
  */
 function update(shown, fresh) {
-	if (shown.isEqualNode(fresh) || shown instanceof HTMLOutputElement) return;
+	if (shown instanceof Element && shown.matches(scripted)) return;
+	if (shown.isEqualNode(fresh)) return;
 	if (!(shown instanceof Element && fresh instanceof Element)) {
 		shown.nodeValue = fresh.nodeValue;
 		return;
@@ -91,6 +96,7 @@ async function follow(main, trouble) {
 			problem = "Not updating: flow is no longer serving this page.";
 		}
 		if (trouble.textContent !== problem) trouble.textContent = problem;
+		if (!problem) document.dispatchEvent(new Event("followed"));
 	}
 }
 

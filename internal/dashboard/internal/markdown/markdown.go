@@ -43,9 +43,11 @@ func inOrder[T any](parsers ...T) (ordered []util.PrioritizedValue[T]) {
 }
 
 // HTML renders Markdown.
-func HTML(text string) (template.HTML, error) {
+func HTML(text string) (template.HTML, error) { return render(words.Clean(text)) }
+
+func render(text string) (template.HTML, error) {
 	var out strings.Builder
-	source := []byte(words.Clean(text))
+	source := []byte(text)
 	err := writer().Render(&out, source, reader().Parse(source))
 	return template.HTML(out.String()), err
 }
