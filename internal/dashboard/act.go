@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/host/workflow"
 	"github.com/flow/flow/internal/notify"
 	"github.com/flow/flow/internal/words"
 )
@@ -27,6 +28,8 @@ type action struct {
 	Feedback   string
 	Now        bool
 	Force      bool
+	From       event.ForkPoint
+	Input      map[string]string
 	Changes    host.Changes
 	MaxCostUSD *float64
 	MaxTokens  *int64
@@ -34,8 +37,9 @@ type action struct {
 
 // A receipt says that the action has begun, or why not.
 type receipt struct {
-	Error string
-	Said  string // what the page will not show by itself
+	Error  string
+	Said   string // what the page will not show by itself
+	NewRun string // the id of a fork
 }
 
 // Act carries out a dashboard's request in a process of its own, so that the
@@ -72,7 +76,28 @@ func (a action) begin(ctx context.Context, options host.Options, r *receipt) (*h
 		}
 		return nil, err
 	case "resume":
-		return host.Resume(ctx, a.ID, host.ByPerson(options, a.Changes))
+		resume := host.ByPerson(options, a.Changes)
+		resume.Feedback, resume.Via = a.Feedback, event.ViaDashboard
+		return host.Resume(ctx, a.ID, resume)
+	case "tell":
+		err := host.Tell(ctx, a.ID, a.Feedback, host.TellOptions{Options: options, Via: event.ViaDashboard})
+		if err == nil {
+			r.Said = "Sent. The timeline says when an agent has got it."
+		}
+		return nil, err
+	case "fork":
+		input := map[string]workflow.Given{}
+		for name, text := range a.Input {
+			input[name] = workflow.FromText(text)
+		}
+		run, err := host.Fork(ctx, a.ID, host.ForkOptions{
+			Options: options, Stage: a.From.Stage, Visit: a.From.Visit, Input: input, Changes: a.Changes,
+			Feedback: a.Feedback, Via: event.ViaDashboard,
+		})
+		if err == nil {
+			r.NewRun = run.ID()
+		}
+		return run, err
 	case "approve", "reject":
 		verdict := event.Verdict{
 			Approved: a.Verb == "approve", Feedback: a.Feedback, Question: a.Question, Via: event.ViaDashboard,
@@ -98,7 +123,7 @@ func describeUndone(undone []host.Undone) string {
 
 func withRemedy(err error) string {
 	if _, changed := errors.AsType[*host.ChangedError](err); changed {
-		return err.Error() + "\nChoose which to go on with, when you resume."
+		return err.Error() + "\nChoose which to go on with."
 	}
 	if _, conflict := errors.AsType[*host.ConflictError](err); conflict {
 		return err.Error() + "\nTo go on all the same, choose to overwrite your changes."

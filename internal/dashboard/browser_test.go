@@ -29,7 +29,7 @@ func TestInChromium(t *testing.T) {
 		"follow, crash, resume and stop": testFollowCrashResumeStop, "the cookie stays home": testCookieStaysHome,
 		"questions of another process": testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
 		"a review": testReview, "a large diff": testLargeDiff, "a double click": testDoubleClick,
-		"a new round": testNewRound,
+		"a new round": testNewRound, "tell and fork": testTellAndFork,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, closeTab := chromedp.NewContext(browser)

@@ -22,6 +22,9 @@ func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusNotFound)
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusConflict)
+	case done.NewRun != "":
+		w.Header().Set("Location", home()+"/runs/"+done.NewRun)
+		w.WriteHeader(http.StatusCreated)
 	default:
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		fmt.Fprint(w, done.Said)
@@ -33,12 +36,13 @@ func (d *Dashboard) act(r *http.Request) (done receipt, err error) {
 	if isAnswer {
 		d.answers.Lock()
 		defer d.answers.Unlock()
+		if d.answers.isEcho(r) {
+			return done, errors.New("that click came just after the last answer, so it was not taken; read the question first")
+		}
 	}
 	a, err := d.readAction(r)
 	if err != nil {
 		return done, err
-	} else if isAnswer && d.answers.isEcho(r) {
-		return done, errors.New("this is a new question, so that click was not taken; read it, and answer again")
 	}
 	if done, err = d.launch(a); err == nil && isAnswer {
 		d.answers.lastRun, d.answers.lastAt = a.ID, time.Now()
@@ -54,7 +58,7 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 	}
 	a = action{
 		Verb: r.PathValue("verb"), ID: r.PathValue("id"), RunsDir: d.config.RunsDir, Notify: d.config.Notify,
-		Feedback: strings.TrimSpace(strings.ReplaceAll(r.PostFormValue("feedback"), "\r\n", "\n")),
+		Feedback: strings.TrimSpace(typed(r.PostFormValue("feedback"))),
 		Now:      r.PostFormValue("now") != "",
 		Force:    r.PostFormValue("force") != "",
 		Changes:  map[string]host.Changes{"keep": host.KeepCopy, "reload": host.Reload}[r.PostFormValue("changes")],
@@ -73,11 +77,14 @@ func (d *Dashboard) readAction(r *http.Request) (a action, err error) {
 		}
 		a.MaxTokens = &count
 	}
-	if isVerdict(a.Verb) {
+	switch {
+	case isVerdict(a.Verb):
 		err = d.readVerdict(&a, r)
-		return a, err
+	case a.Verb == "fork":
+		err = d.readFork(&a, r)
+	default:
+		_, err = d.history.Tail(a.ID) // which says whether there is such a run
 	}
-	_, err = d.history.Tail(a.ID) // which says whether there is such a run
 	return a, err
 }
 

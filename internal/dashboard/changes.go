@@ -111,7 +111,8 @@ type review struct {
 
 type scopeLink struct {
 	scope
-	Current bool
+	Current  bool
+	Numbered bool // the stage has had several visits
 }
 
 // PageURL is that of the review's page that starts at a file.
@@ -151,8 +152,9 @@ func (r *run) scopes(current scope) []scopeLink {
 	var links []scopeLink
 	for _, a := range slices.Backward(r.model.Writers) {
 		s := scope{a.Visit.Path, a.Start.Visit}
-		if link := (scopeLink{s, s == current}); len(links) < most && !slices.Contains(links, link) {
-			links = append(links, link)
+		if len(links) < most && !slices.ContainsFunc(links, func(l scopeLink) bool { return l.scope == s }) {
+			hasLater := slices.ContainsFunc(links, func(l scopeLink) bool { return l.Stage == s.Stage })
+			links = append(links, scopeLink{s, s == current, hasLater || s.Visit > 1})
 		}
 	}
 	if current == (scope{}) && len(links) < 2 {

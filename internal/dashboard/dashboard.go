@@ -45,6 +45,7 @@ func NewDashboard(config Config) (*Dashboard, error) {
 	}
 	mux.Handle("GET /runs/{id}/changes", d.ofRun(changesPage))
 	mux.Handle("GET /runs/{id}/changes/{file}", d.ofRun(fileLines))
+	mux.Handle("GET /runs/{id}/fork", d.ofRun(forkPage))
 	mux.Handle("GET /runs/{id}/calls/{number}", d.ofRun(d.callPage))
 	mux.Handle("GET /runs/{id}/previews/{seq}", d.ofRun(previewPage))
 	mux.Handle("GET /runs/{id}/files/{path...}", d.ofRun(filePage))

@@ -66,6 +66,14 @@ func (q questionView) Identity() string {
 // Final says that a rejection sends the work to nobody, but fails its workflow.
 func (q questionView) Final() bool { return q.Question.BackTo == config.Fail }
 
+// LastWarning is empty unless the gate has no correction left.
+func (q questionView) LastWarning() string {
+	if q.Question.Last {
+		return runview.LastRejection
+	}
+	return ""
+}
+
 // A comment is a person's remark on a line of the changes.
 type comment struct {
 	Path string

@@ -23,6 +23,7 @@ type run struct {
 	graphOf  *event.Launch // the launch whose workflow those two are about
 
 	comparisons []*comparison // the latest last
+	points      forkPoints
 }
 
 // recentRuns keeps the runs that were asked for last, so that a page which follows one reads only its new events.

@@ -5,7 +5,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/flow/flow/host"
@@ -119,4 +121,23 @@ gate "person" {
 	d.get("/runs/final").expect(t, http.StatusOK, "Reject and fail").lacks(t, "What should change?")
 	d.post("/runs/final/reject", d.question("final")).expect(t, http.StatusOK)
 	m.await("final", event.Failed, "first")
+}
+
+func TestADoubleClickAnswersOnce(t *testing.T) {
+	m := newMachine(t)
+	m.run("two", twoQuestions, event.Waiting)
+	d := m.dashboard()
+	question, replies := d.question("two"), make([]string, 2)
+	var clicks sync.WaitGroup
+	for i := range replies {
+		clicks.Go(func() {
+			replies[i] = send(t, http.MethodPost, d.url+"/runs/two/approve", question,
+				"Authorization", "Bearer "+d.token, "Origin", d.url).body
+		})
+	}
+	clicks.Wait()
+	if slices.Sort(replies); replies[0] != "" || !strings.Contains(replies[1], "just after the last answer") {
+		t.Errorf("the replies are %q", replies)
+	}
+	m.await("two", event.Waiting, "second")
 }

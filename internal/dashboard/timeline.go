@@ -100,9 +100,9 @@ func (r *run) newRow(entry runview.Entry, request *http.Request) row {
 		return row{Resumption: entry.Resumption, Note: entry.Note, Fold: entry.Fold}
 	}
 	view := row{Attempt: a, Run: r, State: r.stateOf(a), Lasted: a.Elapsed(), Log: a.Log(r.Folder)}
-	if a.Open() {
+	if a.Open() && r.Status.Live() {
 		// It counts whole seconds, so that the page changes no more often than that.
-		view.Lasted = max(0, time.Duration(r.ElapsedMS)*time.Millisecond-a.Offset).Truncate(time.Second)
+		view.Lasted = max(0, a.ElapsedAt(time.Now())).Truncate(time.Second)
 	}
 	if a.End != nil {
 		view.Fields, view.Preview = r.fieldsOf(a.End), r.newPreviewRow(a, request)
@@ -139,6 +139,9 @@ func (r row) Value() string {
 	}
 	return fmt.Sprintf("%.300s", text)
 }
+
+// Inherited says that the attempt was made by the run that this one is a fork of.
+func (r row) Inherited() bool { return r.Run.model.Inherited(r.Seq) }
 
 // IsOutput says that the attempt's feedback comes from a program, and not from a person or an expression.
 func (r row) IsOutput() bool { return r.Log != "" && r.Feedback.More == "" }

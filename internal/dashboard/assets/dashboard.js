@@ -40,6 +40,8 @@ async function act(form, button) {
 		said.classList.toggle("bad", !response.ok);
 		said.value = await response.text();
 		if (response.ok) document.dispatchEvent(new CustomEvent("acted", { detail: { form, button } }));
+		const newRun = response.headers.get("Location");
+		if (newRun) return location.assign(newRun);
 	} catch {
 		said.classList.add("bad", "unheard");
 		said.value = "flow ui does not answer. Start it again, and see how the run stands.";
