@@ -62,6 +62,11 @@ gate "person" {
 		t.Error("the fork has changed the first run's file")
 	}
 	d.get("/runs/"+id).expect(t, http.StatusOK, "forked as", first.Forks[0])
+	later := strings.Split(d.post("/runs/"+id+"/fork", "from=person@2").header.Get("Location"), "/runs/")[1]
+	m.stopAtEnd(later)
+	m.await(later, event.Waiting, "person")
+	d.get("/runs/"+later).expectAll(t, changedPaths, "first.go request.txt")
+	d.get("/runs/"+later+"/changes?stage=say&visit=1").expect(t, http.StatusOK, "Be brief.")
 	d.post("/runs/"+id+"/fork", "from=absent@1").expect(t, http.StatusConflict, "cannot be forked from")
 	d.post("/runs/"+id+"/tell", "feedback=+").expect(t, http.StatusConflict, "the message is blank")
 }
