@@ -123,7 +123,7 @@ func BenchmarkDiffOf1000FilesInChromium(b *testing.B) {
 		page.eval(`new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)))`)
 		b.StopTimer()
 		clicked := time.Now()
-		page.eval(`document.querySelector(".file-list a:last-child").click()`)
+		page.eval(`document.querySelector(".file-list a:last-of-type").click()`)
 		page.awaitIn(".patch:last-child", "sum += price")
 		jumps += time.Since(clicked)
 		page.visit("about:blank")

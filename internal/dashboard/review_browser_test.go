@@ -18,12 +18,15 @@ import (
 // centreOf scrolls to an element, and returns where a mouse finds it.
 func (b tab) centreOf(selector string) (x, y float64) {
 	b.t.Helper()
-	// The page is still settling for as long as something else is at that place.
-	const script = `(e => {
-		e?.scrollIntoView({block: "center"});
-		const box = e?.getBoundingClientRect();
-		window.centre = box && [box.x + box.width / 2, box.y + box.height / 2];
-		return !!e && !e.closest("[aria-busy]") && e.contains(document.elementFromPoint(...centre));
+	// What comes into sight is laid out or fetched only then, so the element must have kept its place for some frames.
+	const script = `(async e => {
+		if (!e) return false;
+		e.scrollIntoView({block: "center"});
+		const place = () => (box => [box.x + box.width / 2, box.y + box.height / 2])(e.getBoundingClientRect());
+		window.centre = place();
+		for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame);
+		return String(place()) === String(centre) && e.contains(document.elementFromPoint(...centre)) &&
+			!e.closest("[aria-busy]") && !document.querySelector(".more[aria-busy]");
 	})(document.querySelector(%q))`
 	b.await(fmt.Sprintf(script, selector), "true")
 	_, err := fmt.Sscanf(b.eval("centre"), "%g,%g", &x, &y)
@@ -132,7 +135,7 @@ func testLargeDiff(t *testing.T, b tab) {
 	const last = `[data-path="f1198.go"]`
 	b.awaitIn(".review", "200 files changed")
 	b.awaitAll(last+" .line", "e", "")
-	b.click(".file-list a:last-child", "")
+	b.click(".file-list a:last-of-type", "")
 	b.click(last+` [data-new="20"]`, "Here.")
 	b.awaitIn(".comments", "f1198.go:20", "Here.")
 	b.awaitUpdate()
