@@ -18,7 +18,8 @@ var helpers = []string{
 
 // frontEnds are what the commands offer beside running workflows.
 var frontEnds = []string{
-	"internal/dashboard", "internal/graph", "internal/stats", "internal/validate", "internal/workflowtest",
+	"internal/dashboard", "internal/graph", "internal/starter", "internal/stats", "internal/validate",
+	"internal/workflowtest",
 }
 
 // foundations are what the engine stands on.
@@ -49,6 +50,7 @@ var mayImport = []struct {
 	{"internal/workflowtest", slices.Concat(foundations, []string{"internal/engine", "internal/graph"})},
 	{"internal/stats", slices.Concat(foundations, []string{"host", "internal/runview"})},
 	{"internal/graph", foundations},
+	{"internal/starter", foundations},
 	{"internal/validate", foundations},
 
 	{"host/event", nil},

@@ -48,7 +48,7 @@ func (e *UnreadableError) Unwrap() error { return e.Err }
 
 func (e *UnreadableError) Error() string {
 	text := fmt.Sprintf("cannot read run %s: %v", filepath.Base(e.Folder), e.Err)
-	if _, newer := errors.AsType[*event.FormatError](e.Err); newer {
+	if _, newer := errors.AsType[*event.FormatError](e.Err); newer || errors.Is(e.Err, fs.ErrPermission) {
 		return text
 	}
 	return text + "\nrestore its folder from a backup, or remove that folder"

@@ -2,11 +2,7 @@
 // Each is NAME.hcl, NAME.test.hcl and, if it has prompts or scripts, the folder NAME.d.
 package workflows
 
-import (
-	"embed"
-	"io/fs"
-	"slices"
-)
+import "embed"
 
 // Files holds every workflow's files.
 //
@@ -33,12 +29,4 @@ func Templates() []Template {
 		{"web-page", "build a page until a critic likes its pictures", []string{"task=what to build"}},
 		{"tour", "a first run that needs no account", nil},
 	}
-}
-
-// Entries returns the template's files and folder, by their names in [Files].
-func (t Template) Entries() []string {
-	return slices.DeleteFunc([]string{t.Name + ".hcl", t.Name + ".test.hcl", t.Name + ".d"}, func(name string) bool {
-		_, err := fs.Stat(Files, name)
-		return err != nil
-	})
 }

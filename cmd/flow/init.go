@@ -1,15 +1,16 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/internal/starter"
 	"github.com/flow/flow/workflows"
 )
 
@@ -22,72 +23,55 @@ func (a *app) initCommand() *cobra.Command {
 		fmt.Fprintf(&listing, "\n  %-15s %s", template.Name, template.Summary)
 	}
 	return &cobra.Command{
-		Use:   "init [TEMPLATE]",
-		Short: "Copy a ready workflow here, to run or to edit",
-		Long: "Write TEMPLATE.hcl, its test, and its prompts in TEMPLATE.d, in the current directory.\n" +
-			"Nothing is overwritten. The default is " + names[0] + ".\n\nTemplates:" + listing.String(),
+		Use:   "init [TEMPLATE | GIT-URL//PATH[@REF]]",
+		Short: "Copy a ready workflow here, or one from a Git repository",
+		Long: "Copy a workflow, its test and the files that it needs into the current directory.\n" +
+			"Nothing is overwritten, and nothing is run. The default is " + names[0] + ".\n\nTemplates:" + listing.String(),
+		Example:   "  flow init factory\n  flow init https://example.com/team/flows.git//ci/triage.hcl@v1",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return a.initFrom(templates[0])
+				return a.initReady(templates[0])
 			}
 			if i := slices.Index(names, args[0]); i >= 0 {
-				return a.initFrom(templates[i])
+				return a.initReady(templates[i])
+			}
+			if strings.ContainsAny(args[0], "/:") {
+				return a.initRemote(args[0])
 			}
 			return fmt.Errorf("there is no template %q; choose from %s", args[0], strings.Join(names, ", "))
 		},
 	}
 }
 
-// initFrom writes the whole template, or nothing.
-func (a *app) initFrom(template workflows.Template) error {
-	entries := template.Entries()
-	for i, name := range entries {
-		err := copyEntry(name)
-		if err == nil {
-			continue
-		}
-		for _, written := range entries[:i] {
-			os.RemoveAll(written)
-		}
-		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("%s exists, so nothing was written; move it, or use another directory", name)
-		}
-		os.RemoveAll(name)
+func (a *app) initReady(template workflows.Template) error {
+	kit := starter.NewKit(workflows.Files, template.Name+".hcl")
+	if err := kit.Write(); err != nil {
 		return err
 	}
-
-	file := template.Name + ".hcl"
-	run := []string{"run", file}
+	run := []string{"run", kit.Workflow}
 	for _, input := range template.Inputs {
 		run = append(run, "--input", input)
 	}
-	return a.out.Initialised(entries, []string{
-		a.command("test", template.Name+".test.hcl"), a.command("run", file, "--help"), a.command(run...),
+	return a.out.Initialised(kit.Entries, "", []string{
+		a.command("test", kit.Tests()), a.command("run", kit.Workflow, "--help"), a.command(run...),
 	})
 }
 
-// copyEntry fails with [fs.ErrExist] if anything has the name.
-func copyEntry(name string) error {
-	if strings.HasSuffix(name, ".d") {
-		folder, err := fs.Sub(workflows.Files, name)
-		if err != nil {
-			return err
-		}
-		if err := os.Mkdir(name, 0o777); err != nil {
-			return err
-		}
-		return os.CopyFS(name, folder)
-	}
-	content, err := workflows.Files.ReadFile(name)
+// initRemote offers no command that runs the workflow or its tests, since the person has yet to read them.
+func (a *app) initRemote(text string) error {
+	address, err := starter.ParseAddress(text)
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	kit, commit, err := starter.Fetch(ctx, address)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
+	return a.out.Initialised(kit.Entries, commit, []string{
+		a.command("graph", kit.Workflow), a.command("run", kit.Workflow, "--help"),
+	})
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/flow/flow/internal/lang/eval"
@@ -26,15 +27,21 @@ func (o *Output) Formatted(changed []string, problems []error) error {
 	return o.stdout.print(lines...)
 }
 
-// Initialised names the files that flow init wrote, and offers commands.
-func (o *Output) Initialised(files, next []string) error {
+// Initialised names the files that flow init wrote, and offers commands. The commit is empty for a ready workflow.
+func (o *Output) Initialised(files []string, commit string, next []string) error {
 	if o.JSON {
 		return Document(o, struct {
-			Files []string `json:"files"`
-			Next  []string `json:"next"`
-		}{files, next})
+			Files  []string `json:"files"`
+			Commit string   `json:"commit,omitempty"`
+			Next   []string `json:"next"`
+		}{files, commit, next})
 	}
-	o.Note("wrote "+strings.Join(files, ", "), next...)
+	if commit == "" {
+		o.Note("wrote "+strings.Join(files, ", "), next...)
+	} else {
+		o.Note(fmt.Sprintf("wrote %s from commit %.12s", strings.Join(files, ", "), commit))
+		o.Note("read these files before you run or test the workflow, since its commands run as you", next...)
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/internal/lang/config"
 )
@@ -27,6 +28,23 @@ func NewSnapshot(path string, file config.File) *Snapshot {
 
 func (s *Snapshot) clone() *Snapshot {
 	return &Snapshot{Path: s.Path, Files: maps.Clone(s.Files), Listings: maps.Clone(s.Listings)}
+}
+
+// NamedFiles returns the sorted paths of the workflow's file, and of all that it reads or finds without its inputs.
+func (w *Workflow) NamedFiles() []string {
+	snapshot := w.library.snapshot
+	paths := slices.Collect(maps.Keys(snapshot.Files))
+	for key, names := range snapshot.Listings {
+		path, pattern, _ := strings.Cut(key, "\n")
+		if pattern == "" { // fileexists
+			path = filepath.Dir(path)
+		}
+		for _, name := range names {
+			paths = append(paths, filepath.Join(path, name))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // CopyName returns where a file belongs in a copy of the snapshot, as a relative path.
