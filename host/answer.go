@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/journal"
 )
 
@@ -39,6 +40,11 @@ func Answer(ctx context.Context, id string, verdict event.Verdict, options Optio
 	}
 	if err := r.checkWork(ctx); err != nil {
 		return nil, err
+	}
+	if verdict.Approved {
+		if err := checkpoint.CheckChangesPresent(r.journal); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.launcher.CheckPlugins(ctx, r.was.Dir); err != nil {
 		return nil, err

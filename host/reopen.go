@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine"
+	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/stage"
 	"github.com/flow/flow/internal/engine/state"
@@ -127,6 +128,9 @@ func (r *reopened) checkWork(ctx context.Context) error {
 	}
 	if err := stage.CheckDir(r.was.Dir); err != nil {
 		return fmt.Errorf("%w; the run works there, so put it back", err)
+	}
+	if err := checkpoint.CheckSameRepository(r.journal); err != nil {
+		return err
 	}
 	return r.launcher.CheckRepository(ctx, r.was.Dir)
 }

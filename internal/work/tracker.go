@@ -173,6 +173,16 @@ func (t *Tracker) pin(objects ...string) error {
 
 func newRefs() string { return "refs/flow/checkpoints/" + strings.ToLower(rand.Text()[:12]) + "/" }
 
+// HasCheckpoints says whether the checkout at top still has the refs of the tracker in dir. No clone of it does.
+func HasCheckpoints(dir, top string) bool {
+	record, err := readTracker(dir)
+	if err != nil {
+		return true // what opens the tracker says what is wrong with it
+	}
+	ref, _ := repository{dir: top}.git("for-each-ref", "--count=1", record.Refs)
+	return ref != ""
+}
+
 // Forget deletes the refs of the trackers below root, so that Git can collect their snapshots.
 func Forget(root string) error {
 	entries, _ := os.ReadDir(root) // a run without checkpoints has no such folder
