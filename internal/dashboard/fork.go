@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -44,7 +45,8 @@ func forkPage(r *run, request *http.Request) ([]byte, error) {
 	view := forkView{run: r, Inputs: r.editableInputs()}
 	if len(points) > 0 {
 		wanted := number(request, "at", 0)
-		i, found := slices.BinarySearchFunc(points, wanted, func(p event.ForkPoint, seq int64) int { return int(p.Seq - seq) })
+		bySeq := func(p event.ForkPoint, seq int64) int { return cmp.Compare(p.Seq, seq) }
+		i, found := slices.BinarySearchFunc(points, wanted, bySeq)
 		if !found {
 			i = max(0, i-1)
 		}

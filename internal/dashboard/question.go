@@ -106,7 +106,7 @@ func withComments(feedback string, encoded []string) (string, error) {
 	return strings.TrimSpace(feedback + "\n\n" + heading + comments.String()), nil
 }
 
-// readVerdict completes an answer. It names its question, so that a page which is out of date cannot answer a later one.
+// readVerdict completes an answer. It names its question, so that an outdated page cannot answer a later one.
 func (d *Dashboard) readVerdict(a *action, request *http.Request) (err error) {
 	if a.Feedback, err = withComments(a.Feedback, request.PostForm["comment"]); err != nil {
 		return err
@@ -131,7 +131,7 @@ type answers struct {
 }
 
 // isEcho says whether a browser's answer comes so soon after the last that it is the second half of a double click.
-// Such a click can land on the next question, and then names that one. A script, which sends no Origin, has no such fault.
+// Such a click can land on the next question, and then names that one. A script sends no Origin, and may be quick.
 func (a *answers) isEcho(request *http.Request) bool {
 	const doubleClick = 700 * time.Millisecond
 	return request.Header.Get("Origin") != "" && a.lastRun == request.PathValue("id") && time.Since(a.lastAt) < doubleClick

@@ -37,7 +37,8 @@ code "lint" {
 	page.expectAll(t, itemValues, "file3 file7")
 
 	all := "/runs/many?items=" + page.all(`id="fold-(\d+)"`)
-	if got := d.get(all).all(itemValues); !strings.HasPrefix(got, "file0 file1 file2 file3 file4 file5 file6 file7 file8") {
+	got := d.get(all).all(itemValues)
+	if !strings.HasPrefix(got, "file0 file1 file2 file3 file4 file5 file6 file7 file8") {
 		t.Errorf("the items are %s", got)
 	}
 	d.get(all+"&from=200").expect(t, http.StatusOK, "file259", "On other pages", "lint[3] running", "?from=100&amp;items=")

@@ -50,7 +50,7 @@ type Run struct {
 	collections map[*event.FanOut]collection // those that have been asked about
 	attached    bool                         // a person is in one of its conversations
 	pauses      int                          // how many attempts are in one
-	clock       time.Duration                // the run's elapsed time, which stands still while it is stopped, paused or waits
+	clock       time.Duration                // the elapsed time, which stands still while it is stopped, paused or waits
 	updated     time.Time
 }
 

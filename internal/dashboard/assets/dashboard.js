@@ -65,6 +65,11 @@ document.addEventListener("followed", () => {
 	for (const notice of document.querySelectorAll("output.unheard")) notice.textContent = "";
 });
 
+// A form that has led to another page is still busy when the reader comes back to it.
+addEventListener("pageshow", ({ persisted }) => {
+	if (persisted) for (const form of document.forms) form.ariaBusy = null;
+});
+
 document.addEventListener("click", (event) => {
 	if (event.detail > 1 && event.target instanceof Element && event.target.closest("[formaction]")) {
 		event.preventDefault();

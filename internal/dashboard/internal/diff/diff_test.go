@@ -46,7 +46,9 @@ hunk 0 0 \ No newline at end of file
 }
 
 func TestHighlightingChangesNoText(t *testing.T) {
-	pieces := []string{"if", " ", "\t", "é", "è", `"`, "'", `\`, "/*", "*/", "*", "//", "#", "1", "<b>", "(", "\r", "\u202e"}
+	pieces := []string{
+		"if", " ", "\t", "é", "è", `"`, "'", `\`, "/*", "*/", "*", "//", "#", "1", "<b>", "(", "\r", "\u202e",
+	}
 	line := rapid.Map(rapid.SliceOf(rapid.SampledFrom(pieces)), func(s []string) string { return strings.Join(s, "") })
 	tags := regexp.MustCompile(`</?(span|mark)[^>]*>`)
 	rapid.Check(t, func(t *rapid.T) {

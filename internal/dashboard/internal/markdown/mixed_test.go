@@ -20,14 +20,15 @@ func TestMixed(t *testing.T) {
 		"|a|\n|-|\n|b|«hidden»|":  "<samp>|a|\n|-|\n|b|hidden|</samp>",
 		"«@@ -1 +1 @@\n-a\n+<b>»": `<span data-kind="added">+&lt;b&gt;</span></samp></p>`,
 	} {
-		var plain string
+		var plain strings.Builder
 		var ranges []event.Range
 		for i, part := range strings.Split(strings.ReplaceAll(text, "»", "«"), "«") {
-			if plain += part; i%2 == 0 {
-				ranges = append(ranges, event.Range{From: len(plain) - len(part), To: len(plain)})
+			if plain.WriteString(part); i%2 == 0 {
+				ranges = append(ranges, event.Range{From: plain.Len() - len(part), To: plain.Len()})
 			}
 		}
-		if got, err := markdown.Mixed(plain, ranges); err != nil || !strings.HasSuffix(strings.TrimSpace(string(got)), want) {
+		got, err := markdown.Mixed(plain.String(), ranges)
+		if err != nil || !strings.HasSuffix(strings.TrimSpace(string(got)), want) {
 			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
 		}
 	}
