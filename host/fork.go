@@ -94,7 +94,7 @@ func Fork(ctx context.Context, id string, options ForkOptions) (_ *Run, err erro
 	defer l.AbandonOn(&err)
 	defer func() {
 		if err != nil && l.Journal != nil {
-			err = errors.Join(err, fork.Discard(l.Journal))
+			err = errors.Join(err, l.Journal.DiscardFork())
 		}
 	}()
 	f, err := l.Inherit(ctx, from, point, timeline.Origins(point))

@@ -5,14 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 )
 
-// An RPC speaks JSON-RPC 2.0 with a [Process], one message a line. Its methods are for one goroutine.
-// The handler runs inside them, in the order of the tool's messages, so a plugin's state needs no lock.
+// An RPC speaks JSON-RPC 2.0 with a [Process], one message a line. Its methods are for one goroutine, except
+// for Request and Notify. The handler runs inside them, in the order of the tool's messages, so a plugin's
+// state needs no lock.
 type RPC struct {
 	process  *Process
 	handle   RPCHandler
-	requests int
+	requests atomic.Int64
 }
 
 // An RPCHandler hears the tool's notifications and requests. It returns the result of a request, or nil
@@ -60,8 +62,7 @@ func (r *RPC) Notify(method string, params any) { r.send(outgoing{Method: method
 
 // Request makes a request without waiting, and returns the ID that its response will have.
 func (r *RPC) Request(method string, params any) (id string) {
-	r.requests++
-	id = strconv.Itoa(r.requests)
+	id = strconv.FormatInt(r.requests.Add(1), 10)
 	r.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params})
 	return id
 }

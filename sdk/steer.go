@@ -17,7 +17,7 @@ type Message struct {
 
 // An Attacher is a [Runtime] whose tool a person can use on a terminal.
 type Attacher interface {
-	// Attach says how to open a conversation in Settings.Dir, and starts nothing.
+	// Attach says how to open a conversation in Settings.Dir. It is flow that starts the program.
 	Attach(ctx context.Context, settings Settings, conversation string) (Attachment, error)
 }
 

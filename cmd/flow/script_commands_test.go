@@ -74,14 +74,19 @@ func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
 	wantCode(ts, args[0], ts.Exec(args[1], args[2:]...))
 }
 
-func cmdStart(ts *testscript.TestScript, _ bool, args []string) {
-	s := sessionOf(ts)
+// commandIn returns a program with the scenario's variables and directory.
+func commandIn(ts *testscript.TestScript, args []string) *exec.Cmd {
 	ts.Check(ts.Exec("env", "-0"))
 	cmd := exec.Command("/usr/bin/env", args...)
-	cmd.Env = strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	cmd.Dir, cmd.Env = ts.MkAbs("."), strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	return cmd
+}
+
+func cmdStart(ts *testscript.TestScript, _ bool, args []string) {
+	s, cmd := sessionOf(ts), commandIn(ts, args)
 	s.stdout.Reset()
 	s.stderr.Reset()
-	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), &s.stdout, &s.stderr
+	cmd.Stdout, cmd.Stderr = &s.stdout, &s.stderr
 	ts.Check(cmd.Start())
 	s.background = cmd
 }
@@ -205,7 +210,7 @@ func cmdAsked(ts *testscript.TestScript, _ bool, args []string) {
 
 func nthRequest(ts *testscript.TestScript, number string) standin.Request {
 	requests := sessionOf(ts).model.Requests()
-	n, err := strconv.Atoi(number)
+	n, err := strconv.Atoi(strings.Replace(number, "last", strconv.Itoa(len(requests)), 1))
 	if err != nil || n > len(requests) {
 		ts.Fatalf("the model got %d requests", len(requests))
 	}

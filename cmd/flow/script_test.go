@@ -81,6 +81,8 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	start PROGRAM ARG...        start a program in the background
 //	signal NAME                 send it a signal, such as SIGINT
 //	finish CODE                 wait for it; 128+n also stands for death by signal n
+//	converse CODE FILE PROGRAM ARG...
+//	                            run a program on a terminal; the JSON list has by turns what to wait for and to type
 //	await FILE [REGEXP]         wait until a file exists, and matches
 //	findrun                     set $ID and $RUN to the newest run's id and folder
 //	json FILE PATH WANT         compare part of a JSON document, such as result.items.0
@@ -92,7 +94,7 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	serve DIR                   serve a folder over HTTPS on loopback, at $URL, with a certificate that is trusted
 //	zip ARCHIVE NAME=FILE...    write a .zip
 //	usego                       let the scenario run go, with this machine's caches and no network
-//	asked [N]                   print the model's Nth request, or how many there were
+//	asked [N]                   print the model's Nth or last request, or how many there were
 //	pictures N DIR              write the pictures in that request to DIR/1.png and so on, and print how many
 func runScripts(t *testing.T, dir string, runtimes ...string) {
 	runScriptsWith(t, dir, nil, runtimes...)
@@ -119,7 +121,7 @@ func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string)
 			variables, err := userEnv(t.TempDir(), s.model.URL, runtimes...)
 			mcp := agenttest.MCPCommand()
 			env.Vars = slices.Concat(env.Vars, variables, []string{
-				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo,
+				"NODE_PATH=" + agenttest.NodeModules(), "REPO=" + repo, "STANDIN_URL=" + s.model.URL,
 				"BIN=" + flowtest.Bin(), "SHARED_CACHE=" + filepath.Join(flowtest.Bin(), "cache"),
 				"NODE_COMPILE_CACHE=" + filepath.Join(flowtest.Bin(), "cache", "node"), // or Pi starts cold in each
 				"MCP_SERVER=" + mcp[0], "MCP_ARGUMENT=" + mcp[1],
@@ -145,7 +147,7 @@ func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string)
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "start": cmdStart, "signal": cmdSignal, "finish": cmdFinish, "await": cmdAwait,
 			"findrun": cmdFindRun, "json": cmdJSON, "nowhere": cmdNowhere, "model": cmdModel, "asked": cmdAsked,
-			"zip": cmdZip, "pictures": cmdPictures,
+			"zip": cmdZip, "converse": cmdConverse, "pictures": cmdPictures,
 			"serve": cmdServe, "usego": cmdUseGo, "keep": cmdKeep, "colour": cmdColour,
 		},
 	})

@@ -12,7 +12,7 @@ import (
 )
 
 // Inherit makes the folder of a new run, with the past of another up to a point. The run exists once
-// [Launcher.LaunchAgain] has recorded its fork. Until then, whoever gives up must call [fork.Discard].
+// [Launcher.LaunchAgain] has recorded its fork. Until then, whoever gives up must call [journal.Journal.DiscardFork].
 func (l *Launcher) Inherit(
 	ctx context.Context, from journal.Folder, point event.ForkPoint, origins []checkpoint.Origin,
 ) (*fork.Fork, error) {

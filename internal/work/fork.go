@@ -20,6 +20,8 @@ type Origin struct {
 	Top     string
 	Made    *Worktree // its record, or nil if it is the user's own
 	Tracker string    // the directory of the run's tracker of it, which may not exist
+	// Repository, if set, is a copy of the checkout's repository, which the fork is to use.
+	Repository string
 
 	Commit string // that HEAD was at
 	Tree   string // of its files; empty if they are those of the commit
@@ -52,7 +54,7 @@ func (o Origin) repository() string {
 	if o.Made != nil && !isCheckout(o.Top) {
 		return o.Made.GitDir
 	}
-	return o.Top
+	return cmp.Or(o.Repository, o.Top)
 }
 
 // Fork makes a planned worktree, with a tracker in the directory that trackerOf gives for its top.
@@ -152,8 +154,12 @@ func (t *Tracker) copyIn(top, name, runs string) error {
 	return files.Copy(from, to)
 }
 
-// Disown has [RemoveAll] delete the worktree's branch too, whoever has named it, unless that has new commits.
-func (w *Worktree) Disown() error {
-	w.Generated = true
-	return w.write()
+// AbandonFork takes the worktrees, branches and refs of a fork that was never launched out of their repositories.
+func AbandonFork(worktreesDir, trackersDir string) error {
+	worktrees, err := List(worktreesDir)
+	for _, w := range worktrees {
+		w.Generated = true // Even a branch that its workflow has named is of no use to anybody.
+		err = errors.Join(err, w.write())
+	}
+	return errors.Join(err, RemoveAll(worktreesDir), Forget(trackersDir))
 }

@@ -18,6 +18,8 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	defer c.settle()
 	c.pulse = sdk.StartPulse(emit)
 	defer c.pulse.Stop()
+	c.relay = sdk.NewRelay(request, emit, func(text string) { c.cli.Send(sayVerbatim(textBlock(text))) })
+	defer c.relay.Stop()
 	if err := c.start(ctx, request); err != nil {
 		return sdk.Answer{}, err
 	}
@@ -54,6 +56,7 @@ type call struct {
 	cli          *sdk.Process
 	emit         func(sdk.Event)
 	pulse        *sdk.Pulse
+	relay        *sdk.Relay
 	interrupting sync.Once
 
 	applied appliedSettings
@@ -63,6 +66,8 @@ type call struct {
 	tasks   []task
 	turn    turn
 	faults  faults
+
+	lastMessage string // This is the id of the latest message in the conversation.
 
 	worktreeAsked bool
 	delegatedFrom []string // The agent was in these directories when it started subagents.
@@ -104,7 +109,7 @@ func (c *call) start(ctx context.Context, request sdk.Request) (err error) {
 	}
 	c.cli.Send(askForHooks)
 	c.cli.Send(askSettings)
-	if c.conversation.ID != "" {
+	if request.Conversation != "" {
 		c.cli.Send(askOpeningUsage)
 	}
 	c.cli.Send(prompt)
@@ -115,6 +120,7 @@ func (c *call) start(ctx context.Context, request sdk.Request) (err error) {
 // the CLI. A bare SIGINT reports none if it comes between turns.
 func (c *call) interrupt() {
 	c.interrupting.Do(func() {
+		c.relay.Stop()
 		time.AfterFunc(reportLimit, func() { c.cli.Stop(nil) })
 		c.cli.Send(askInterrupt)
 		c.cli.Send(askClosingUsage)

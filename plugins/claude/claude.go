@@ -35,6 +35,8 @@ func (Runtime) Describe() sdk.Description {
 			Wrapper:       true,
 			Tokens:        true,
 			Liveness:      true,
+			Messages:      true,
+			Forks:         true,
 			Model:         true,
 			Effort:        true,
 			Instructions:  true,

@@ -12,6 +12,12 @@ import (
 type conversation struct {
 	ID      string `json:"id"`
 	Charged totals `json:"charged,omitempty"`
+	// Recount says that the totals from which the CLI resumes hold turns that are not the run's.
+	Recount bool `json:"recount,omitempty"`
+	// Last names the last message of its latest turn, up to which a fork takes it.
+	Last string `json:"last,omitempty"`
+	// forkOf is the id of the conversation that this one is to be a copy of.
+	forkOf string
 
 	// The CLI keeps the first system prompt, which suits the provider's cache. It
 	// is told not to once the instructions have changed.
@@ -24,11 +30,23 @@ func openConversation(request sdk.Request) (conversation, error) {
 	if request.Conversation == "" {
 		return conversation{Instructions: digest}, nil
 	}
-	var c conversation
-	if err := json.Unmarshal([]byte(request.Conversation), &c); err != nil || c.ID == "" {
+	c, err := parseConversation(request.Conversation)
+	c.Reinstructed = c.Reinstructed || c.Instructions != digest
+	switch {
+	case err != nil || !request.Fork:
+		return c, err
+	case c.Last == "":
+		return c, &sdk.Failure{Kind: sdk.ConversationLost, Message: "it is not known where the conversation stood"}
+	}
+	// The first system prompt names the first directory.
+	c.forkOf, c.ID, c.Recount, c.Reinstructed = c.ID, "", true, true
+	return c, nil
+}
+
+func parseConversation(state string) (c conversation, err error) {
+	if err := json.Unmarshal([]byte(state), &c); err != nil || c.ID == "" {
 		return c, &sdk.Failure{Kind: sdk.ConversationLost, Message: "the stored conversation is not one of claude's"}
 	}
-	c.Reinstructed = c.Reinstructed || c.Instructions != digest
 	return c, nil
 }
 
@@ -85,6 +103,9 @@ func (c *conversation) charge(now totals) sdk.Usage {
 // rebase takes the totals from which the CLI resumes. They are behind what was
 // charged if it was killed before saving them, and would then hide new spending.
 func (c *conversation) rebase(opening totals) {
+	if c.Recount {
+		c.Charged, c.Recount = opening, false
+	}
 	for model, last := range c.Charged {
 		if opening[model].tokens() < last.tokens() {
 			c.Charged[model] = opening[model]

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -113,6 +114,18 @@ func (c *call) onInit(e initEvent) {
 	}
 }
 
+func (c *call) onUser(e userEvent) {
+	if e.IsEcho {
+		if c.relay.Echo(e.text()) { // The next answer replaces what the agent has said without the message.
+			c.turn.reports, c.report = nil, ""
+		}
+		return
+	}
+	if c.turn.onUser(e); e.Parent == "" {
+		c.lastMessage = e.UUID
+	}
+}
+
 func (c *call) onAssistant(e assistantEvent) {
 	own := e.Parent == ""
 	if own && e.Message.ID != c.turn.reply {
@@ -124,7 +137,9 @@ func (c *call) onAssistant(e assistantEvent) {
 	if e.Error != "" {
 		return
 	}
-	c.unreported = true
+	if c.unreported = true; own {
+		c.lastMessage = e.UUID
+	}
 	if model := e.Message.Model; own && model != "<synthetic>" && !sameModel(model, c.model) {
 		c.emit(sdk.Warning{Message: fmt.Sprintf("the model %s answered in place of %s", model, c.model)})
 		c.model = model
@@ -177,6 +192,7 @@ func (c *call) onResult(e resultEvent) {
 	if e.Origin.Kind == "task-notification" && e.Turns == 0 && !e.IsError {
 		return
 	}
+	c.conversation.Last = cmp.Or(c.lastMessage, c.conversation.Last)
 	c.charge(e.Totals)
 	for _, denial := range e.Denials {
 		c.onDenial(denial)
@@ -213,6 +229,7 @@ func (c *call) onState(e stateEvent) {
 	case c.answer != nil && len(c.tasks) > 0 && !c.reminded:
 		c.answer, c.report, c.interim, c.reminded = nil, "", false, true
 		c.cli.Send(lastTurn)
+	case c.answer != nil && !c.relay.StopIfHeard(): // A person's message starts another turn.
 	case c.answer != nil && c.answer.Blank():
 		c.fail(errors.New("claude ended its turn without an answer"))
 	case c.answer != nil:

@@ -60,7 +60,8 @@ func (f *faults) failure(result resultEvent) *sdk.Failure {
 		failure.Message = "one of claude's hooks stopped it before it could answer"
 	case !result.IsError && result.StopReason != "":
 		failure.Message = fmt.Sprintf("the model's reply ended unfinished (%s)", result.StopReason)
-	case strings.HasPrefix(failure.Message, "No conversation found"):
+	case strings.HasPrefix(failure.Message, "No conversation found"),
+		strings.HasPrefix(failure.Message, "No message found with"): // for a fork to end at
 		failure.Kind = sdk.ConversationLost
 	case result.TerminalReason == "prompt_too_long", result.TerminalReason == "blocking_limit":
 		failure.Kind = sdk.Context

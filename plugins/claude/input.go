@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 
@@ -11,6 +12,7 @@ import (
 type input struct {
 	Type string `json:"type"`
 
+	UUID     string       `json:"uuid,omitempty"`            // The CLI echoes only a message that has one.
 	Verbatim bool         `json:"client_composed,omitempty"` // "/" and "@" mean nothing
 	Message  *userMessage `json:"message,omitempty"`
 
@@ -63,6 +65,17 @@ func say(blocks ...userBlock) input {
 	return input{Type: "user", Message: &userMessage{Role: "user", Content: blocks}}
 }
 
+func textBlock(text string) userBlock { return userBlock{Type: "text", Text: text} }
+
+func sayVerbatim(blocks ...userBlock) input {
+	var id [16]byte
+	_, _ = rand.Read(id[:])                         // which never fails
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // version 4
+	message := say(blocks...)
+	message.Verbatim, message.UUID = true, fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	return message
+}
+
 func newPrompt(request sdk.Request) (input, error) {
 	var blocks []userBlock
 	for _, image := range request.Images {
@@ -73,9 +86,7 @@ func newPrompt(request sdk.Request) (input, error) {
 		source := imageSource{Type: "base64", MediaType: image.MediaType, Data: data}
 		blocks = append(blocks, userBlock{Type: "image", Source: &source})
 	}
-	prompt := say(append(blocks, userBlock{Type: "text", Text: request.Prompt})...)
-	prompt.Verbatim = true
-	return prompt, nil
+	return sayVerbatim(append(blocks, textBlock(request.Prompt))...), nil
 }
 
 // lastTurn is for an agent that has ended its turn with commands in the background.

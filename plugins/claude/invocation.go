@@ -58,7 +58,7 @@ func newInvocation(p profile, request sdk.Request, state conversation) (invocati
 	in := invocation{
 		dir: request.TempDir,
 		// Only the stream shows what the model wrote: a hook can rewrite the text of the other events.
-		args: slices.Concat(p.baseArgs(), p.permissionArgs(), []string{"--include-partial-messages"}),
+		args: slices.Concat(p.baseArgs(), p.permissionArgs(), []string{"--include-partial-messages", "--replay-user-messages"}),
 		env: []string{
 			"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1",
 			"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS=0", // the stage's timeout bounds subagents
@@ -78,6 +78,9 @@ func newInvocation(p profile, request sdk.Request, state conversation) (invocati
 	}
 	if state.ID != "" {
 		in.flag("--resume", state.ID)
+	}
+	if state.forkOf != "" {
+		in.args = append(in.args, "--fork-session", "--resume="+state.forkOf, "--resume-session-at="+state.Last)
 	}
 	if p.Instructions != "" {
 		in.flag("--append-system-prompt-file", in.file("instructions.md", []byte(p.Instructions)))

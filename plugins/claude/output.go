@@ -11,6 +11,7 @@ type header struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype"`
 	Parent  string `json:"parent_tool_use_id"` // set on a subagent's events
+	UUID    string `json:"uuid"`
 }
 
 // kind is the type of an event, or for a system event its subtype. It is empty
@@ -80,13 +81,24 @@ func detail(input json.RawMessage) string {
 	return cmp.Or(in.Command, in.File, in.Notebook, in.Pattern, in.URL, in.Query, in.Skill, in.Description)
 }
 
-// A userEvent is what the CLI tells the model: a tool's result or a reminder.
+// A userEvent is what the CLI tells the model: a tool's result or a reminder. Or it echoes what the plugin sent.
 type userEvent struct {
 	header
+	IsEcho  bool `json:"isReplay"`
 	Message struct {
 		Content json.RawMessage `json:"content"` // text or blocks
 	} `json:"message"`
 	ToolDetails json.RawMessage `json:"tool_use_result"` // each tool has its own shape
+}
+
+func (e userEvent) text() (text string) {
+	var blocks []block
+	if json.Unmarshal(e.Message.Content, &text) != nil && json.Unmarshal(e.Message.Content, &blocks) == nil {
+		for _, b := range blocks {
+			text += b.Text + "\n"
+		}
+	}
+	return text
 }
 
 // A streamEvent is a piece of a reply as the API sent it.

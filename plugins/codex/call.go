@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/flow/flow/sdk"
@@ -23,6 +24,8 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	defer c.settle()
 	c.pulse, c.workload.tools = sdk.StartPulse(emit), map[string]bool{}
 	defer c.pulse.Stop()
+	c.relay = sdk.NewRelay(request, emit, c.steer)
+	defer c.relay.Stop()
 
 	var err error
 	if c.profile, err = newProfile(request.Settings); err != nil {
@@ -69,6 +72,8 @@ type call struct {
 	abort        context.CancelCauseFunc
 	pulse        *sdk.Pulse
 	workload     workload
+	relay        *sdk.Relay
+	steered      atomic.Pointer[turnEvent] // The relay sends its messages to this turn.
 
 	configuration sdk.Configuration
 	running       map[string]string // This maps each busy thread, a subagent's included, to its turn.
@@ -121,8 +126,7 @@ func (c *call) prepare(ctx context.Context, request sdk.Request) error {
 		return err
 	}
 	resumed := c.conversation.Thread
-	c.totals[resumed] = c.conversation.Charged
-	t, err := c.server.openThread(ctx, settings, resumed, request.Dir)
+	t, err := c.openThread(ctx, settings, request)
 	if err != nil {
 		return err
 	}
@@ -135,14 +139,35 @@ func (c *call) prepare(ctx context.Context, request sdk.Request) error {
 
 	instructions := digest(request.Instructions)
 	if resumed != "" && c.conversation.Instructions != instructions {
-		if err := c.server.reinstruct(ctx, resumed, request.Instructions); err != nil {
+		if err := c.server.reinstruct(ctx, t.Thread.ID, request.Instructions); err != nil {
 			return err
 		}
 	}
 	c.conversation.Thread, c.conversation.Instructions = t.Thread.ID, instructions
-	c.totals[t.Thread.ID] = c.conversation.Charged
 	c.emit(sdk.Conversation{State: c.conversation.state()})
 	return nil
+}
+
+// openThread also notes the total from which the thread's spending is counted.
+func (c *call) openThread(ctx context.Context, settings threadSettings, request sdk.Request) (t thread, err error) {
+	if request.Fork {
+		original := c.conversation
+		c.conversation = conversation{Instructions: original.Instructions, Recount: true}
+		return c.server.forkThread(ctx, settings, original, request.Dir)
+	}
+	if !c.conversation.Recount {
+		c.totals[c.conversation.Thread] = c.conversation.Charged
+		defer func() { c.totals[t.Thread.ID] = c.conversation.Charged }()
+	}
+	return c.server.openThread(ctx, settings, c.conversation.Thread, request.Dir)
+}
+
+// steer gives a message to the turn. The CLI refuses one that comes too late, and flow then makes another call.
+func (c *call) steer(text string) {
+	if e := c.steered.Load(); e != nil {
+		c.server.Request("turn/steer",
+			object{"threadId": e.ThreadID, "expectedTurnId": e.Turn.ID, "input": []object{{"type": "text", "text": text}}})
+	}
 }
 
 // run returns once the turn has an answer, and its subagents have finished too.

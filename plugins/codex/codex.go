@@ -31,6 +31,8 @@ func (Runtime) Describe() sdk.Description {
 			Writable:      true,
 			Tokens:        true,
 			Liveness:      true,
+			Messages:      true,
+			Forks:         true,
 			Model:         true,
 			Effort:        true,
 			Instructions:  true,

@@ -21,6 +21,10 @@ type conversation struct {
 	Thread       string `json:"thread"`
 	Instructions string `json:"instructions"` // a digest of those that the thread holds
 	Charged      tokens `json:"charged"`      // the thread's last running total
+	// Recount says that the total from which the thread resumes holds turns that are not the run's.
+	Recount bool `json:"recount,omitempty"`
+	// Turn is the latest that has ended, up to which a fork takes the thread.
+	Turn string `json:"turn,omitempty"`
 }
 
 func parseConversation(state string) (conversation, error) {

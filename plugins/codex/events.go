@@ -15,7 +15,7 @@ func (c *call) hear(m sdk.RPCMessage) any {
 	var err error
 	switch m.Method {
 	case "turn/started":
-		err = sdk.Dispatch(func(e turnEvent) { c.running[e.ThreadID] = e.Turn.ID }, m.Params)
+		err = sdk.Dispatch(c.onTurnStarted, m.Params)
 	case "turn/completed":
 		err = sdk.Dispatch(c.onTurnCompleted, m.Params)
 	case "item/started":
@@ -79,8 +79,17 @@ type (
 	warningEvent   struct{ Message, Summary string }
 )
 
+func (c *call) onTurnStarted(e turnEvent) {
+	if c.running[e.ThreadID] = e.Turn.ID; e.ThreadID == c.conversation.Thread {
+		c.steered.Store(&e)
+	}
+}
+
 func (c *call) onTurnCompleted(e turnEvent) {
-	delete(c.running, e.ThreadID)
+	if delete(c.running, e.ThreadID); e.ThreadID == c.conversation.Thread {
+		c.conversation.Turn = e.Turn.ID
+		c.emit(sdk.Conversation{State: c.conversation.state()})
+	}
 	switch {
 	case e.ThreadID != c.conversation.Thread: // what became of a subagent is for the agent to judge
 	case e.Turn.Error != nil:
@@ -171,6 +180,11 @@ func (c *call) onItemCompleted(e itemEvent) {
 		use, _ := it.toolUse()
 		c.emit(sdk.Refusal(use))
 	case e.ThreadID != c.conversation.Thread:
+	case it.Type == "userMessage":
+		if c.relay.Echo(it.userText()) { // The next answer replaces what the agent has said without the message.
+			c.withdrawAnswer()
+			c.reports = nil
+		}
 	case it.Type == "contextCompaction":
 		c.emit(sdk.Compaction{})
 	case it.Type == "hookPrompt": // a hook sends the agent back to work

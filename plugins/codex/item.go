@@ -23,6 +23,16 @@ type item struct {
 	Server, Tool     string
 	Error            struct{ Message string }
 	Path, Query      string
+	Content          json.RawMessage // Its form depends on the type.
+}
+
+func (it item) userText() (text string) {
+	var parts []struct{ Text string }
+	_ = json.Unmarshal(it.Content, &parts) // A message that cannot be read counts as not heard.
+	for _, part := range parts {
+		text += part.Text + "\n"
+	}
+	return text
 }
 
 // A fileChange has hunks for a file that is updated, and the content of one that is added or deleted.

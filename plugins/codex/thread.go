@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/flow/flow/sdk"
@@ -125,6 +126,20 @@ func (s *server) openThread(ctx context.Context, settings threadSettings, id, di
 	}
 	if err == nil && t.Thread.ID != id {
 		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: "codex opened another thread than " + id}
+	}
+	return t, err
+}
+
+// forkThread starts a thread as a copy of a conversation, up to its latest turn.
+func (s *server) forkThread(ctx context.Context, settings threadSettings, of conversation, dir string) (thread, error) {
+	var t thread
+	if of.Turn == "" {
+		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: "it is not known where the conversation stood"}
+	}
+	maps.Copy(settings.params, object{"threadId": of.Thread, "lastTurnId": of.Turn, "cwd": dir, "excludeTurns": true})
+	err := s.Call(ctx, "thread/fork", settings.params, &t)
+	if refused, ok := errors.AsType[*sdk.RPCError](err); ok { // Any other cause comes back when a new thread starts.
+		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: refused.Message}
 	}
 	return t, err
 }

@@ -24,7 +24,7 @@ func (c *call) charge(threadID string, now tokenUsage) {
 	before, known := c.totals[threadID]
 	c.totals[threadID] = now.Total
 	if threadID == c.conversation.Thread {
-		c.conversation.Charged = now.Total
+		c.conversation.Charged, c.conversation.Recount = now.Total, false
 	}
 	spent := now.Total.minus(before)
 	// A subagent's total may start from its parent's, and an overflow of the context resets a total.

@@ -21,6 +21,8 @@ func (Runtime) Call(ctx context.Context, request sdk.Request, emit func(sdk.Even
 	defer c.meter.settle()
 	c.pulse = sdk.StartPulse(emit)
 	defer c.pulse.Stop()
+	c.relay = sdk.NewRelay(request, emit, func(text string) { c.cli.Send(input{Type: "steer", Message: text}) })
+	defer c.relay.Stop()
 	c.pulse.SetWorking(true) // The start has a limit of its own.
 	answer, err := c.run(ctx, request)
 	if err != nil && ctx.Err() != nil {
@@ -36,6 +38,7 @@ type call struct {
 	cli       *sdk.Process
 	emit      func(sdk.Event)
 	pulse     *sdk.Pulse
+	relay     *sdk.Relay
 
 	report    report
 	notice    string // This is the latest notice that an extension gave.
@@ -65,6 +68,11 @@ func (c *call) run(ctx context.Context, request sdk.Request) (sdk.Answer, error)
 	}
 	state := conversation{session: c.report.Session, Model: c.report.fullModel(), Restricted: c.profile.Tools != nil}
 	c.emit(sdk.Conversation{State: state.state()})
+	defer func() {
+		c.relay.Stop()
+		c.cli.Close()
+		c.emit(sdk.Conversation{State: state.measured().state()})
+	}()
 	c.emit(c.report.configuration(c.profile))
 
 	c.prompted, c.images, c.meter.priced = true, len(prompt.Images), c.report.Listed

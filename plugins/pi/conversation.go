@@ -2,8 +2,10 @@ package pi
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/flow/flow/sdk"
 )
@@ -13,6 +15,10 @@ type conversation struct {
 	session
 	Model      string `json:"model"`
 	Restricted bool   `json:"restricted,omitempty"` // its latest call had a list of tools
+	// Size is that of its file after its latest call. Pi only appends, so a fork takes that much.
+	Size int64 `json:"size,omitempty"`
+
+	forks bool // File is such a copy
 }
 
 // A session is Pi's record of a conversation.
@@ -30,7 +36,10 @@ func openConversation(request sdk.Request) (conversation, error) {
 	}
 	err := json.Unmarshal([]byte(request.Conversation), &c)
 	if err == nil {
-		err = c.checkFile(request.Dir)
+		err = c.checkFile(request.Dir, request.Fork)
+	}
+	if err == nil && request.Fork {
+		err = c.cutCopy(request.TempDir)
 	}
 	if err != nil {
 		return c, &sdk.Failure{Kind: sdk.ConversationLost, Message: "pi cannot continue the conversation: " + err.Error()}
@@ -38,7 +47,7 @@ func openConversation(request sdk.Request) (conversation, error) {
 	return c, nil
 }
 
-func (s session) checkFile(dir string) error {
+func (s session) checkFile(dir string, mayMove bool) error {
 	file, err := os.Open(s.File)
 	if err != nil {
 		return err
@@ -48,10 +57,31 @@ func (s session) checkFile(dir string) error {
 	if json.NewDecoder(file).Decode(&header) != nil || header.ID != s.ID {
 		return fmt.Errorf("%s does not hold it", s.File)
 	}
-	if !sameFile(header.Cwd, dir) {
+	if !mayMove && !sameFile(header.Cwd, dir) {
 		return fmt.Errorf("it began in %s", header.Cwd)
 	}
 	return nil
+}
+
+// cutCopy takes the session as it was after its latest call, for Pi to fork from.
+func (c *conversation) cutCopy(scratch string) error {
+	content, err := os.ReadFile(c.File)
+	if err != nil {
+		return err
+	}
+	if c.Size <= 0 || c.Size > int64(len(content)) || content[c.Size-1] != '\n' {
+		return errors.New("it is not known where it stood")
+	}
+	c.File, c.forks = filepath.Join(scratch, "forked.jsonl"), true
+	return os.WriteFile(c.File, content[:c.Size], 0o600)
+}
+
+// measured returns the conversation with the size that its file has now.
+func (c conversation) measured() conversation {
+	if info, err := os.Stat(c.File); err == nil {
+		c.Size = info.Size()
+	}
+	return c
 }
 
 func sameFile(a, b string) bool {
@@ -65,6 +95,9 @@ func (c conversation) args(p profile) []string {
 		return nil
 	}
 	args := []string{"--session", c.File}
+	if c.forks {
+		args[0] = "--fork"
+	}
 	if c.Restricted && p.Tools == nil { // Pi would keep to the earlier list
 		args = append(args, "--tools", "+read,+bash,+edit,+write")
 	}
@@ -72,6 +105,6 @@ func (c conversation) args(p profile) []string {
 }
 
 func (c conversation) state() string {
-	state, _ := json.Marshal(c) // it holds only text and a flag
+	state, _ := json.Marshal(c) // it holds only text, a number and a flag
 	return string(state)
 }

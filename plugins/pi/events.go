@@ -56,6 +56,7 @@ func (c *call) warn(format string, args ...any) {
 func (c *call) onResponse(e responseEvent) {
 	c.responded = true
 	switch {
+	case e.Command == "steer": // A message that does not arrive goes into flow's next call.
 	case !e.Success:
 		c.fail(fault{}.failure(e.Error))
 	case c.prompted && e.Data.Disposition == "handled":
@@ -101,6 +102,9 @@ func (c *call) onMessage(e messageEvent) {
 			c.fail(errors.New("pi could not read an image, and left it out"))
 		}
 		c.images = 0
+		if c.relay.Echo(m.Content.text()) { // The next answer replaces what the agent has said without the message.
+			c.turn.reports, c.turn.output = nil, nil
+		}
 	case "toolResult":
 		c.meter.charge(m.Usage) // a tool can ask a model too
 	case "assistant":

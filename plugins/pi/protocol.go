@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// An input is one line for the CLI: a prompt, or the reply to a dialog.
+// An input is one line for the CLI: a prompt, a message that steers, or the reply to a dialog.
 type input struct {
 	Type      string  `json:"type"`
 	ID        string  `json:"id,omitempty"`
@@ -43,6 +43,7 @@ func newPrompt(request sdk.Request) (input, error) {
 // The events of the CLI, with only the fields that the plugin reads.
 type (
 	responseEvent struct {
+		Command string
 		Success bool
 		Error   string
 		Data    struct{ Disposition string }

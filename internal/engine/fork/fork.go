@@ -49,7 +49,14 @@ func Begin(
 	if err != nil {
 		return nil, err
 	}
+	if err := j.InheritFiles(from); err != nil {
+		return nil, err
+	}
+	theirFiles, _ := filepath.EvalSymlinks(from.FilesDir()) // which holds no checkout if it is gone
 	for _, origin := range origins {
+		if below, inside := strings.CutPrefix(origin.Top, theirFiles+"/"); inside && theirFiles != "" {
+			origin.Repository = filepath.Join(j.FilesDir(), below) // The first run's goes with its folder.
+		}
 		planned, err := maker.PlanFork(ctx, origin.Origin, f.names(origin.Made))
 		if err != nil {
 			return nil, err
@@ -135,14 +142,4 @@ func (f *Fork) MakeWorktrees(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// Discard removes all that there is of a fork which was not launched.
-func Discard(j *journal.Journal) error {
-	defer j.Discard()
-	worktrees, err := work.List(j.WorktreesDir())
-	for _, w := range worktrees {
-		err = errors.Join(err, w.Disown())
-	}
-	return errors.Join(err, work.RemoveAll(j.WorktreesDir()), work.Forget(j.CheckpointsDir()))
 }

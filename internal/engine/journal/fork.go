@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/files"
+	"github.com/flow/flow/internal/work"
 )
 
 // forksDir has an empty file for each run that was forked from this one. They are
@@ -35,16 +37,31 @@ func (f Folder) Forks() (ids []string) {
 	return ids
 }
 
+// forkingFile marks the folder of a fork that has yet to be launched.
+const forkingFile = "forking"
+
+// InheritFiles gives a new run the stored values, the files and the previews of another.
+func (j *Journal) InheritFiles(from Folder) error {
+	err := os.WriteFile(j.Join(forkingFile), nil, 0o600)
+	for _, dir := range []string{valuesDir, filesDir, previewsDir} {
+		err = cmp.Or(err, files.Copy(from.Join(dir), j.Join(dir)))
+	}
+	return writeError(err)
+}
+
+// DiscardFork removes all that there is of a fork which was not launched.
+func (j *Journal) DiscardFork() error {
+	defer j.Discard()
+	return j.abandonFork()
+}
+
+func (f Folder) abandonFork() error { return work.AbandonFork(f.WorktreesDir(), f.CheckpointsDir()) }
+
 // Inherit gives a new journal the records of another run before the one numbered end, each as adapt leaves it.
 //
 // They reach the disk in one step with the first record of its own, so that no crash
 // leaves a copy which could pass for the other run, and be resumed in that run's files.
 func (j *Journal) Inherit(from Folder, end int64, adapt func(event.Event) error) error {
-	for _, dir := range []string{valuesDir, filesDir, previewsDir} {
-		if err := files.Copy(from.Join(dir), j.Join(dir)); err != nil {
-			return writeError(err)
-		}
-	}
 	// The reader's state keeps the records that it has read, so each is changed in a copy.
 	reader, sources := Reader{Folder: from}, map[string]bool{}
 	for original, err := range reader.Next() {
@@ -109,5 +126,6 @@ func (j *Journal) writeInherited(line []byte) error {
 		return err
 	}
 	j.inherited, j.size = nil, int64(len(content))
+	os.Remove(j.Join(forkingFile)) // It counts only beside a journal without a launch.
 	return errors.Join(j.openFile(0), files.SyncDir(filepath.Dir(string(j.Folder))))
 }

@@ -63,9 +63,9 @@ func RemoveUnlaunched(dir string) error {
 		}
 		logs, _ := os.ReadDir(f.Join(logsDir))
 		_, worktreesErr := os.Stat(f.WorktreesDir())
-		worked := len(logs) > 0 || worktreesErr == nil // and has lost its journal since
+		worked := (len(logs) > 0 || worktreesErr == nil) && !f.exists(forkingFile) // and has lost its journal since
 		if _, readErr := f.ReadSummary(); errors.Is(readErr, ErrNoRun) && !worked && !f.Locked() {
-			err = errors.Join(err, f.Remove(func() error { return nil }))
+			err = errors.Join(err, f.Remove(f.abandonFork))
 		}
 	}
 	return err

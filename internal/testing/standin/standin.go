@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +42,7 @@ type Reply struct {
 	Stop      string            `json:"stop,omitempty"`      // another reason for its end, in the API's words
 	Hang      bool              `json:"hang,omitempty"`      // no reply, until the client goes or the server closes
 	DelayMS   int               `json:"delay_ms,omitempty"`
+	After     string            `json:"after,omitempty"`    // no reply until this file exists
 	ThinkMS   int               `json:"think_ms,omitempty"` // the model first thinks for so long
 	Hidden    bool              `json:"hidden,omitempty"`   // its thoughts are not streamed, and only pings come meanwhile
 
@@ -144,6 +146,12 @@ func (s *Server) handler(format api) http.HandlerFunc {
 		}
 		reply := s.take(request)
 
+		for reply.After != "" && r.Context().Err() == nil {
+			if _, err := os.Stat(reply.After); err == nil {
+				break
+			}
+			time.Sleep(10 * time.Millisecond)
+		}
 		var due <-chan time.Time
 		if !reply.Hang {
 			due = time.After(time.Duration(reply.DelayMS) * time.Millisecond)

@@ -54,4 +54,9 @@ func (penny) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)
 	return sdk.Answer{Text: fmt.Sprintf(`{"continued": %t}`, request.Conversation != "")}, nil
 }
 
+// Attach has the script in $PENNY_PERSON stand for the tool's own program.
+func (penny) Attach(_ context.Context, settings sdk.Settings, conversation string) (sdk.Attachment, error) {
+	return sdk.Attachment{Args: []string{"sh", settings.Getenv("PENNY_PERSON"), conversation}}, nil
+}
+
 func main() { sdk.Serve(penny{}) }
