@@ -116,7 +116,7 @@ func (c *call) onInit(e initEvent) {
 
 func (c *call) onUser(e userEvent) {
 	if e.IsEcho {
-		if c.relay.Echo(e.text()) { // The next answer replaces what the agent has said without the message.
+		if c.relay.Echo(textOf(e.Message.Content)) { // The next answer replaces what the agent has said without the message.
 			c.turn.reports, c.report = nil, ""
 		}
 		return
@@ -124,6 +124,7 @@ func (c *call) onUser(e userEvent) {
 	if c.turn.onUser(e); e.Parent == "" {
 		c.lastMessage = e.UUID
 	}
+	c.onToolResults(e)
 }
 
 func (c *call) onAssistant(e assistantEvent) {

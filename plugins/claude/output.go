@@ -91,16 +91,6 @@ type userEvent struct {
 	ToolDetails json.RawMessage `json:"tool_use_result"` // each tool has its own shape
 }
 
-func (e userEvent) text() (text string) {
-	var blocks []block
-	if json.Unmarshal(e.Message.Content, &text) != nil && json.Unmarshal(e.Message.Content, &blocks) == nil {
-		for _, b := range blocks {
-			text += b.Text + "\n"
-		}
-	}
-	return text
-}
-
 // A streamEvent is a piece of a reply as the API sent it.
 type streamEvent struct {
 	header

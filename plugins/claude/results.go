@@ -8,9 +8,8 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// onUser reports the results of the tool calls that have been reported.
-func (c *call) onUser(e userEvent) {
-	c.turn.onUser(e)
+// onToolResults reports the results of the tool calls that have been reported.
+func (c *call) onToolResults(e userEvent) {
 	var results []struct {
 		ID      string          `json:"tool_use_id"`
 		Content json.RawMessage `json:"content"`
