@@ -26,7 +26,6 @@ const (
 	filesDir    = "files"
 	logsDir     = "logs"
 	valuesDir   = "values"
-	previewsDir = "previews"
 
 	verdictPrefix = "verdict-"
 )
@@ -49,7 +48,7 @@ func (f Folder) CheckpointsDir() string { return f.Join("checkpoints") }
 func (f Folder) GuardDir() string { return f.Join("guard") }
 
 // PreviewsDir is the root of the run's previews.
-func (f Folder) PreviewsDir() string { return f.Join(previewsDir) }
+func (f Folder) PreviewsDir() string { return f.Join("previews") }
 
 // ErrTooLarge is output that is in the log but was not kept as a value.
 var ErrTooLarge = errors.New("it is over the limit of 32 MiB; its log has it all")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/files"
@@ -40,10 +41,10 @@ func (f Folder) Forks() (ids []string) {
 // forkingFile marks the folder of a fork that has yet to be launched.
 const forkingFile = "forking"
 
-// InheritFiles gives a new run the stored values, the files and the previews of another.
+// InheritFiles gives a new run the stored values and the files of another.
 func (j *Journal) InheritFiles(from Folder) error {
 	err := os.WriteFile(j.Join(forkingFile), nil, 0o600)
-	for _, dir := range []string{valuesDir, filesDir, previewsDir} {
+	for _, dir := range []string{valuesDir, filesDir} {
 		err = cmp.Or(err, files.Copy(from.Join(dir), j.Join(dir)))
 	}
 	return writeError(err)
@@ -74,7 +75,7 @@ func (j *Journal) Inherit(from Folder, end int64, adapt func(event.Event) error)
 		if err != nil {
 			return err
 		}
-		var name string
+		var name string // of what the record refers to in the folder
 		switch body := e.Body.(type) {
 		case *event.Launch:
 			if !sources[body.Source.Dir] {
@@ -82,9 +83,14 @@ func (j *Journal) Inherit(from Folder, end int64, adapt func(event.Event) error)
 			}
 		case *event.CallStart:
 			name = callName(body.Call)
+		case *event.StageEnd:
+			if bundle, _ := body.Result["bundle_dir"].Text(); body.Kind == "preview" {
+				name, _ = strings.CutPrefix(bundle, string(from)+"/")
+			}
 		}
 		if filepath.IsLocal(name) {
-			err = writeError(files.Copy(from.Join(name), j.Join(name)))
+			err = os.MkdirAll(filepath.Dir(j.Join(name)), 0o700)
+			err = writeError(cmp.Or(err, files.Copy(from.Join(name), j.Join(name))))
 		}
 		if err = errors.Join(err, adapt(e)); err != nil {
 			return err

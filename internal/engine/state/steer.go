@@ -133,6 +133,9 @@ func (s *State) fork(fork *event.Fork, at time.Time) {
 	}
 	for _, stage := range s.Stages {
 		work := &stage.Work
+		if work.Open != nil { // No checkpoint has the work that an answer would be about.
+			work.Answer, work.Unfit = nil, 0
+		}
 		work.Open, work.Retries, work.Changed = nil, Retries{}, work.Changed || len(fork.Input) > 0
 	}
 }
