@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,8 +82,7 @@ func feedbackMessage(text string, via event.Via) (*event.Message, error) {
 
 // checkListener refuses a message that no agent could come to hear.
 func checkListener(folder journal.Folder, to string) error {
-	reader := journal.Reader{Folder: folder}
-	summary, err := reader.Update(nil)
+	summary, err := folder.CachedSummary()
 	switch {
 	case err != nil:
 		return unreadable(folder, err)
@@ -90,16 +91,17 @@ func checkListener(folder journal.Folder, to string) error {
 	case to == "":
 		return nil
 	}
+	reader := journal.Reader{Folder: folder}
+	if _, err := reader.Update(nil); err != nil {
+		return unreadable(folder, err)
+	}
 	kinds := stageKinds(folder, reader.State())
 	switch kinds[to] {
 	case config.AgentStage, config.ParallelStage, config.SubflowStage:
 		return nil
 	case "":
-		var paths []string
-		for path := range kinds {
-			paths = append(paths, path)
-		}
-		return fmt.Errorf("the run has no stage %q, or has yet to start it.%s", to, suggest.Hint(to, paths))
+		hint := suggest.Hint(to, slices.Sorted(maps.Keys(kinds)))
+		return fmt.Errorf("the run has no stage %q, or has yet to start it.%s", to, hint)
 	}
 	return fmt.Errorf("%q is a %s stage, and has no agent to tell", to, kinds[to])
 }
