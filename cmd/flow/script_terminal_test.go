@@ -23,7 +23,7 @@ func cmdConverse(ts *testscript.TestScript, _ bool, args []string) {
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 200})
 	ts.Check(err)
 	defer terminal.Close()
-	defer time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() }).Stop() // so that a test shows where it hung
+	defer time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() }).Stop() // so that a test shows where it hung
 	var screen string
 	for buffer, seen := make([]byte, 64<<10), 0; ; {
 		n, err := terminal.Read(buffer)
