@@ -91,7 +91,8 @@ func forkPointNames(history host.History, id string) (names []string, err error)
 	return names, err
 }
 
-func (a *app) completeForkPoint(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+func (a *app) completeForkPoint(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	var names []string
 	if history, err := host.OpenHistory(a.runsDir); err == nil && len(args) > 0 {
 		id, _ := history.Find(args[0]) // a shell has no place for a complaint
 		names, _ = forkPointNames(history, id)

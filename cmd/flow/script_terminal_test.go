@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -11,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// undrawn matches escape sequences, frames and spaces, since a full-screen program moves the cursor in place of a space.
+// undrawn matches escape sequences, frames and spaces. A full-screen program moves the cursor in place of a space.
 var undrawn = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(\a|\x1b\\)|[^!-~]`)
 
 // cmdConverse is a person at an agent's own program. It prints what was drawn, without spaces.
@@ -24,22 +25,22 @@ func cmdConverse(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	defer terminal.Close()
 	defer time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() }).Stop() // so that a test shows where it hung
-	var screen string
+	var screen []byte
 	for buffer, seen := make([]byte, 64<<10), 0; ; {
 		n, err := terminal.Read(buffer)
 		if err != nil {
 			break
 		}
-		if screen += string(buffer[:n]); strings.Contains(string(buffer[:n]), "\x1b[6n") {
+		if screen = append(screen, buffer[:n]...); bytes.Contains(buffer[:n], []byte("\x1b[6n")) {
 			_, _ = terminal.WriteString("\x1b[1;1R") // where the cursor is
 		}
-		drawn := undrawn.ReplaceAllString(screen[seen:], "")
+		drawn := undrawn.ReplaceAllString(string(screen[seen:]), "")
 		if len(dialogue) > 0 && strings.Contains(drawn, undrawn.ReplaceAllString(dialogue[0], "")) {
 			_, _ = terminal.WriteString(dialogue[1])
 			seen, dialogue = len(screen), dialogue[2:]
 		}
 	}
-	fmt.Fprintln(ts.Stdout(), undrawn.ReplaceAllString(screen, ""))
+	fmt.Fprintln(ts.Stdout(), undrawn.ReplaceAllString(string(screen), ""))
 	if wantCode(ts, args[0], cmd.Wait()); len(dialogue) > 0 {
 		ts.Fatalf("the program never showed %q", dialogue[0])
 	}

@@ -73,4 +73,5 @@ func StaleText(fork *event.Fork) string {
 }
 
 // LastRejection is what a person is told at a question whose Last is set.
-const LastRejection = "No correction is left, so a rejection stops the run. A resume then gives your feedback to the agent."
+const LastRejection = "No correction is left, so a rejection stops the run. " +
+	"A resume then gives your feedback to the agent."

@@ -57,8 +57,10 @@ func list(flag string, values []string) string { return flag + "=" + strings.Joi
 func newInvocation(p profile, request sdk.Request, state conversation) (invocation, error) {
 	in := invocation{
 		dir: request.TempDir,
-		// Only the stream shows what the model wrote: a hook can rewrite the text of the other events.
-		args: slices.Concat(p.baseArgs(), p.permissionArgs(), []string{"--include-partial-messages", "--replay-user-messages"}),
+		args: slices.Concat(p.baseArgs(), p.permissionArgs(), []string{
+			"--include-partial-messages", // Only the stream shows what the model wrote: a hook can rewrite other events.
+			"--replay-user-messages",     // The echo of a message shows that the conversation holds it.
+		}),
 		env: []string{
 			"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1",
 			"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS=0", // the stage's timeout bounds subagents

@@ -104,13 +104,8 @@ func (s *State) Apply(e event.Event) error {
 		s.endPause(e.Stage)
 	case *event.Undo:
 		s.Undo = body
-	case *event.Message:
-		s.tell(body)
-	case *event.Heard:
-		s.hear(e.Stage, body.ID)
-	case *event.Attach:
-		s.attach(e.Stage, body)
-	case *event.Detach:
+	case *event.Message, *event.Heard, *event.Attach:
+		s.applySteering(e)
 	default:
 		s.applyToCall(e)
 	}

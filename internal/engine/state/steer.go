@@ -18,6 +18,17 @@ type message struct {
 	heard  map[string]bool // by the path of the branch
 }
 
+func (s *State) applySteering(e event.Event) {
+	switch body := e.Body.(type) {
+	case *event.Message:
+		s.tell(body)
+	case *event.Heard:
+		s.hear(e.Stage, body.ID)
+	case *event.Attach:
+		s.attach(e.Stage, body)
+	}
+}
+
 func (s *State) tell(told *event.Message) {
 	s.messages, s.told[told.ID] = append(s.messages, &message{Message: told, heard: map[string]bool{}}), true
 }

@@ -16,6 +16,8 @@ import (
 
 type penny struct{}
 
+var _ sdk.Attacher = penny{}
+
 func (penny) Describe() sdk.Description {
 	return sdk.Description{
 		Name:    "penny",
