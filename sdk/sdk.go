@@ -158,7 +158,7 @@ type Health struct {
 	Remedy      string // what a person does about it
 
 	Model     string     // the model that calls will use, if known
-	Priced    bool       // calls will report their cost
+	Priced    bool       // each Usage will have a cost; without this, max_cost_usd is refused
 	Sandboxed bool       // the tool confines the agent itself at this access; otherwise flow confines the plugin
 	Warnings  []string   // shown when the run starts
 	Variables []Variable // those that only the tool's configuration names

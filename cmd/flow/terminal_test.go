@@ -134,6 +134,18 @@ gate "person" {
 	}
 }
 
+func TestARejectionThatFailsTheRunSaysSo(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "ask.hcl")
+	if err := os.WriteFile(path, []byte("workflow \"ask\" {}\ngate \"person\" { ask = \"Good?\" }"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	screen, code := onTerminal(t, nil, []string{"[l]ater:", "n\n", "?", "Not now.\n"}, "run", path)
+	if code != 1 || !strings.Contains(screen, "This fails the run. Why?") {
+		t.Errorf("exit code %d\n%s", code, screen)
+	}
+}
+
 func TestAQuestionPagesTheDiff(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "ask.hcl")

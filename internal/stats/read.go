@@ -84,7 +84,7 @@ func stageName(a *runview.Attempt) string {
 	return stageName(a.Outer) + strings.TrimPrefix(a.Visit.Path, a.Outer.Visit.Path)
 }
 
-// model returns the model that the runtime has confirmed, so that an alias and a default count with what they stand for.
+// model returns the model that the runtime has confirmed, so that an alias or a default counts with its model.
 func model(history host.History, id string, call *runview.Call) string {
 	record, err := history.Call(id, call.Call)
 	if err != nil || record.Configuration == nil || record.Configuration.Model == "" {

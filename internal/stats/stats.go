@@ -144,7 +144,9 @@ func (s *sums) add(run event.Summary, d detail) {
 	}
 	for name, more := range d.gates {
 		gate := s.gates[name]
-		s.gates[name] = Gate{name, gate.Verdicts + more.Verdicts, gate.Rejected + more.Rejected, gate.SentBack + more.SentBack}
+		s.gates[name] = Gate{
+			name, gate.Verdicts + more.Verdicts, gate.Rejected + more.Rejected, gate.SentBack + more.SentBack,
+		}
 	}
 }
 

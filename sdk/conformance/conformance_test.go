@@ -40,7 +40,7 @@ var faults = map[string]map[string]string{
 		"working directory": "working directory", "conversations": "conversations",
 		"lost conversation": "lost conversation", "typed output": "typed output", "images": "images",
 		"running tokens": "cost per call", "running cost": "cost per call", "stopping": "stopping", "secrets": "secrets",
-		"signs of life": "signs of life",
+		"signs of life": "signs of life", "undeclared cost": "cost per call", "undeclared tokens": "cost per call",
 	},
 	"producer": {
 		"recipes": "recipes", "artifact absent": "artifacts", "artifact outside": "artifacts", "media type": "artifacts",

@@ -146,12 +146,19 @@ func (s *subject) seesImages(ctx context.Context) error {
 // chargesEachCall follows a long answer with a short one, which a running total would make the dearer.
 func (s *subject) chargesEachCall(ctx context.Context) error {
 	can := s.description.Capabilities
-	if err := s.needs(can.Tokens || s.health.Priced); err != nil {
+	if err := s.needsLive(); err != nil {
 		return err
 	}
 	long, err := s.call(ctx, "Count from 1 to 300 in words, in your reply itself.", nil)
-	if err = long.says(err); err != nil {
+	switch err = long.says(err); {
+	case err != nil:
 		return err
+	case long.costUSD > 0 && !s.health.Priced:
+		return errors.New("it emits a cost, but its check does not set Health.Priced, so flow refuses it under max_cost_usd")
+	case long.outputTokens > 0 && !can.Tokens:
+		return errors.New("it emits tokens, but does not declare Capabilities.Tokens, so flow refuses it under max_tokens")
+	case !can.Tokens && !s.health.Priced:
+		return skip("it reports neither tokens nor a cost")
 	}
 	short, err := s.call(ctx, "Now reply with only: enough", long.next)
 	switch err = short.says(err); {

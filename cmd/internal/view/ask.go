@@ -51,7 +51,7 @@ func (p *Progress) Ask(ctx context.Context, question host.Question, diff Differ)
 		case "y", "yes":
 			return &event.Verdict{Approved: true, Via: event.ViaTerminal}
 		case "n", "no":
-			if feedback, ok := p.prompt(ctx, "What should change?"); ok {
+			if feedback, ok := p.prompt(ctx, p.rejectionPrompt()); ok {
 				return &event.Verdict{Feedback: feedback, Via: event.ViaTerminal}
 			}
 			return nil
@@ -67,6 +67,16 @@ func (p *Progress) Ask(ctx context.Context, question host.Question, diff Differ)
 			return nil
 		}
 	}
+}
+
+// rejectionPrompt does not ask for changes that no stage would make.
+func (p *Progress) rejectionPrompt() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if asking := p.story.run.Asking; asking != nil && asking.Question.BackTo == "fail" {
+		return "This fails the run. Why?"
+	}
+	return "What should change?"
 }
 
 // work returns the run's id, its changes at the open question if they are known, and whether there may be any.

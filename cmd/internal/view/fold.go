@@ -39,6 +39,7 @@ func (s *story) foldedLines(a *runview.Attempt) []line {
 	if count == 0 {
 		return nil
 	}
-	told := line{guide, {"  ✓ ", green}, {words.Plural(count, "item") + " went well", plain}, {"  --all lists each", faint}}
+	text := words.Plural(count, "item") + " went well"
+	told := line{guide, {"  ✓ ", green}, {text, plain}, {"  --all lists each", faint}}
 	return s.introduce(a, []line{indent(a, told)})
 }

@@ -41,7 +41,7 @@ func (s *story) introduce(a *runview.Attempt, lines []line) []line {
 // place puts an attempt's lines in the tree, and returns what can be shown now.
 func (s *story) place(a *runview.Attempt, told []line, last bool) (lines []line) {
 	if last {
-		lines = append(s.sections[a].held, s.foldedLines(a)...)
+		lines = slices.Concat(s.sections[a].held, s.foldedLines(a))
 		delete(s.sections, a)
 	}
 	for _, l := range told {

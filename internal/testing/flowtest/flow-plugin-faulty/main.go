@@ -41,7 +41,8 @@ func (base) Describe(context.Context, *proto.DescribeRequest) (*proto.Descriptio
 		Kind:    "runtime",
 		Tool:    &proto.Tool{Name: "sh"},
 		Capabilities: &proto.Capabilities{
-			Access: []string{"full"}, Conversations: true, TypedOutput: true, Images: true, Tokens: true, Liveness: true,
+			Access: []string{"full"}, Conversations: true, TypedOutput: true, Images: true, Liveness: true,
+			Tokens: !has("undeclared tokens"),
 		},
 	}
 	if os.Getenv("KIND") == "producer" {
@@ -62,7 +63,7 @@ func (base) Check(_ context.Context, settings *proto.Settings) (*proto.Health, e
 	case has("check"), strings.Contains(string(settings.GetOptions()), ":") && !has("unknown options"):
 		return &proto.Health{Status: "unusable", Problem: "it will not", Remedy: "ask again"}, nil
 	}
-	return &proto.Health{Status: "ready", Priced: true}, nil
+	return &proto.Health{Status: "ready", Priced: !has("undeclared cost")}, nil
 }
 
 var _ plugin.GRPCPlugin = base{}
