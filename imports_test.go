@@ -13,7 +13,7 @@ const module = "github.com/flow/flow/"
 var helpers = []string{
 	"internal/artifact", "internal/fault", "internal/filelock", "internal/files", "internal/gitenv",
 	"internal/lookpath", "internal/patch", "internal/plainjson", "internal/shell", "internal/tail",
-	"internal/authority", "internal/version", "internal/words", "internal/xdg", "internal/failures",
+	"internal/authority", "internal/version", "internal/words", "internal/xdg", "internal/failures", "internal/duration",
 }
 
 // frontEnds are what the commands offer beside running workflows.

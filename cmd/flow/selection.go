@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/flow/flow/host"
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/duration"
 )
 
 // onSelectedRuns adds the flags that choose among runs, and returns a command's body that works on the chosen ones.
@@ -88,14 +88,8 @@ func addScopeFlag(cmd *cobra.Command) func() string {
 	}
 }
 
-// parseAge takes days too, which Go's durations lack.
 func parseAge(flag, text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(count, 10, 16)
-		age = time.Duration(days) * 24 * time.Hour
-	}
+	age, err := duration.Parse(text)
 	if err != nil || age < 0 {
 		return 0, fmt.Errorf("%s takes an age such as 90m, 12h or 30d, not %q", flag, text)
 	}

@@ -14,6 +14,8 @@ type StageStart struct {
 	Fallback string `json:"fallback,omitempty"`
 
 	Description string `json:"description,omitempty"`
+	// When is the value of the stage's when, if it was evaluated for this attempt.
+	When *bool `json:"when,omitempty"`
 
 	// Parent is the path of the subflow, the parallel stage or the for_each that this stage is in.
 	Parent string `json:"parent,omitempty"`
@@ -56,6 +58,8 @@ type StageEnd struct {
 	Treatment Treatment `json:"treatment"`
 	// FailureAllowed says that the stage failed, and that allow_failure made a result of that.
 	FailureAllowed bool `json:"failure_allowed,omitempty"`
+	// Skipped says that the stage's when was false. It has done nothing, and has no result, not even an earlier one.
+	Skipped bool `json:"skipped,omitempty"`
 
 	Result map[string]Value `json:"result"`
 	Set    map[string]Value `json:"set,omitempty"`
@@ -138,6 +142,8 @@ const (
 	ForBudget WaitReason = "budget"
 	// ForTurn is for a stage of another run to leave the checkout.
 	ForTurn WaitReason = "turn"
+	// ForPoll is for the program of a wait stage to say that it is done. Until is when the stage would time out.
+	ForPoll WaitReason = "poll"
 	// ForContinue is for a suspended run to be continued, as by fg after Ctrl-Z.
 	ForContinue WaitReason = "suspended"
 )

@@ -100,6 +100,12 @@ func stageNode(w *eval.Workflow, stage *config.Stage) *node {
 	if stage.Gate != nil && stage.Gate.Ask != nil {
 		n.detail += ", asks a person"
 	}
+	if stage.Wait != nil && stage.Wait.Every != nil {
+		n.detail += ", every " + shorten(printable(w.SourceText(stage.Wait.Every)))
+	}
+	if stage.When != nil {
+		n.detail += ", when " + shorten(printable(w.Written(stage.When)))
+	}
 	if stage.ForEach != nil {
 		n.detail += ", for_each " + shorten(printable(w.SourceText(stage.ForEach)))
 	}
@@ -114,6 +120,10 @@ func stageNode(w *eval.Workflow, stage *config.Stage) *node {
 
 func edgesOf(w *eval.Workflow, stage *config.Stage) []edge {
 	var edges []edge
+	if stage.When != nil {
+		name := EdgeName(stage.Name, config.Skipped, false)
+		edges = append(edges, edge{kind: outcomeEdge, to: stage.Next, label: config.Skipped, name: name})
+	}
 	ways := stage.On
 	if stage.Gate != nil {
 		ways = append([]*config.Edge{stage.Gate.Rejection}, ways...)

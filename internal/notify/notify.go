@@ -67,7 +67,7 @@ func (n *Notifier) observe(e event.Event) {
 		n.question.Store(e.Seq)
 		look = n.asks // otherwise the run is about to end, and can be answered only then
 	case *event.Pause:
-		if body.Wait.Until.After(n.pausedUntil) {
+		if isDelay(body) && body.Wait.Until.After(n.pausedUntil) {
 			n.pausedUntil = body.Wait.Until
 		}
 		look = isFarOff(n.pausedUntil)
@@ -81,6 +81,9 @@ func (n *Notifier) observe(e event.Event) {
 		}
 	}
 }
+
+// isDelay is false for a wait stage, which the workflow has planned, and which may end with any poll.
+func isDelay(pause *event.Pause) bool { return pause != nil && pause.Wait.Reason != event.ForPoll }
 
 func isFarOff(end time.Time) bool { return time.Until(end) > longPause }
 
@@ -122,7 +125,7 @@ func (n *Notifier) Tell(summary event.Summary) error {
 func (n *Notifier) look(follower *runview.Follower) {
 	run, stood, err := follower.Update()
 	asks := n.asks && stood.Status == event.Waiting && run.OpenQuestion() != n.toldQuestion
-	pauses := stood.Pause != nil && isFarOff(stood.Pause.Wait.Until) && !stood.Pause.Wait.Until.Equal(n.toldPause)
+	pauses := isDelay(stood.Pause) && isFarOff(stood.Pause.Wait.Until) && !stood.Pause.Wait.Until.Equal(n.toldPause)
 	if err != nil || !asks && !pauses {
 		return
 	}

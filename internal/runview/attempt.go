@@ -23,9 +23,10 @@ type Attempt struct {
 	Start       *event.StageStart
 	End         *event.StageEnd
 	Fail        *event.StageFail
-	Pause       *event.Pause // while it is in one
-	Pauses      []PastPause  // those that are over, with [WholeHistory]
-	Correction  *event.Edge  // the edge that has sent the work back to it, or nil
+	Pause       *event.Pause  // while it is in one
+	Pauses      []PastPause   // those that are over, with [WholeHistory]
+	Waited      time.Duration // how long a wait stage has polled, once that is over
+	Correction  *event.Edge   // the edge that has sent the work back to it, or nil
 	Question    *event.Question
 	QuestionSeq int64
 	Verdict     *event.Verdict
@@ -105,6 +106,7 @@ type State string
 // The states of an attempt that is over.
 const (
 	Done        State = "done"
+	Skipped     State = "skipped"
 	SentBack    State = "sent back"
 	Allowed     State = "failed, allowed"
 	Failed      State = "failed"
@@ -129,6 +131,8 @@ func (a *Attempt) State(run event.Status) State {
 		return SentBack
 	case end.FailureAllowed:
 		return Allowed
+	case end.Skipped:
+		return Skipped
 	}
 	return Done
 }

@@ -20,6 +20,9 @@ func pausedUntil(pause *event.Pause) string {
 	if pause.Wait.Until.IsZero() {
 		return string(event.Paused)
 	}
+	if pause.Wait.Reason == event.ForPoll {
+		return "paused until " + words.TimeOfDay(pause.Wait.Until) + " at the latest"
+	}
 	return "paused until " + words.TimeOfDay(pause.Wait.Until)
 }
 
@@ -54,7 +57,7 @@ type PastPause struct {
 // String says when and why, as in "paused for 5m00s, until 14:05: claude has reached its limit".
 func (p PastPause) String() string {
 	text := fmt.Sprintf("paused for %s, until %s", words.Duration(p.To.Sub(p.From)), words.TimeOfDay(p.To))
-	if p.Detail == "" {
+	if p.Detail == "" || p.Wait.Reason == event.ForPoll {
 		return text
 	}
 	return text + ": " + p.Detail
@@ -63,6 +66,9 @@ func (p PastPause) String() string {
 // setPause begins an attempt's pause, or with nil ends it. The root's is one of the whole run.
 func (r *Run) setPause(a *Attempt, pause *event.Pause) {
 	if a.Pause != nil {
+		if a.Pause.Wait.Reason == event.ForPoll {
+			a.Waited += r.updated.Sub(a.pausedAt)
+		}
 		if r.pauses--; r.retention == WholeHistory {
 			a.Pauses = append(a.Pauses, PastPause{a.Pause, a.pausedAt, r.updated})
 		}

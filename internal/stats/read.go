@@ -39,7 +39,7 @@ func read(history host.History, summary event.Summary) (detail, error) {
 			}
 		case *event.StageEnd:
 			// A commit is a gate too, whose hooks give the verdict.
-			if kind := config.Kind(body.Kind); kind == config.GateStage || kind == config.CommitStage {
+			if kind := config.Kind(body.Kind); !body.Skipped && (kind == config.GateStage || kind == config.CommitStage) {
 				d.countVerdict(GateName{summary.Workflow, stageName(a)}, body)
 			}
 		}

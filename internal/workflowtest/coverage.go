@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/internal/graph"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 )
 
@@ -49,7 +50,9 @@ func (c *Coverage) Untaken() []Untaken {
 	for _, w := range c.workflows {
 		u := Untaken{Path: w.Path, Stages: []string{}, Edges: []string{}}
 		for _, stage := range w.EveryStage() {
-			u.Stages = append(u.Stages, stage.Name)
+			if u.Stages = append(u.Stages, stage.Name); stage.When != nil {
+				u.Edges = append(u.Edges, graph.EdgeName(stage.Name, config.Skipped, false))
+			}
 			for _, edge := range stage.Edges() {
 				if u.Edges = append(u.Edges, edge.Name); edge.Exhausted != "" {
 					u.Edges = append(u.Edges, graph.EdgeName(stage.Name, edge.Outcome, true))

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/duration"
 	"github.com/flow/flow/internal/graph"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
@@ -124,7 +124,7 @@ func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnos
 			fitted[name], err = value.ToJSON(v)
 		}
 		if text, _ := value.AsText(v); name == "resets_in" && err == nil {
-			if _, err := time.ParseDuration(text); err != nil {
+			if _, err := duration.Parse(text); err != nil {
 				p.Add(at, "Invalid mock", `resets_in is a duration, such as "2h".`)
 			}
 		} else if err != nil {
@@ -165,6 +165,10 @@ func (m *mocks) Mock(path string, stage *config.Stage) (fields map[string]json.R
 }
 
 func (m *mocks) Cover(in *eval.Workflow, stage *config.Stage, end *event.StageEnd) {
+	if end != nil && end.Skipped {
+		m.coverage.take(in, graph.EdgeName(stage.Name, config.Skipped, false))
+		return
+	}
 	m.coverage.take(in, stage.Name)
 	if end == nil || end.Edge == nil {
 		return

@@ -140,7 +140,7 @@ func (s *story) tellStart(a *runview.Attempt) (lines []line) {
 		s.step = step
 		lines = append(lines, line{{steps[step-1].Name, cyan}, {fmt.Sprintf("  step %d of %d", step, len(steps)), faint}})
 	}
-	if s.verbose {
+	if skips := a.Start.When != nil && !*a.Start.When; s.verbose && !skips {
 		about := dotted(correction(a.Correction), fallback(a), a.Start.Description)
 		lines = append(lines, line{{"  > " + a.Visit.Path + "  ", plain}, {about, faint}})
 	}
@@ -182,6 +182,8 @@ func (s *story) tellPause(a *runview.Attempt, width int) []line {
 	switch reason := a.Pause.Wait.Reason; {
 	case reason == event.ForBudget && !s.verbose: // calls take turns, which is nothing to warn of
 		return nil
+	case reason == event.ForPoll: // which the workflow has planned
+		return wrap(a.Visit.Path+" is "+runview.PauseText(a.Pause), detailIndent, faint, width)
 	case reason == event.ForRetry && len(attempts) > 1 && attempts[len(attempts)-2].Sequel() != "": // it has been told
 		return nil
 	}
@@ -212,7 +214,10 @@ func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
 
 // closingLine returns the line of an attempt that is over.
 func (s *story) closingLine(a *runview.Attempt, mark span, verdict string, processesEnded, width int) line {
-	var items, cost, runtime, leftovers string
+	var waited, items, cost, runtime, leftovers string
+	if a.Waited > 0 {
+		waited = "waited " + words.Duration(a.Waited)
+	}
 	if a.Items > 0 {
 		items = words.Plural(a.Items, "item")
 	}
@@ -234,7 +239,7 @@ func (s *story) closingLine(a *runview.Attempt, mark span, verdict string, proce
 	if verdict != "" {
 		verdict += "  "
 	}
-	facts := dotted(words.Duration(a.Elapsed()), fallback(a), items, cost, runtime, a.Commit(), leftovers)
+	facts := dotted(words.Duration(a.Elapsed()), waited, fallback(a), items, cost, runtime, a.Commit(), leftovers)
 	return line{mark, name(a.Visit.Path, width, plain), {"  " + verdict, mark.style}, {facts, faint}}.cut(width)
 }
 
@@ -244,6 +249,8 @@ func (s *story) tellEnd(a *runview.Attempt, width int) []line {
 		verdict = end.Outcome
 	}
 	switch state := a.State(""); {
+	case state == runview.Skipped:
+		return []line{line{{"  - ", faint}, name(a.Visit.Path, width, plain), {"  " + string(state), faint}}.cut(width)}
 	case state == runview.Failed: // the run's ending gives the reason
 		return append([]line{s.closingLine(a, span{"  ✗ ", red}, verdict, end.Ended, width)}, s.workLines(a, width)...)
 	case end.FailureAllowed:

@@ -157,7 +157,7 @@ func (l *lane) add(seq int64, c *event.Checkpoint) {
 
 // addEnd takes nil for an attempt that has failed.
 func (t *Timeline) addEnd(seq int64, stage *openStage, end *event.StageEnd) {
-	if stage == nil || stage.recorded {
+	if stage == nil || stage.recorded || end != nil && end.Skipped {
 		return
 	}
 	var changesFiles bool
@@ -171,7 +171,7 @@ func (t *Timeline) addEnd(seq int64, stage *openStage, end *event.StageEnd) {
 		}
 	case "gate":
 		changesFiles = end == nil || end.Result["exit_code"].JSON != nil && string(end.Result["exit_code"].JSON) != "null"
-	case "code", "preview":
+	case "code", "wait", "preview":
 		changesFiles = true
 	}
 	if l := t.laneOf(stage.dir); changesFiles && l != nil {

@@ -15,7 +15,13 @@ type Capture struct {
 
 	end    *tail.Buffer // of both streams
 	log    *log
-	spools [2]*spool
+	spools [2]stream
+}
+
+// A stream becomes a text value once all of it is written.
+type stream interface {
+	io.Writer
+	value() (event.Value, error)
 }
 
 // CaptureEnd keeps only the last size bytes, and writes no file.
@@ -33,7 +39,20 @@ func (j *Journal) CaptureLog(stage string, size int) *Capture {
 
 // CaptureValues also keeps each stream as a value, for [Capture.Values].
 func (j *Journal) CaptureValues(stage string, size int) *Capture {
-	c := &Capture{end: &tail.Buffer{Size: size}, log: j.createLog(stage), spools: [2]*spool{{journal: j}, {journal: j}}}
+	return j.captureInto(j.createLog(stage), size, &spool{journal: j}, &spool{journal: j})
+}
+
+// CapturePoll is CaptureValues for a program that may run thousands of times, of which only the last counts.
+// It writes over the log of the poll before, if there was one, and its values are not stored.
+func (j *Journal) CapturePoll(stage, earlierLog string, size int) *Capture {
+	if earlierLog == "" {
+		return j.captureInto(j.createLog(stage), size, &heldStream{}, &heldStream{})
+	}
+	return j.captureInto(startLog(earlierLog), size, &heldStream{}, &heldStream{})
+}
+
+func (j *Journal) captureInto(log *log, size int, stdout, stderr stream) *Capture {
+	c := &Capture{end: &tail.Buffer{Size: size}, log: log, spools: [2]stream{stdout, stderr}}
 	c.Stdout = j.secrets.Writer(io.MultiWriter(c.log, c.spools[0], c.end))
 	c.Stderr = j.secrets.Writer(io.MultiWriter(c.log, c.spools[1], c.end))
 	return c

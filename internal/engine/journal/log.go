@@ -20,6 +20,11 @@ func (j *Journal) createLog(stage string) *log {
 	j.mu.Lock()
 	path := j.Join(logName(j.state.Seq, stage))
 	j.mu.Unlock()
+	return startLog(path)
+}
+
+// startLog makes the log at a path, or empties the one that is there.
+func startLog(path string) *log {
 	file := sync.OnceValues(func() (*os.File, error) {
 		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
 	})

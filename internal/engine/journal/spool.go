@@ -64,3 +64,24 @@ func (s *spool) value() (event.Value, error) {
 	name := valueName([sha256.Size]byte(s.sum.Sum(nil)), ".txt")
 	return event.Value{File: name}, writeError(s.file.Commit(s.journal.Join(name), files.SyncContentAndName))
 }
+
+// A heldStream is a spool that stays in memory, and so leaves no file behind.
+type heldStream struct {
+	size int
+	text []byte // all of it, while it is within the limit
+}
+
+func (h *heldStream) Write(p []byte) (int, error) {
+	if h.size += len(p); h.size <= value.MaxBytes {
+		h.text = append(h.text, p...)
+	}
+	return len(p), nil
+}
+
+func (h *heldStream) value() (event.Value, error) {
+	encoded, err := value.ToJSON(value.Text(string(h.text)))
+	if err != nil || max(h.size, len(encoded)) > value.MaxBytes { // A text fails to encode only by its size.
+		return event.Value{TooLarge: true}, nil //nolint:nilerr // the log has it, and only its readers fail
+	}
+	return event.Value{JSON: encoded}, nil
+}

@@ -61,6 +61,8 @@ func (a attempt) work(ctx context.Context) (stage.Result, error) {
 		return stage.Result{}, a.runParallel(ctx)
 	case a.site.Block.Kind == config.SubflowStage:
 		return a.runSubflow(ctx)
+	case a.site.Block.Kind == config.WaitStage:
+		return a.wait(ctx, stage.Run)
 	}
 	return stage.Run(ctx, a.site)
 }
@@ -93,10 +95,16 @@ func (a attempt) run(ctx context.Context) error {
 
 // runOnce makes the attempt, and records how it ended.
 func (a attempt) runOnce(ctx context.Context) error {
-	if err := a.runner.journal.Record(a.site.Path, a.start()); err != nil {
+	runs, err := a.decide()
+	if err := a.runner.journal.Record(a.site.Path, a.start(runs)); err != nil {
 		return err
 	}
-	result, err := a.job()(ctx)
+	var result stage.Result
+	if runs != nil && !*runs {
+		return a.skip()
+	} else if err == nil {
+		result, err = a.job()(ctx)
+	}
 	if errors.Is(err, errWaiting) {
 		return err
 	}
@@ -121,13 +129,14 @@ func (a attempt) runOnce(ctx context.Context) error {
 	return a.runner.journal.Record(a.site.Path, end)
 }
 
-func (a attempt) start() *event.StageStart {
+func (a attempt) start(when *bool) *event.StageStart {
 	description, _ := a.site.Scope.Text(a.site.Block.Description) // it was checked at launch, and is only for show
 	start := &event.StageStart{
 		Kind:        string(a.site.Block.Kind),
 		Visit:       a.site.Scope.Visit,
 		Attempt:     a.runner.stage(a.site.Path).NextAttempt(),
 		Description: description,
+		When:        when,
 		Parent:      a.site.Subflow,
 	}
 	if a.choice.Agent != nil {

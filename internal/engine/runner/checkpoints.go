@@ -17,7 +17,8 @@ import (
 func (a attempt) withCheckpoints(job stage.Job) stage.Job {
 	block := a.site.Block
 	changesFiles := block.Agent != nil || block.Command != nil || block.Commit != nil || block.Preview != nil
-	if a.runner.tools.Checkpoints == nil || a.hasItems() || !changesFiles {
+	// A wait may last for days, and must not keep others from their turn in the checkout for that long.
+	if a.runner.tools.Checkpoints == nil || a.hasItems() || !changesFiles || block.Wait != nil {
 		return job
 	}
 	return func(ctx context.Context) (stage.Result, error) {

@@ -27,6 +27,8 @@ func (a attempt) withMock(job stage.Job) stage.Job {
 		switch fields, err := a.runner.test.Mock(a.site.Path, a.site.Block); {
 		case err != nil:
 			return stage.Result{}, halt{err}
+		case fields != nil && a.site.Block.Wait != nil:
+			return a.wait(ctx, func(context.Context, stage.Site) (stage.Result, error) { return stage.Mock(a.site, fields) })
 		case fields != nil:
 			return stage.Mock(a.site, fields)
 		}

@@ -85,7 +85,7 @@ func (a attempt) withPause(job stage.Job) stage.Job {
 	}
 }
 
-// pause does nothing until the pause's end, which it tells by the wall clock, so that a laptop's sleep counts too.
+// pause does nothing until the pause's end.
 func (a attempt) pause(ctx context.Context, pause *event.Pause) error {
 	r := a.runner
 	if err := r.leaveCheckouts(); err != nil {
@@ -94,15 +94,26 @@ func (a attempt) pause(ctx context.Context, pause *event.Pause) error {
 	if err := r.journal.Record(a.site.Path, pause); err != nil {
 		return err
 	}
+	if err := a.restUntil(ctx, pause.Wait.Until); err != nil {
+		return err
+	}
+	return r.journal.Record(a.site.Path, &event.PauseEnd{Reason: pause.Wait.Reason})
+}
+
+// restUntil goes by the wall clock, so that a laptop's sleep counts too. It fails if the run is stopped meanwhile.
+func (a attempt) restUntil(ctx context.Context, end time.Time) error {
 	defer Rest(ctx)()
-	// Round drops the monotonic reading, which stands still while the machine sleeps.
-	for r.test == nil && time.Now().Round(0).Before(pause.Wait.Until) {
-		if request := r.stopRequest(); request != nil {
+	for a.runner.test == nil {
+		if request := a.runner.stopRequest(); request != nil {
 			return &stageError{fmt.Errorf("%w at stage %q", request, a.site.Path)}
+		}
+		// Round drops the monotonic reading, which stands still while the machine sleeps.
+		if !time.Now().Round(0).Before(end) {
+			break
 		}
 		if !journal.Poll(ctx) {
 			return context.Cause(ctx)
 		}
 	}
-	return r.journal.Record(a.site.Path, &event.PauseEnd{Reason: pause.Wait.Reason})
+	return nil
 }

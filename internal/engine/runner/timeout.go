@@ -16,9 +16,9 @@ import (
 
 const defaultTimeout = time.Hour
 
-// withTimeout ends a job that passes the stage's timeout.
+// withTimeout ends a job that passes the stage's timeout. A wait keeps its own time, by the wall clock.
 func (a attempt) withTimeout(job stage.Job) stage.Job {
-	if a.hasItems() {
+	if a.hasItems() || a.site.Block.Wait != nil {
 		return job
 	}
 	return func(ctx context.Context) (stage.Result, error) {

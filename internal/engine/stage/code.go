@@ -1,10 +1,6 @@
 package stage
 
-import (
-	"context"
-	"errors"
-	"strings"
-)
+import "context"
 
 func planCode(site Site) (Job, error) {
 	written := site.Block.Command
@@ -24,10 +20,6 @@ func planCode(site Site) (Job, error) {
 		if ran.code == 0 {
 			return result, readOutput(site, result.Fields)
 		}
-		if written.Script != nil && strings.Contains(ran.shown, "\n") && strings.TrimSpace(ran.output) != "" {
-			ran.shown = "its script" // the text of the script would bury what it has printed
-		}
-		const lines = 15 // the log has the rest
-		return result, errors.New(ran.report(lines))
+		return result, ran.failure(written)
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/confine"
+	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/failures"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/value"
@@ -41,6 +42,15 @@ func (f finished) report(lines int) string {
 		shown += "\n[The whole output is in " + f.log + "]"
 	}
 	return strings.TrimSpace(fmt.Sprintf("exit code %d from %s\n%s", f.code, f.shown, shown)) + explainDenial(f.denied)
+}
+
+// failure is the error of a stage whose command has not exited with 0.
+func (f finished) failure(written *config.Command) error {
+	if written.Script != nil && strings.Contains(f.shown, "\n") && strings.TrimSpace(f.output) != "" {
+		f.shown = "its script" // the text of the script would bury what it has printed
+	}
+	const lines = 15 // the log has the rest
+	return errors.New(f.report(lines))
 }
 
 // wholeLines counts the lines of an output's end, without a first one that is cut.
@@ -110,9 +120,15 @@ func planCommand(site Site, written *config.Command) (c command, err error) {
 	return c, err
 }
 
+// shownOutput is how many bytes of the end of a command's output are kept for messages.
+const shownOutput = 8 << 10
+
 // run returns the fields that every command has. An exit code other than zero is not an error.
 func (c command) run(ctx context.Context, site Site) (Result, finished, error) {
-	output := site.Tools.Files.CaptureValues(site.Path, 8<<10)
+	return c.runInto(ctx, site, site.Tools.Files.CaptureValues(site.Path, shownOutput))
+}
+
+func (c command) runInto(ctx context.Context, site Site, output *journal.Capture) (Result, finished, error) {
 	c.program.Stdout, c.program.Stderr = output.Stdout, output.Stderr
 	exit, runErr := site.Tools.Pool.Run(ctx, c.program)
 

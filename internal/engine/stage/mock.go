@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/duration"
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/sdk"
@@ -31,6 +32,7 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 		Failure         sdk.FailureKind
 		ResetsIn        string `json:"resets_in"`
 		ExitCode        int    `json:"exit_code"`
+		TimedOut        bool   `json:"timed_out"`
 	}
 	if err := json.Unmarshal(Field(given).JSON, &mock); err != nil {
 		return result, fmt.Errorf("its mock: %w", err)
@@ -40,7 +42,7 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 		result.Fields["fallback"] = Field(agents[site.Agent].Fallback)
 		if mock.Failure != "" {
 			failure := &sdk.Failure{Kind: mock.Failure, Message: *cmp.Or(mock.Error, new("its mock has failed"))}
-			if resetsIn, err := time.ParseDuration(mock.ResetsIn); err == nil {
+			if resetsIn, err := duration.Parse(mock.ResetsIn); err == nil {
 				failure.ResetsAt = time.Now().Add(resetsIn).Truncate(time.Second)
 			}
 			return result, agent.Explain(agents[site.Agent], failure)
@@ -63,6 +65,9 @@ func Mock(site Site, given map[string]json.RawMessage) (result Result, err error
 		}
 		result.Rejected = !*cmp.Or(mock.Accepted, new(mock.ExitCode == 0))
 		result.Feedback = *cmp.Or(mock.Feedback, &result.Feedback)
+	case mock.TimedOut || meansNotYet(site, mock.ExitCode):
+		result.NotYet = report
+		return result, nil
 	case mock.ExitCode != 0:
 		return result, errors.New(report)
 	}

@@ -54,6 +54,7 @@ type Files interface {
 	StoreFile(content []byte, extension string) (string, error)
 	CaptureLog(stage string, endSize int) *journal.Capture
 	CaptureValues(stage string, endSize int) *journal.Capture
+	CapturePoll(stage, earlierLog string, endSize int) *journal.Capture
 }
 
 // A Site is where in a run a stage is attempted, and all that its job may know of the run.
@@ -72,6 +73,8 @@ type Site struct {
 	Agent int
 	// Repeated says that an earlier attempt at this visit has failed.
 	Repeated bool
+	// PollLog is the log of a wait's earlier poll, which the next one writes over.
+	PollLog string
 	// FeedbackImages are the pictures that wait for the next agent.
 	FeedbackImages []event.Image
 	// CallsSince are the agent calls that the run has made since the stage last ended.

@@ -30,6 +30,7 @@ var kinds = map[config.Kind]func(Site) (Job, error){
 	config.CommitStage:   planCommit,
 	config.GateStage:     planGate,
 	config.PreviewStage:  planPreview,
+	config.WaitStage:     planPoll,
 	config.WorktreeStage: planWorktree,
 }
 
@@ -58,6 +59,8 @@ type Result struct {
 
 	Rejected bool   // a gate's verdict
 	Feedback string // what a rejecting gate says, unless the workflow has words of its own
+
+	NotYet string // why a wait goes on after this poll; empty if it is done
 }
 
 // Fields are what expressions read as stage.NAME. They may be of any size, and the runner stores them.

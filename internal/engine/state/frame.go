@@ -121,6 +121,9 @@ func (f *Frame) count(path string, end *event.StageEnd) {
 		}
 		f.Edges[asked.Name] = edge
 	}
+	if end.Skipped { // A gate that has not judged keeps its count.
+		return
+	}
 	sentBack := end.Outcome == "rejected" && end.Treatment != event.Exhausted
 	if rejection := path + ".rejected"; (end.Kind == "gate" || end.Kind == "commit") && !sentBack {
 		edge := f.Edges[rejection]

@@ -64,7 +64,12 @@ func (s *State) resume(resume *event.Resume) {
 		s.Estimates.Charged = event.Amount{}
 	}
 	for _, stage := range s.Stages {
-		stage.Work.Changed = stage.Work.Changed || resume.Reloaded || len(resume.Data) > 0
+		if resume.Reloaded || len(resume.Data) > 0 {
+			stage.Work.Changed, stage.Work.Admitted = true, false
+		}
+		if resume.After == event.Failed || resume.Fork != nil {
+			stage.Work.Began = time.Time{}
+		}
 		stage.Work.open = stage.Work.open && resume.After == event.Waiting
 		if resume.After == event.Failed {
 			stage.Work.Retries = Retries{}

@@ -39,7 +39,7 @@ func (s *State) retry(path string, fail *event.StageFail) {
 
 // endPause goes by the pause rather than the clock, since a test does not really wait.
 func (s *State) endPause(path string) {
-	if pause := s.pauses[path]; pause != nil && !pause.Wait.Until.IsZero() {
+	if pause := s.pauses[path]; pause != nil && !pause.Wait.Until.IsZero() && pause.Wait.Reason != event.ForPoll {
 		maps.DeleteFunc(s.Limits, func(_ string, end time.Time) bool { return !end.After(pause.Wait.Until) })
 		s.stage(path).Work.Retries.NotBefore = time.Time{}
 	}
@@ -58,9 +58,17 @@ func (s *State) pause() (first *event.Pause, path string) {
 	for _, stage := range slices.Sorted(maps.Keys(s.underWay)) {
 		if pause := s.pauses[stage]; pause == nil && !outer[stage] {
 			return nil, ""
-		} else if pause != nil && (first == nil || pause.Wait.Until.Before(first.Wait.Until)) {
+		} else if pause != nil && (first == nil || comesBefore(pause.Wait, first.Wait)) {
 			first, path = pause, stage
 		}
 	}
 	return first, path
+}
+
+// comesBefore puts a wait stage after the other pauses, since the workflow has planned it, and its end is only a bound.
+func comesBefore(a, b event.Wait) bool {
+	if (a.Reason == event.ForPoll) != (b.Reason == event.ForPoll) {
+		return b.Reason == event.ForPoll
+	}
+	return a.Until.Before(b.Until)
 }

@@ -37,6 +37,11 @@ type Work struct {
 	attempt int  // the number of the latest
 	open    bool // the latest attempt has neither failed nor been abandoned
 
+	// Admitted says that the stage's when has been found true.
+	Admitted bool
+	// Began is when the visit began, or when a person last resumed it after a failure.
+	Began time.Time
+
 	Resumed string // the note for an agent whose work a resume takes up
 
 	Ledger
@@ -151,7 +156,7 @@ func (s *State) subflowOf(start *event.StageStart) string {
 	return start.Parent
 }
 
-func (s *State) startStage(path string, start *event.StageStart) {
+func (s *State) startStage(path string, start *event.StageStart, at time.Time) {
 	outer, subflow := s.Stages[start.Parent], s.subflowOf(start)
 	stage := s.stage(path)
 	if frame := s.Subflows[subflow]; frame != nil && stage.start == nil {
@@ -167,6 +172,12 @@ func (s *State) startStage(path string, start *event.StageStart) {
 	if used := (event.Fallback{Stage: path, Profile: start.Fallback}); used.Profile != "" &&
 		len(s.fallbacks) < maxListed && !slices.Contains(s.fallbacks, used) {
 		s.fallbacks = append(s.fallbacks, used)
+	}
+	if start.When != nil {
+		stage.Work.Admitted = *start.When
+	}
+	if stage.Work.Began.IsZero() {
+		stage.Work.Began = at
 	}
 	stage.Work.attempt, stage.Work.open, stage.Work.failure = stage.NextAttempt(), true, nil
 }
@@ -192,7 +203,7 @@ func (s *State) fanOut(path string, fanOut *event.FanOut) {
 
 func (s *State) endStage(path string, end *event.StageEnd) {
 	stage, frame, items := s.stage(path), s.FrameOf(path), s.ItemsSoFar(path)
-	heard, waiting := stage.Work.heard || end.Kind == "agent" && items == nil, frame.Feedback
+	heard, waiting := stage.Work.heard || end.Kind == "agent" && items == nil && !end.Skipped, frame.Feedback
 	if inner := s.Subflows[path]; inner != nil {
 		waiting = inner.Feedback
 	} else if heard {
@@ -209,7 +220,11 @@ func (s *State) endStage(path string, end *event.StageEnd) {
 	s.noteAllowed(path, stage.Visits+1, end)
 	stage.Spans = append(stage.Spans, stage.Work.Spans...)
 	stage.Kind, stage.Result, stage.Items = end.Kind, end.Result, items
-	stage.Visits, stage.CallsBefore, stage.Work = stage.Visits+1, s.Ledger.Calls, Work{}
+	if stage.Visits, stage.Work = stage.Visits+1, (Work{}); end.Skipped {
+		s.forgetResults(path)
+	} else {
+		stage.CallsBefore = s.Ledger.Calls
+	}
 	if heard && stage.start != nil && stage.start.Parent != "" {
 		s.stage(stage.start.Parent).Work.heard = true
 	}
@@ -242,6 +257,17 @@ func (s *State) forgetUnstarted(path string) {
 	for _, member := range s.Stage(path).members {
 		if branch := s.Stages[member]; branch != nil && branch.start != nil && branch.start.Parent == path &&
 			!branch.Done && branch.Work.attempt == 0 {
+			branch.Result, branch.Items = nil, nil
+		}
+	}
+}
+
+// forgetResults drops the results of a skipped stage and of its branches, since those are about earlier work.
+func (s *State) forgetResults(path string) {
+	stage := s.stage(path)
+	stage.Result, stage.Items = nil, nil
+	for _, member := range stage.members {
+		if branch := s.Stages[member]; branch != nil && branch.start != nil && branch.start.Parent == path {
 			branch.Result, branch.Items = nil, nil
 		}
 	}

@@ -78,7 +78,7 @@ func (s *State) Apply(e event.Event) error {
 		s.End, s.Closing, s.Question = body, nil, nil
 		clear(s.pauses)
 	case *event.StageStart:
-		s.startStage(e.Stage, body)
+		s.startStage(e.Stage, body, e.Time)
 	case *event.FanOut:
 		s.fanOut(e.Stage, body)
 	case *event.SubflowStart:

@@ -110,7 +110,7 @@ func (in *inference) reference(ref hcl.Traversal) value.Type {
 	switch {
 	case in.misread[ref.SourceRange()]:
 		return value.AnyType
-	case root == "self" && (config.IsAboutVisit(ref) || len(ref) == 1 && owner.ForEach == nil):
+	case root == "self" && (config.IsAboutVisit(ref) || in.expr.JudgesPoll() || len(ref) == 1 && owner.ForEach == nil):
 		return in.checkFields(ref, 1, owner.SelfType())
 	case root == "self":
 		return in.checkFields(ref, 1, in.stageType(owner))

@@ -54,7 +54,7 @@ func (c *pathChecker) check(e *config.Expr) {
 	doubts := map[hcl.Range]doubt{}
 	for _, ref := range e.Refs {
 		if stage := c.stageReadBy(e, ref); stage != nil {
-			if reason := c.whyNotRun(stage, e); reason != "" {
+			if reason := cmp.Or(c.whyNotRun(stage, e), c.whySkipped(stage, e)); reason != "" {
 				doubts[ref.SourceRange()] = doubt{stage, reason}
 			}
 		}
@@ -133,7 +133,8 @@ func followsWork(s *config.Stage, e *config.Expr) bool {
 	if s.Gate != nil && s.Gate.Ask != nil && e == s.Gate.Rejection.Attach {
 		return false // The person sees it with the question.
 	}
-	return e == s.MoveTo || slices.ContainsFunc(s.Set, func(a config.Assignment) bool { return a.Value == e }) ||
+	return e == s.MoveTo || e.JudgesPoll() ||
+		slices.ContainsFunc(s.Set, func(a config.Assignment) bool { return a.Value == e }) ||
 		slices.ContainsFunc(s.Edges(), func(edge *config.Edge) bool {
 			return e == edge.When || e == edge.Feedback || e == edge.Attach
 		})
@@ -144,6 +145,9 @@ func (c *pathChecker) guarded(e *config.Expr, stage *config.Stage, nodes []hclsy
 	skips := func(condition hclsyntax.Expression, when bool) bool {
 		v, diags := condition.Value(c.without(stage, e.Stage, condition.Variables()))
 		return !diags.HasErrors() && v.RawEquals(cty.BoolVal(when))
+	}
+	if slices.ContainsFunc(conditionsOver(e), func(when *config.Expr) bool { return skips(when.Syntax, false) }) {
+		return true
 	}
 	for i := len(nodes) - 2; i >= 0; i-- {
 		var safe bool
@@ -167,13 +171,16 @@ func (c *pathChecker) guarded(e *config.Expr, stage *config.Stage, nodes []hclsy
 // enough to decide conditions such as can(stage.NAME), self.visit > 1 and run.status == "succeeded".
 func (c *pathChecker) without(stage, reader *config.Stage, refs []hcl.Traversal) *hcl.EvalContext {
 	var all eval.Tree
+	runsIfReached := len(stage.Conditions()) == 0
 	for _, ref := range refs {
 		root := all.Branch(ref.RootName())
 		switch name, named := config.KeyAt(ref, 1); {
 		case !named:
 			root.Value = cty.DynamicVal
-		case ref.RootName() == "stage" && c.paths.implies(name, stage.Name):
+		case ref.RootName() == "stage" && (name == stage.Name || runsIfReached && c.paths.implies(name, stage.Name)):
 		case ref.RootName() == "self" && !config.IsAboutVisit(ref) && stage == reader:
+		case !runsIfReached: // Where the run has been then says nothing about the result.
+			root.Branch(name).Value = cty.DynamicVal
 		case ref.RootName() == "self" && name == "visit" && reader != nil && c.paths.precedesReturn(stage.Name, reader.Name):
 			root.Branch(name).Value = cty.NumberIntVal(1)
 		case ref.RootName() == "run" && name == "status" && c.paths.precedes(stage.Name, config.End):
@@ -269,7 +276,7 @@ func (p *paths) precedes(stage, reader string) bool {
 func (p *paths) implies(other, stage string) bool {
 	a, known := p.nodes[stage]
 	b, otherKnown := p.nodes[other]
-	return other == stage || known && otherKnown && p.dominates(a, b)
+	return known && otherKnown && p.dominates(a, b)
 }
 
 // precedesReturn says whether a stage has run whenever the run comes to another for the second time.

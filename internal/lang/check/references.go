@@ -22,6 +22,9 @@ func (c *checker) checkReferences(e *config.Expr) {
 		switch earliest, known := config.Roots[root]; {
 		case !known:
 			c.Add(ref[0].SourceRange(), "Unknown name", "There is nothing called %q.%s", root, c.rootHint(ref))
+		case root == "each" && e.Stage != nil && e.Stage.ForEach != nil && e == e.Stage.When:
+			c.Add(ref.SourceRange(), "Not known here",
+				"when skips the whole stage. To leave out items, write for_each = [for item in LIST : item if CONDITION].")
 		case root == "each" && !e.PerItem:
 			c.Add(ref.SourceRange(), "Not known here",
 				"each is for the work of a stage with for_each, not for its set, move_to or edges.")
@@ -29,7 +32,7 @@ func (c *checker) checkReferences(e *config.Expr) {
 			c.Add(ref.SourceRange(), "Not known here", "The value of %s cannot read %s: %s.", e.Name, root, whyNotKnown(e.When))
 		case root == "run" && (name == "status" || name == "error") && (c.w.Finally == nil || e.Stage != c.w.Finally):
 			c.Add(ref.SourceRange(), "Not known here", "Only the finally stage can read run.%s.", name)
-		case root == "self" && e.Stage.ForEach != nil && !config.IsAboutVisit(ref):
+		case root == "self" && e.Stage.ForEach != nil && !e.JudgesPoll() && !config.IsAboutVisit(ref):
 			c.checkSelfAsCollection(e, ref)
 		case root == "self":
 			c.checkFields(ref, 1, e.Stage.SelfType())

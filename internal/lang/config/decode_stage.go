@@ -25,6 +25,7 @@ func (b *Body) stages() (stages []*Stage) {
 		s.ForEach, s.MaxParallel = body.Exprs["for_each"], body.Exprs["max_parallel"]
 		s.AllowFailure, s.OnFailure = body.Exprs["allow_failure"], body.Exprs["on_failure"]
 		s.DiscardChanges, s.IgnoreChanges = body.Exprs["discard_changes"], body.Exprs["ignore_changes"]
+		s.When = body.Exprs["when"]
 		body.set(s)
 		body.edges(s)
 		body.with(cmp.Or(s.Outer, s)) // A parallel block starts the services of its stages.
@@ -85,6 +86,8 @@ func (b *Body) edges(s *Stage) {
 		on := b.open(block)
 		if on.Name == Rejected && s.Kind.judges() {
 			b.Add(on.NameAt, "Reserved name", "A gate's rejection goes where its back_to says.")
+		} else if on.Name == Skipped && s.When != nil {
+			b.Add(on.NameAt, "Reserved name", "A stage that its when skips takes no edge, and goes where its next says.")
 		}
 		s.On = append(s.On, on.edge(on.Name, "to"))
 	}
@@ -184,6 +187,6 @@ func (b *Body) subflow(s *Stage) {
 
 func (b *Body) parallel(s *Stage) {
 	if s.Branches = b.stages(); s.Branches == nil {
-		b.Add(b.At, "No stages", "A parallel block holds code, agent, preview or subflow blocks.")
+		b.Add(b.At, "No stages", "A parallel block holds code, agent, wait, preview or subflow blocks.")
 	}
 }

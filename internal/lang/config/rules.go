@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/flow/flow/internal/duration"
 	"github.com/flow/flow/internal/lang/shelltext"
 	"github.com/flow/flow/internal/lang/value"
 )
@@ -65,8 +65,8 @@ func checkCollection(v cty.Value) error {
 }
 
 func checkDuration(v cty.Value) error {
-	if d, err := time.ParseDuration(v.AsString()); err != nil || d <= 0 {
-		return fmt.Errorf(`expected a duration above zero in ms, s, m and h, such as "1h30m", got %q`, v.AsString())
+	if d, err := duration.Parse(v.AsString()); err != nil || d <= 0 {
+		return fmt.Errorf(`expected a duration above zero in ms, s, m, h and d, such as "1h30m", got %q`, v.AsString())
 	}
 	return nil
 }
@@ -115,7 +115,7 @@ var aPatternList = Rule{Type: value.TextListType, Check: func(v cty.Value) error
 
 // aWait is a duration that may be zero.
 var aWait = Rule{Type: value.TextType, Check: func(v cty.Value) error {
-	if wait, err := time.ParseDuration(v.AsString()); err == nil && wait == 0 {
+	if wait, err := duration.Parse(v.AsString()); err == nil && wait == 0 {
 		return nil
 	}
 	return checkDuration(v)

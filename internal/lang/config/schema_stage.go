@@ -13,6 +13,7 @@ type Kind string
 const (
 	CodeStage     Kind = "code"
 	AgentStage    Kind = "agent"
+	WaitStage     Kind = "wait"
 	GateStage     Kind = "gate"
 	PreviewStage  Kind = "preview"
 	WorktreeStage Kind = "worktree"
@@ -25,7 +26,7 @@ const (
 func (k Kind) judges() bool { return k == GateStage || k == CommitStage }
 
 // workKinds are all the kinds of stage but parallel, which holds some of them.
-var workKinds = []*Schema{agentKind, codeKind, previewKind, subflowKind, gateKind, worktreeKind, commitKind}
+var workKinds = []*Schema{agentKind, codeKind, previewKind, subflowKind, gateKind, waitKind, worktreeKind, commitKind}
 
 var codeKind = stageKind(CodeStage, Schema{
 	Description: "A code stage runs a program, and fails if that exits with anything but 0.",
@@ -188,6 +189,7 @@ func stageKind(kind Kind, own Schema) *Schema {
 // wholeStageAttributes are about a stage as a whole, so they cannot read one item of its for_each.
 var wholeStageAttributes = []Attribute{
 	{"description", AtLaunch, aString, Optional, "The terminal shows this text for the stage."},
+	{"when", InStage, aBool, NotNull, "If this is false, the stage is skipped, and the run goes on to its next."},
 	{"next", AsWritten, aString, Optional, `The run goes on to this stage or to "end", instead of the stage below.`},
 	{"set", AsWritten, namedValues, Optional, "Once the work is done, each expression in here sets the data it names."},
 	{"move_to", InStage, aString, Optional, "Later stages work in the directory with this absolute path."},
@@ -203,7 +205,7 @@ var stageLimits = []Limit{
 	{[]string{"next", "set", "move_to"}, func(b *Body) bool { return b.stage.Outer == nil },
 		"belongs on the parallel block, which ends when all its stages have"},
 	{[]string{"for_each"}, func(b *Body) bool { return b.schema.CanBranch },
-		"is for code, agent, preview and subflow stages; put this stage in a subflow"},
+		"is for code, agent, wait, preview and subflow stages; put this stage in a subflow"},
 	{[]string{"max_parallel", "on_failure"}, func(b *Body) bool { return b.fansOut() || b.stage.Kind == ParallelStage },
 		"is for a parallel block, or a stage with for_each"},
 	{[]string{"allow_failure"}, func(b *Body) bool { return !b.stage.Kind.judges() },
@@ -244,13 +246,16 @@ func limitAttributes(when Phase) []Attribute {
 	}
 }
 
-var commandAttributes = append(programAttributes(InStage), []Attribute{
+var streamAttributes = []Attribute{
 	{"stdin", InStage, Rule{Type: value.TextType, Secret: true}, Optional, "The program reads this text as its input."},
 	{"output", AsWritten, aType, Optional, "The program must print JSON of this type."},
+}
+
+var commandAttributes = slices.Concat(programAttributes(InStage), streamAttributes, []Attribute{
 	{"discard_changes", AtLaunch, aBool, Optional, "If this is true, what the program does to the work is undone."},
 	{"ignore_changes", AtLaunch, aBool, Optional,
 		"If this is true, the program's new files stay but are no part of the work, and its other changes are undone."},
-}...)
+})
 
 var needsProgram = Limit{
 	[]string{"env", "dir", "stdin", "output", "discard_changes", "ignore_changes", "access", "writable"},

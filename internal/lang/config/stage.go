@@ -19,6 +19,7 @@ const (
 const (
 	OK       = "ok"
 	Rejected = "rejected"
+	Skipped  = "skipped"
 )
 
 // A Stage is one node of the graph.
@@ -27,6 +28,7 @@ type Stage struct {
 	Kind Kind
 
 	Description  *Expr
+	When         *Expr // If it is false, the stage is skipped.
 	Timeout      *Expr
 	AllowFailure *Expr
 	Set          []Assignment
@@ -40,7 +42,8 @@ type Stage struct {
 
 	DiscardChanges, IgnoreChanges *Expr
 
-	Command  *Command // A code stage or a gate has one if it runs a program.
+	Command  *Command // A wait has one, and so does a code stage or a gate that runs a program.
+	Wait     *Wait
 	Agent    *Agent
 	Gate     *Gate // A commit stage has one too, for the refusal of a hook.
 	Commit   *Commit
@@ -161,9 +164,19 @@ func (s *Stage) Successors() []string {
 	return targets
 }
 
-// TakesNext is false if one of the stage's edges is always taken.
+// TakesNext is false if one of the stage's edges is always taken. A stage that is skipped takes none.
 func (s *Stage) TakesNext() bool {
-	return !slices.ContainsFunc(s.On, func(edge *Edge) bool { return edge.When == nil })
+	return s.When != nil || !slices.ContainsFunc(s.On, func(edge *Edge) bool { return edge.When == nil })
+}
+
+// Conditions returns each when that can skip the stage: its own, and that of its parallel block.
+func (s *Stage) Conditions() (conditions []*Expr) {
+	for ; s != nil; s = s.Outer {
+		if s.When != nil {
+			conditions = append(conditions, s.When)
+		}
+	}
+	return conditions
 }
 
 // ResultType is the type of stage.NAME, or with for_each, of each of its elements.

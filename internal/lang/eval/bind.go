@@ -226,6 +226,11 @@ func (b *Binding) bindStages(p *config.Problems) {
 		Gather(p, ahead.Bool, ahead.ifKnown(stage.AllowFailure))
 		Gather(p, ahead.Text, ahead.ifKnown(stage.OnFailure))
 		Gather(p, ahead.Duration, ahead.ifKnown(stage.Timeout))
+		if wait := stage.Wait; wait != nil {
+			Gather(p, ahead.Duration, ahead.ifKnown(wait.Every))
+			Gather(p, ahead.Duration, ahead.ifKnown(wait.PollTimeout))
+			Gather(p, ahead.Integers, ahead.ifKnown(wait.NotYet))
+		}
 		for _, edge := range stage.Edges() {
 			if bound := Gather(p, b.launch.Number, ahead.ifKnown(edge.Max)); bound != nil {
 				b.Bounds[edge.Name] = int(*bound)

@@ -140,7 +140,7 @@ func (r *reading) fill(t *Tree, ref hcl.Traversal, path []string) (err error) {
 func (s *Scope) isLeaf(ref hcl.Traversal, path []string) bool {
 	switch {
 	case len(path) == 1:
-		return path[0] == "self" && s.Stage != nil && s.Stage.ForEach != nil && !config.IsAboutVisit(ref)
+		return path[0] == "self" && s.Stage != nil && s.Stage.ForEach != nil && !s.Polled && !config.IsAboutVisit(ref)
 	case len(path) == 2 && path[0] == "stage":
 		stage := s.binding.Workflow.Stage(path[1])
 		return stage != nil && stage.ForEach != nil
@@ -215,7 +215,7 @@ func (s *Scope) runField(name string) cty.Value {
 
 // result returns one field of a stage's result, or all the results of a stage with for_each.
 func (r *reading) result(stage *config.Stage, field []string) (v cty.Value, err error) {
-	if stage.ForEach != nil {
+	if stage.ForEach != nil && len(field) == 0 {
 		v, err = r.results(stage)
 	} else {
 		v, err = r.field(stage, "", field[0], func(name string) (cty.Value, error) {

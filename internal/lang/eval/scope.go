@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/flow/flow/internal/duration"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/value"
 )
@@ -60,6 +61,8 @@ type Moment struct {
 	Item  *Item // It is the current item of the stage's for_each.
 	// Judged is set once a gate has decided. self.feedback is then the gate's own.
 	Judged bool
+	// Polled is set for a wait's until. self is then the latest poll, even in an item of a for_each.
+	Polled bool
 }
 
 // A Scope evaluates expressions at one [Moment].
@@ -151,7 +154,7 @@ func (s *Scope) Bool(e *config.Expr) (bool, error) {
 
 // Duration evaluates a timeout.
 func (s *Scope) Duration(e *config.Expr) (time.Duration, error) {
-	return evaluateAs(s, e, func(v cty.Value) (time.Duration, error) { return time.ParseDuration(v.AsString()) })
+	return evaluateAs(s, e, func(v cty.Value) (time.Duration, error) { return duration.Parse(v.AsString()) })
 }
 
 // Number evaluates a number. It returns nil for null.
@@ -162,6 +165,18 @@ func (s *Scope) Number(e *config.Expr) (*float64, error) {
 			return nil, errors.New("the number is too large")
 		}
 		return &number, nil
+	})
+}
+
+// Integers evaluates a list that its rule holds to small whole numbers. It returns nil only for null.
+func (s *Scope) Integers(e *config.Expr) ([]int, error) {
+	return evaluateAs(s, e, func(v cty.Value) ([]int, error) {
+		numbers := []int{}
+		for _, item := range v.AsValueSlice() {
+			number, _ := item.AsBigFloat().Int64()
+			numbers = append(numbers, int(number))
+		}
+		return numbers, nil
 	})
 }
 

@@ -127,13 +127,13 @@ func (b *Binding) Agents() (all []*Settings) {
 	return all
 }
 
-// IsOptional says whether an expression reads an input that an edge or a for_each tests too, here or in a
+// IsOptional says whether an expression reads an input that a when or a for_each tests too, here or in a
 // caller. That is how a workflow skips a command that was left blank. If it does not, the stage fails.
 func (b *Binding) IsOptional(e *config.Expr) bool {
 	w := b.Workflow
 	var tests []*config.Expr
 	for _, stage := range w.EveryStage() {
-		tests = append(tests, stage.ForEach)
+		tests = append(tests, stage.When, stage.ForEach)
 		for _, edge := range stage.On {
 			tests = append(tests, edge.When)
 		}

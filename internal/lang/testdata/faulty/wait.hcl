@@ -1,0 +1,2 @@
+workflow "wait" {}
+wait "nothing" {} # error: needs run or script
