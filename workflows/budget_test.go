@@ -25,6 +25,7 @@ func TestEveryWorkflowIsBoundedOnEveryRuntime(t *testing.T) {
 			{"runtimes": `["claude", "claude"]`, "runtime": "codex", "judge": "codex"},
 		} {
 			choice["task"], choice["issue"], choice["check"] = "Greet.", "Greet.", "make test"
+			choice["files"] = `["src"]`
 			input := map[string]eval.Given{}
 			for name, text := range choice {
 				if w.Input(name) != nil {

@@ -24,6 +24,8 @@ func Templates() []Template {
 		{"factory", "from an issue to a pull request", []string{"issue=what to build", check}},
 		{"review", "several reviewers read your branch, and give one report", nil},
 		{"best-of", "several attempts at a task, and a judge", []string{"task=what to do", check}},
+		{"migrate", "one instruction for many files, merged into one branch",
+			[]string{"task=what to do", `files=["src/**/*.js"]`, check}},
 		{"plan", "an agent plans, you approve, and it carries the plan out", []string{"task=what to do", check}},
 		{"blender-scene", "build a scene until a critic likes its pictures", []string{"task=what to model"}},
 		{"web-page", "build a page until a critic likes its pictures", []string{"task=what to build"}},

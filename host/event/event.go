@@ -105,6 +105,12 @@ func (*Checkpoint) Type() string { return "checkpoint" }
 // Type implements [Body].
 func (*Revert) Type() string { return "revert" }
 
+// Type returns "merge".
+func (*Merge) Type() string { return "merge" }
+
+// Type returns "merge_end".
+func (*MergeEnd) Type() string { return "merge_end" }
+
 // Type implements [Body].
 func (*Undo) Type() string { return "undo" }
 
@@ -150,6 +156,8 @@ var bodies = map[string]func() Body{
 	"usage":         func() Body { return &Usage{} },
 	"call_end":      func() Body { return &CallEnd{} },
 	"checkpoint":    func() Body { return &Checkpoint{} },
+	"merge":         func() Body { return &Merge{} },
+	"merge_end":     func() Body { return &MergeEnd{} },
 	"revert":        func() Body { return &Revert{} },
 	"undo":          func() Body { return &Undo{} },
 	"pause":         func() Body { return &Pause{} },

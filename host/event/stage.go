@@ -42,6 +42,9 @@ type FanOut struct {
 
 // SubflowStart is to a subflow what [Launch] is to a run. Another for a subflow that is under way changes its input.
 type SubflowStart struct {
+	// Dir is where it starts, if that is in a worktree of its own.
+	Dir string `json:"dir,omitempty"`
+
 	Workflow string         `json:"workflow"`
 	Input    Value          `json:"input"`
 	Redacted []string       `json:"redacted,omitempty"`

@@ -40,7 +40,7 @@ func (n *node) dotNode() string {
 	switch n.kind {
 	case "":
 		return dotString(n.name) + " [shape=oval]"
-	case config.GateStage, config.CommitStage:
+	case config.GateStage, config.CommitStage, config.MergeStage:
 		shape = ", shape=hexagon"
 	case config.SubflowStage:
 		shape = ", peripheries=2"

@@ -109,6 +109,12 @@ func stageNode(w *eval.Workflow, stage *config.Stage) *node {
 	if stage.ForEach != nil {
 		n.detail += ", for_each " + shorten(printable(w.SourceText(stage.ForEach)))
 	}
+	if stage.OwnWorktree != nil {
+		n.detail += ", own worktree"
+	}
+	if stage.Merge != nil {
+		n.detail += " from " + stage.Merge.From
+	}
 	if stage.MaxParallel != nil {
 		n.detail += ", max_parallel " + printable(w.SourceText(stage.MaxParallel))
 	}

@@ -48,7 +48,7 @@ func (n *node) mermaidShape() string {
 	switch n.kind {
 	case "":
 		return `(["` + n.name + `"])`
-	case config.GateStage, config.CommitStage:
+	case config.GateStage, config.CommitStage, config.MergeStage:
 		return "{{" + label + "}}"
 	case config.SubflowStage:
 		return "[[" + label + "]]"

@@ -110,7 +110,7 @@ func (c *canvas) box(n *node, x, y, width int) {
 	switch {
 	case n.name == config.Fail:
 		stroke = failureEdge.colour()
-	case n.kind == config.GateStage, n.kind == config.CommitStage:
+	case n.kind == config.GateStage, n.kind == config.CommitStage, n.kind == config.MergeStage:
 		stroke = correctionEdge.colour()
 	case n.kind == config.AgentStage:
 		stroke = outcomeEdge.colour()

@@ -39,7 +39,7 @@ func read(history host.History, summary event.Summary) (detail, error) {
 			}
 		case *event.StageEnd:
 			// A commit is a gate too, whose hooks give the verdict.
-			if kind := config.Kind(body.Kind); !body.Skipped && (kind == config.GateStage || kind == config.CommitStage) {
+			if !body.Skipped && config.Kind(body.Kind).Judges() {
 				d.countVerdict(GateName{summary.Workflow, stageName(a)}, body)
 			}
 		}

@@ -37,11 +37,17 @@ func (m Maker) checkOut(ctx context.Context, from, dir string, args ...string) e
 	return err
 }
 
+// filters lists the settings of the filters that a checkout can start, one on each line.
+func (m Maker) filters(ctx context.Context, from string) string {
+	// Git fails if there is no filter.
+	keys, _ := m.git(ctx, from, "config", "--name-only", "--get-regexp", `^filter\..*\.(smudge|process)$`)
+	return keys
+}
+
 // filterState returns the folders in which the checkout's filters keep their state. A filter such
 // as git-crypt looks for its key under its own name in the Git directory, which a worktree does not share.
 func (m Maker) filterState(ctx context.Context, from string) (folders []string) {
-	// Git fails if there is no filter.
-	keys, _ := m.git(ctx, from, "config", "--name-only", "--get-regexp", `^filter\..*\.(smudge|process)$`)
+	keys := m.filters(ctx, from)
 	if keys == "" {
 		return nil
 	}
@@ -96,6 +102,8 @@ func (m Maker) addSubmodules(ctx context.Context, w *Worktree, from, dir string)
 // copyHooks copies the hooks that a worktree lacks. Hook managers point core.hooksPath at an
 // ignored folder of the checkout, and Git then runs no hook in a worktree, without a word.
 func (m Maker) copyHooks(ctx context.Context, w *Worktree, top string) error {
+	m.SkipHooks = false // which would hide the setting
+
 	folder, _ := m.git(ctx, top, "config", "--type=path", "core.hooksPath") // it fails if that is not set
 	if folder == "" || filepath.IsAbs(folder) {
 		return nil

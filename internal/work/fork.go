@@ -27,6 +27,8 @@ type Origin struct {
 	Tree   string // of its files; empty if they are those of the commit
 	// Trees are those of all its checkpoints until then, which the fork must keep when the first run is gone.
 	Trees []string
+	// Merged are those of the run's worktrees that were removed by then. They may be of another repository.
+	Merged []string
 }
 
 // Dir returns the top of the worktree, by the name that the run knows it by.
@@ -92,6 +94,7 @@ func (t *Tracker) inherit(origin Origin, runs string) error {
 	if err := t.pin(append(slices.Clip(origin.Trees), origin.Commit)...); err != nil {
 		return fmt.Errorf("the repository no longer has the run's checkpoints: %w", err)
 	}
+	_ = t.pin(origin.Merged...) // Only the diffs of their stages need them.
 	if err := files.Copy(filepath.Join(origin.Tracker, notesDir), filepath.Join(t.dir, notesDir)); err != nil {
 		return err
 	}

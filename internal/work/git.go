@@ -23,6 +23,9 @@ func (m Maker) commit(ctx context.Context, dir, revision string) (string, error)
 
 // git runs under the run's keeper, which ends whatever the repository's hooks leave running.
 func (m Maker) git(ctx context.Context, dir string, args ...string) (string, error) {
+	if m.SkipHooks {
+		args = append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
+	}
 	return m.Pool.Output(ctx, proc.Command{
 		Args: append([]string{"git"}, args...), Env: gitenv.OwnRepository(m.Env), Dir: dir, Confinement: m.confinement,
 	})

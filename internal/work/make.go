@@ -38,13 +38,16 @@ type Maker struct {
 	Env  []string
 	// Confine, if set, may confine Git while it makes a worktree. That must still be able to change what it needs.
 	Confine func(program *proc.Command, needs []string) error
+	// SkipHooks keeps Git from running any hook.
+	SkipHooks bool
 
 	confinement *proc.Confinement
 }
 
 // confinedTo returns the maker for the commands that can start a hook or a filter.
-func (m Maker) confinedTo(w *Worktree) (Maker, error) {
-	if m.Confine == nil {
+func (m Maker) confinedTo(ctx context.Context, w *Worktree, from string) (Maker, error) {
+	// A submodule has filters of its own.
+	if m.Confine == nil || m.SkipHooks && m.filters(ctx, from) == "" && !exists(filepath.Join(w.GitDir, "modules")) {
 		return m, nil
 	}
 	program := proc.Command{Env: slices.Clone(m.Env)}
@@ -68,6 +71,10 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 	case err == nil && r.Generated && w.Items != r.Items && r.Items != "":
 		r.Name, r.Branch = r.Name+r.Items, r.Branch+r.Items
 		return m.Make(ctx, r)
+	case err == nil && w.Removed:
+		if w, err = m.plan(ctx, r, dir); err == nil {
+			err = w.write()
+		}
 	case err == nil && w.Ready && w.Owner == r.Owner && exists(dir):
 		return w, nil
 	}
@@ -158,7 +165,7 @@ func (m Maker) add(ctx context.Context, r Request, w *Worktree) error {
 	if err := m.claim(ctx, r, w); err != nil {
 		return err
 	}
-	if m, err = m.confinedTo(w); err != nil {
+	if m, err = m.confinedTo(ctx, w, r.From); err != nil {
 		return err
 	}
 	args := []string{"-b", w.Branch, w.Base}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/filelock"
+	"github.com/flow/flow/internal/files"
 )
 
 // List returns the worktrees below root.
@@ -30,14 +31,33 @@ func List(root string) (all []*Worktree, err error) {
 func RemoveAll(root string) error {
 	all, err := List(root)
 	for _, w := range all {
-		if exists(w.GitDir) {
-			err = errors.Join(err, w.remove())
+		if exists(w.GitDir) && !w.Removed {
+			err = errors.Join(err, w.remove(false))
 		}
 	}
 	return err
 }
 
-func (w *Worktree) remove() error {
+// RemoveMerged removes the worktree of this name below root with its files and its branch, unless it has before.
+func RemoveMerged(root, name string) error {
+	w, err := read(filepath.Join(root, name))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && w.Removed { // A fork has no record of one that was gone.
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := w.remove(true); err != nil {
+		return err
+	}
+	if err := files.RemoveAll(w.discardedDir()); err != nil {
+		return err
+	}
+	w.Ready, w.Removed = false, true
+	return w.write()
+}
+
+// remove deletes a branch that has commits only if its work is merged.
+func (w *Worktree) remove(merged bool) error {
 	lock, err := filelock.Wait(context.Background(), w.GitDir)
 	if err != nil {
 		return err
@@ -61,7 +81,7 @@ func (w *Worktree) remove() error {
 		// The user may have removed the submodule since, and Git's record of the worktree with it.
 		_, _ = repository{dir: s.GitDir}.with("GIT_DIR=.", "GIT_WORK_TREE=.").git("worktree", "remove", "--force", s.Dir)
 	}
-	if tip, _ := origin.git("rev-parse", "--verify", "--quiet", w.ref()); w.Generated && tip == w.Base {
+	if tip, _ := origin.git("rev-parse", "--verify", "--quiet", w.ref()); w.Generated && (merged || tip == w.Base) {
 		_, _ = origin.git("branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere
 	}
 	return nil

@@ -23,6 +23,8 @@ type Worktree struct {
 	Base      string `json:"base"`      // a commit
 	Subdir    string `json:"subdir"`    // where in the repository the run was
 	Ready     bool   `json:"ready"`
+	// Removed says that its work was merged, and that only this record is left of it.
+	Removed bool `json:"removed,omitempty"`
 	// Copied are the files and folders that copy has brought, as paths from WorkDir.
 	Copied []string `json:"copied,omitempty"`
 	// Hooks are the files and folders of hooks that were copied in, as paths from the top.
@@ -38,10 +40,13 @@ type Submodule struct {
 	Dir    string `json:"dir"`
 }
 
-// Is says whether this is the worktree of a checkout.
-func (w *Worktree) Is(c Checkout) bool {
-	resolved, err := filepath.EvalSymlinks(w.dir)
-	return err == nil && resolved == c.Top
+// Find returns the record of a checkout if that is one of the worktrees below root, and otherwise nil.
+func Find(root string, c Checkout) (*Worktree, error) {
+	dir := filepath.Join(root, filepath.Base(c.Top))
+	if resolved, _ := filepath.EvalSymlinks(dir); resolved != c.Top || !exists(recordOf(dir)) {
+		return nil, nil //nolint:nilnil // nil is a checkout of the user's
+	}
+	return read(dir)
 }
 
 // WorkDir is the place in the worktree that matches where the run was.

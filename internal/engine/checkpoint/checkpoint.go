@@ -116,13 +116,9 @@ func (r *Recorder) unlessOptional(err error) error {
 }
 
 func (r *Recorder) track(located work.Checkout) (*work.Tracker, error) {
-	worktrees, err := work.List(r.journal.WorktreesDir())
+	made, err := work.Find(r.journal.WorktreesDir(), located)
 	if err != nil {
 		return nil, err
-	}
-	var made *work.Worktree
-	if i := slices.IndexFunc(worktrees, func(w *work.Worktree) bool { return w.Is(located) }); i >= 0 {
-		made = worktrees[i]
 	}
 	return work.Track(located, TrackerDir(r.journal.Folder, located.Top), made)
 }
@@ -165,7 +161,7 @@ func (r *Recorder) enter(t *work.Tracker, dir string) error {
 		return err
 	}
 	base := now
-	if found {
+	if found && known.MergedInto == "" {
 		if base, err = t.Rebase(work.Snapshot(known.Base), work.Snapshot(known.Last), now); err != nil {
 			return err
 		}

@@ -52,7 +52,8 @@ func Compare(folder journal.Folder, query Query) (_ *Comparison, err error) {
 	if known == nil {
 		return nil, ErrNoCheckpoints
 	}
-	located, err := locateTop(h.top, nil)
+	holder := h.state.HolderOf(h.top) // It shares its objects with a worktree that is gone.
+	located, err := locateTop(holder, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func Compare(folder journal.Folder, query Query) (_ *Comparison, err error) {
 			c.Close()
 		}
 	}()
-	if c.tracker, err = work.TrackCopy(located, TrackerDir(folder, h.top), c.scratch); err != nil {
+	if c.tracker, err = work.TrackCopy(located, TrackerDir(folder, holder), c.scratch); err != nil {
 		return nil, err
 	}
 
@@ -186,7 +187,7 @@ func readHistory(folder journal.Folder, query Query) (*history, error) {
 
 func (h *history) stagesOutside(top string) (paths []string) {
 	for _, other := range slices.Sorted(maps.Keys(h.changed)) {
-		if other != top {
+		if h.state.HolderOf(other) != top {
 			paths = append(paths, h.changed[other]...)
 		}
 	}

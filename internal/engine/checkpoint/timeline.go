@@ -38,6 +38,7 @@ type mark struct {
 	seq        int64
 	checkpoint *event.Checkpoint // nil for such a stage
 	commit     string            // the latest that HEAD is known to have been at
+	merged     bool              // the checkout was merged and removed here
 }
 
 // ReadTimeline reads a run without its lock.
@@ -73,6 +74,11 @@ func ReadTimeline(folder journal.Folder) (*Timeline, error) {
 			}
 			if stage := open[e.Stage]; stage != nil && body.When == event.AfterStage {
 				stage.recorded = true
+			}
+		case *event.MergeEnd:
+			for _, top := range reader.State().Checkouts[body.Checkout].Merge.Plan.Worktrees {
+				l := t.lane(top)
+				l.marks = append(l.marks, mark{seq: e.Seq, merged: true})
 			}
 		case *event.FanOut:
 			if stage := open[e.Stage]; stage != nil {
@@ -180,10 +186,12 @@ func (t *Timeline) addEnd(seq int64, stage *openStage, end *event.StageEnd) {
 }
 
 // at returns the mark that has the checkout's files as they were just before a record, or nil if none has.
-// begun says whether the run had made or entered the checkout by then.
+// begun says whether the run had made or entered the checkout by then, and had not removed it.
 func (l *lane) at(seq int64) (found *mark, begun bool) {
 	i, _ := slices.BinarySearchFunc(l.marks, seq, func(m mark, seq int64) int { return cmp.Compare(m.seq, seq) })
-	if i > 0 && l.marks[i-1].checkpoint != nil {
+	if i > 0 && l.marks[i-1].merged {
+		return nil, false
+	} else if i > 0 && l.marks[i-1].checkpoint != nil {
 		found = &l.marks[i-1]
 	}
 	// A person may have changed files since the run left. The next checkpoint serves if no work leads up to it.
@@ -222,24 +230,34 @@ type Origin struct {
 // Origins returns the run's checkouts at a point that the timeline has.
 func (t *Timeline) Origins(point event.ForkPoint) (origins []Origin) {
 	own := t.laneOf(t.dirs[point.Seq])
+	var ofMerged []string
 	for _, top := range slices.Sorted(maps.Keys(t.lanes)) {
 		l := t.lanes[top]
 		found, begun := l.at(point.Seq)
 		if !begun && l != own {
+			ofMerged = append(ofMerged, l.treesUntil(point.Seq)...)
 			continue
 		}
 		origin := work.Origin{
 			Top: top, Made: l.made, Tracker: TrackerDir(t.folder, top),
 			Commit: found.commit, Tree: found.checkpoint.Snapshot.Tree,
 		}
-		trees := map[string]bool{}
-		for _, m := range l.marks {
-			if m.checkpoint != nil && m.seq <= max(point.Seq, found.seq) {
-				trees[m.checkpoint.Snapshot.Tree], trees[m.checkpoint.Base.Tree] = true, true
-			}
-		}
-		origin.Trees = slices.Sorted(maps.Keys(trees))
+		origin.Trees = l.treesUntil(max(point.Seq, found.seq))
 		origins = append(origins, Origin{origin, l.names})
 	}
+	if i := slices.IndexFunc(origins, func(o Origin) bool { return o.Top == own.top }); i >= 0 {
+		origins[i].Merged = ofMerged
+	}
 	return origins
+}
+
+// treesUntil returns the trees of the checkpoints up to a record.
+func (l *lane) treesUntil(seq int64) []string {
+	trees := map[string]bool{}
+	for _, m := range l.marks {
+		if m.checkpoint != nil && m.seq <= seq {
+			trees[m.checkpoint.Snapshot.Tree], trees[m.checkpoint.Base.Tree] = true, true
+		}
+	}
+	return slices.Sorted(maps.Keys(trees))
 }

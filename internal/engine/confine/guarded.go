@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/internal/proc/guard"
 	"github.com/flow/flow/internal/work"
@@ -35,6 +36,17 @@ func (c *Confiner) guarded(r Request, roots, named []string) (paths []guard.Path
 		if root >= 0 && !slices.ContainsFunc(named, func(path string) bool { return contains(control, path) }) {
 			name, _ := filepath.Rel(roots[root], control) // both are absolute
 			paths = append(paths, guard.Path{Root: roots[root], Name: name})
+		}
+	}
+	return paths
+}
+
+// GuardedIn returns the absolute paths in a checkout that a confined program with this request could not change.
+func (c *Confiner) GuardedIn(top string, r Request) (paths []string) {
+	r.Dir = resolve(r.Dir)
+	for _, path := range c.guarded(r, []string{top}, resolveAll(r.named())) {
+		if !strings.HasPrefix(path.Name, ".git/") { // which has some for every worktree, and is in no snapshot
+			paths = append(paths, filepath.Join(path.Root, path.Name))
 		}
 	}
 	return paths

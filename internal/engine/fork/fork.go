@@ -53,6 +53,9 @@ func Begin(
 		return nil, err
 	}
 	theirFiles, _ := filepath.EvalSymlinks(from.FilesDir()) // which holds no checkout if it is gone
+	if theirs, err := filepath.EvalSymlinks(from.WorktreesDir()); err == nil {
+		f.mover.tops[theirs+"/"] = journal.Folder(resolved).WorktreesDir()
+	}
 	for _, origin := range origins {
 		if below, inside := strings.CutPrefix(origin.Top, theirFiles+"/"); inside && theirFiles != "" {
 			origin.Repository = filepath.Join(j.FilesDir(), below) // The first run's goes with its folder.

@@ -20,7 +20,7 @@ import (
 // A later stage that takes one from a result would otherwise work on the first run's files, or push its branch.
 type mover struct {
 	journal *journal.Journal
-	tops    map[string]string // the fork's checkout for each of the first run's
+	tops    map[string]string // the fork's checkout for each of the first run's, and its folder of worktrees
 	// moves has the new text for each old one, both as it is and as JSON escapes it.
 	moves map[string]string
 	// branches has those that a workflow has named. Such a name may be any word, so only a whole string counts.
@@ -54,6 +54,17 @@ func (m *mover) add(origin checkpoint.Origin, planned *work.Worktree, top string
 	} else if made != nil {
 		m.branches[`"`+escape(made.Branch)+`"`] = `"` + escape(planned.Branch) + `"`
 	}
+}
+
+// top returns the fork's checkout for one of the first run's. For a worktree that was merged
+// and removed, that is where the fork would make it again.
+func (m *mover) top(theirs string) string {
+	if own, planned := m.tops[theirs]; planned {
+		return own
+	} else if root, found := m.tops[filepath.Dir(theirs)+"/"]; found {
+		return filepath.Join(root, filepath.Base(theirs))
+	}
+	return theirs
 }
 
 // paths replaces each old text, unless it is only a part of a longer name, as /app is of /apple and /srv/app.
@@ -143,11 +154,19 @@ func (m *mover) adapt(e event.Event) error {
 	case *event.FanOut:
 		return m.value(&body.Collection)
 	case *event.SubflowStart:
+		body.Dir = m.paths(body.Dir)
 		return m.value(&body.Input)
+	case *event.Merge:
+		body.Checkout = m.top(body.Checkout)
+		for i, top := range body.Worktrees {
+			body.Worktrees[i] = m.top(top)
+		}
+	case *event.MergeEnd:
+		body.Checkout = m.top(body.Checkout)
 	case *event.CallStart:
 		body.Dir = m.paths(body.Dir)
 	case *event.Checkpoint:
-		body.Checkout, body.Dir = cmp.Or(m.tops[body.Checkout], body.Checkout), m.paths(body.Dir)
+		body.Checkout, body.Dir = m.top(body.Checkout), m.paths(body.Dir)
 		body.Worktree = body.When == event.Entering
 	}
 	return nil

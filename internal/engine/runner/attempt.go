@@ -21,6 +21,8 @@ type attempt struct {
 	site   stage.Site
 	branch *branch      // nil unless the stage is one
 	choice agent.Choice // of an agent stage
+	// worktree is the directory in which a branch works, once it is in a worktree of its own.
+	worktree string
 	// worked is how long the attempts at this visit have worked in this launch. One timeout covers them all.
 	worked *time.Duration
 }
@@ -44,14 +46,17 @@ func (r runner) newAttempt(block *config.Stage, path string, b *branch) attempt 
 	a := attempt{runner: r, site: site, branch: b, worked: new(time.Duration)}
 	a.choice = a.chooseAgent()
 	a.site.Agent, a.site.Repeated = a.choice.Index, r.stage(path).NextAttempt() > 1
-	a.site.Ask = a.askPerson
+	a.site.Ask, a.site.Contributions = a.askPerson, a.contributions
 	return a
 }
 
 // job returns the stage's work inside all that every kind shares. The first wrapper is the outermost.
 func (a attempt) job() stage.Job {
-	return a.withPause(a.withMock(a.withServices(a.withCheckpoints(a.withTimeout(a.work)))))
+	return a.withPause(a.withMock(a.withServices(a.withWorktree(attempt.placedJob))))
 }
+
+// placedJob is the part of the job that depends on the directory in which the stage works.
+func (a attempt) placedJob() stage.Job { return a.withCheckpoints(a.withTimeout(a.work)) }
 
 func (a attempt) work(ctx context.Context) (stage.Result, error) {
 	switch {

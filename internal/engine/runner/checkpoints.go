@@ -12,11 +12,12 @@ import (
 	"github.com/flow/flow/internal/words"
 )
 
-// withCheckpoints enters the stage's checkout. Around an agent, a commit and
-// a command whose changes are discarded, it also takes checkpoints.
+// withCheckpoints enters the stage's checkout. Around an agent, a commit, a merge, a stage
+// in its own worktree and a command whose changes are discarded, it also takes checkpoints.
 func (a attempt) withCheckpoints(job stage.Job) stage.Job {
 	block := a.site.Block
-	changesFiles := block.Agent != nil || block.Command != nil || block.Commit != nil || block.Preview != nil
+	isOwnWork := block.Commit != nil || block.Merge != nil // flow itself changes the checkout
+	changesFiles := block.Agent != nil || block.Command != nil || block.Preview != nil || isOwnWork
 	// A wait may last for days, and must not keep others from their turn in the checkout for that long.
 	if a.runner.tools.Checkpoints == nil || a.hasItems() || !changesFiles || block.Wait != nil {
 		return job
@@ -26,7 +27,7 @@ func (a attempt) withCheckpoints(job stage.Job) stage.Job {
 		if err = cmp.Or(stage.CheckDir(a.site.Scope.Dir), err); err != nil {
 			return stage.Result{}, err
 		}
-		alone := rules.PutsBack() || block.Commit != nil
+		alone := rules.PutsBack() || isOwnWork
 		place, err := a.runner.tools.Checkpoints.Occupy(ctx, a.site.Scope.Dir, a.site.Path, alone, Rest)
 		if err != nil {
 			return stage.Result{}, err
@@ -34,7 +35,7 @@ func (a attempt) withCheckpoints(job stage.Job) stage.Job {
 			return job(ctx)
 		}
 		defer place.Release()
-		if block.Agent == nil && block.Commit == nil && !rules.PutsBack() {
+		if block.Agent == nil && !alone && a.worktree == "" {
 			return job(ctx)
 		}
 		if err := place.Before(a.site.Path, rules, block.Commit != nil); err != nil {

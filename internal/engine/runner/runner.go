@@ -38,6 +38,8 @@ type runner struct {
 	ask     Asker
 	test    Test
 	commits bool // the run has a commit stage
+	// confines says that some of the run's programs are kept in the sandbox.
+	confines bool
 
 	binding  *eval.Binding
 	subflow  string // its path; empty for the run's own workflow
@@ -55,7 +57,7 @@ type runner struct {
 func (run Run) newRunner(ctx context.Context) runner {
 	return runner{
 		journal: run.Journal, tools: run.Tools, ask: run.Ask, test: run.Test, commits: run.Binding.Plan.Git.Commits,
-		binding: run.Binding, services: &stage.Services{}, interrupted: ctx.Done(),
+		binding: run.Binding, services: &stage.Services{}, interrupted: ctx.Done(), confines: run.Binding.Plan.Confines(),
 	}
 }
 

@@ -62,7 +62,7 @@ func (a attempt) startSubflow(open *state.Frame) (*eval.Binding, error) {
 	if open != nil && open.Position != config.End && w.Stage(open.Position) == nil {
 		return nil, fmt.Errorf("it goes on at the stage %q, which is gone; put that back, and reload", open.Position)
 	}
-	start := &event.SubflowStart{Workflow: w.Name, First: w.First().Name, Bounds: binding.Bounds}
+	start := &event.SubflowStart{Workflow: w.Name, First: w.First().Name, Bounds: binding.Bounds, Dir: a.worktree}
 	encoded, err := json.Marshal(input)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/duration"
 	"github.com/flow/flow/internal/engine/agent"
+	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/sdk"
 )
@@ -85,6 +86,8 @@ func mockDefaults(block *config.Stage) Fields {
 		return Fields{"cost_usd": Field(0), "tokens": Field(event.Tokens{}), "changes": none, "all_changes": none}
 	case block.Commit != nil:
 		return Fields{"committed": Field(true)}
+	case block.Merge != nil:
+		return mergeFields(checkpoint.Merged{})
 	case block.Command != nil:
 		return Fields{"exit_code": Field(0)}
 	case block.Preview != nil:

@@ -81,6 +81,8 @@ type Site struct {
 	CallsSince CallSpan
 	// Verdict is a person's answer to the stage, if one is on record already.
 	Verdict *event.Verdict
+	// Contributions returns what a merge stage is to merge.
+	Contributions func() ([]checkpoint.Contribution, error)
 	// Ask puts a question to a person.
 	Ask func(ctx context.Context, text eval.Prose, images []event.Image) (*event.Verdict, error)
 }
@@ -104,8 +106,12 @@ func (s Site) confine(program *proc.Command, limits config.Limits, needs ...stri
 	if err := errors.Join(accessErr, writableErr); err != nil {
 		return err
 	}
+	return s.confineTo(program, sdk.Access(access), writable, needs)
+}
+
+func (s Site) confineTo(program *proc.Command, access sdk.Access, writable, needs []string) error {
 	confinement, err := s.Tools.Confiner.Plan(confine.Request{
-		Stage: s.Path, Access: sdk.Access(access), Dir: s.Scope.Dir, Writable: writable,
+		Stage: s.Path, Access: access, Dir: s.Scope.Dir, Writable: writable,
 		Needs: append(needs, s.Scope.FilesDir), Env: program.Env,
 	})
 	if confinement != nil {

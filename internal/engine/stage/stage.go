@@ -29,6 +29,7 @@ var kinds = map[config.Kind]func(Site) (Job, error){
 	config.CodeStage:     planCode,
 	config.CommitStage:   planCommit,
 	config.GateStage:     planGate,
+	config.MergeStage:    planMerge,
 	config.PreviewStage:  planPreview,
 	config.WaitStage:     planPoll,
 	config.WorktreeStage: planWorktree,

@@ -34,6 +34,14 @@ func (s *State) Check(e event.Event) error {
 		return checkFanOut(e.Stage, body)
 	case *event.Checkpoint:
 		return s.checkCheckpoint(e.Stage, body)
+	case *event.Merge:
+		if s.Checkouts[body.Checkout] == nil {
+			return fmt.Errorf("the run has never entered %s", body.Checkout)
+		}
+	case *event.MergeEnd:
+		if c := s.Checkouts[body.Checkout]; c == nil || c.Merge.Plan == nil {
+			return fmt.Errorf("no merge into %s has begun", body.Checkout)
+		}
 	case *event.Conversation:
 		return s.checkCall(body.Call)
 	case *event.Usage:

@@ -16,6 +16,9 @@ type Checkout struct {
 	// Entered says that the run has not left it, so that it may have changed more than Last shows.
 	Entered bool
 	Changes *event.Changes // of the run, when it last left
+	Merge   Merge
+	// MergedInto is the checkout that has taken this worktree's work. The worktree is then removed.
+	MergedInto string
 
 	alias string // the directory by which the run has entered it, which may lead through a link
 }
@@ -32,7 +35,11 @@ func (s *State) checkpoint(path string, c *event.Checkpoint) {
 		return
 	}
 	if c.When == event.Entering {
-		s.Checkouts[c.Checkout] = &Checkout{Worktree: c.Worktree, Base: c.Base, Entered: true, alias: c.Dir}
+		entered := &Checkout{Worktree: c.Worktree, Base: c.Base, Entered: true, alias: c.Dir}
+		if earlier := s.Checkouts[c.Checkout]; earlier != nil && earlier.MergedInto == "" {
+			entered.Merge = earlier.Merge
+		}
+		s.Checkouts[c.Checkout] = entered
 		if !s.Undone() {
 			s.Undo = nil
 		}

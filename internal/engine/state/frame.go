@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -79,7 +80,7 @@ func (s *State) startSubflow(path string, start *event.SubflowStart) {
 	}
 	caller, frame := s.FrameOf(path), newFrame()
 	frame.Start, frame.Position, frame.bounds = start, start.First, start.Bounds
-	frame.Dir, frame.Feedback = caller.Dir, caller.Feedback
+	frame.Dir, frame.Feedback = cmp.Or(start.Dir, caller.Dir), caller.Feedback
 	s.Subflows[path] = &frame
 }
 
@@ -125,9 +126,14 @@ func (f *Frame) count(path string, end *event.StageEnd) {
 		return
 	}
 	sentBack := end.Outcome == "rejected" && end.Treatment != event.Exhausted
-	if rejection := path + ".rejected"; (end.Kind == "gate" || end.Kind == "commit") && !sentBack {
-		edge := f.Edges[rejection]
-		edge.Streak, edge.Granted = 0, 0
-		f.Edges[rejection] = edge
+	if (end.Kind == "gate" || end.Kind == "commit" || end.Kind == "merge") && !sentBack {
+		f.resetStreak(path)
 	}
+}
+
+// resetStreak starts the count of a stage's rejections afresh.
+func (f *Frame) resetStreak(path string) {
+	edge := f.Edges[path+".rejected"]
+	edge.Streak, edge.Granted = 0, 0
+	f.Edges[path+".rejected"] = edge
 }

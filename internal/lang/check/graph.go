@@ -11,6 +11,7 @@ import (
 )
 
 func (c *checker) checkGraph() (targetsKnown bool) {
+	c.checkMerges()
 	// With a wrong target, reachability and cycles would only add confusion.
 	if !c.checkEdges() || c.w.First() == nil {
 		return false

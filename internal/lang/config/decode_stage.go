@@ -26,6 +26,9 @@ func (b *Body) stages() (stages []*Stage) {
 		s.AllowFailure, s.OnFailure = body.Exprs["allow_failure"], body.Exprs["on_failure"]
 		s.DiscardChanges, s.IgnoreChanges = body.Exprs["discard_changes"], body.Exprs["ignore_changes"]
 		s.When = body.Exprs["when"]
+		if s.schema.CanBranch {
+			s.OwnWorktree, s.Copy = body.Exprs["worktree"], body.Exprs["copy"]
+		}
 		body.set(s)
 		body.edges(s)
 		body.with(cmp.Or(s.Outer, s)) // A parallel block starts the services of its stages.
@@ -84,7 +87,7 @@ func (b *Body) edges(s *Stage) {
 			continue
 		}
 		on := b.open(block)
-		if on.Name == Rejected && s.Kind.judges() {
+		if on.Name == Rejected && s.Kind.Judges() {
 			b.Add(on.NameAt, "Reserved name", "A gate's rejection goes where its back_to says.")
 		} else if on.Name == Skipped && s.When != nil {
 			b.Add(on.NameAt, "Reserved name", "A stage that its when skips takes no edge, and goes where its next says.")

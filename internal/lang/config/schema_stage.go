@@ -18,15 +18,18 @@ const (
 	PreviewStage  Kind = "preview"
 	WorktreeStage Kind = "worktree"
 	CommitStage   Kind = "commit"
+	MergeStage    Kind = "merge"
 	SubflowStage  Kind = "subflow"
 	ParallelStage Kind = "parallel"
 )
 
-// judges is true of the kinds that can reject the work.
-func (k Kind) judges() bool { return k == GateStage || k == CommitStage }
+// Judges is true of the kinds that can reject the work.
+func (k Kind) Judges() bool { return k == GateStage || k == CommitStage || k == MergeStage }
 
 // workKinds are all the kinds of stage but parallel, which holds some of them.
-var workKinds = []*Schema{agentKind, codeKind, previewKind, subflowKind, gateKind, waitKind, worktreeKind, commitKind}
+var workKinds = []*Schema{
+	agentKind, codeKind, previewKind, subflowKind, gateKind, waitKind, worktreeKind, commitKind, mergeKind,
+}
 
 var codeKind = stageKind(CodeStage, Schema{
 	Description: "A code stage runs a program, and fails if that exits with anything but 0.",
@@ -179,6 +182,10 @@ func stageKind(kind Kind, own Schema) *Schema {
 	own.Attributes = slices.Concat(wholeStageAttributes, []Attribute{timeout}, own.Attributes)
 	own.Blocks = append([]*Schema{onBlock}, own.Blocks...)
 	own.Limits = slices.Concat(stageLimits, own.Limits)
+	if own.CanBranch {
+		own.Attributes = append(own.Attributes, ownWorktreeAttributes...)
+		own.Limits = append(own.Limits, ownWorktreeLimits...)
+	}
 	own.Result = append([]Field{
 		{"ok", value.BoolType, "This is false if the stage failed and was allowed to."},
 		{"error", value.TextType, "This says why the stage failed."},
@@ -208,7 +215,7 @@ var stageLimits = []Limit{
 		"is for code, agent, wait, preview and subflow stages; put this stage in a subflow"},
 	{[]string{"max_parallel", "on_failure"}, func(b *Body) bool { return b.fansOut() || b.stage.Kind == ParallelStage },
 		"is for a parallel block, or a stage with for_each"},
-	{[]string{"allow_failure"}, func(b *Body) bool { return !b.stage.Kind.judges() },
+	{[]string{"allow_failure"}, func(b *Body) bool { return !b.stage.Kind.Judges() },
 		"is not for gates: a gate that fails has not judged the work"},
 }
 

@@ -41,12 +41,15 @@ type Stage struct {
 	OnFailure    *Expr
 
 	DiscardChanges, IgnoreChanges *Expr
+	// OwnWorktree gives a branch, or each item, a worktree. Copy lists the ignored paths that it gets.
+	OwnWorktree, Copy *Expr
 
 	Command  *Command // A wait has one, and so does a code stage or a gate that runs a program.
 	Wait     *Wait
 	Agent    *Agent
-	Gate     *Gate // A commit stage has one too, for the refusal of a hook.
+	Gate     *Gate // A commit and a merge have one too, for the refusal of a hook and for a conflict.
 	Commit   *Commit
+	Merge    *Merge
 	Preview  *Preview
 	Worktree *Worktree
 	Subflow  *Subflow
@@ -182,6 +185,9 @@ func (s *Stage) Conditions() (conditions []*Expr) {
 // ResultType is the type of stage.NAME, or with for_each, of each of its elements.
 func (s *Stage) ResultType() value.Type {
 	t := typeOfFields(s.schema.Result)
+	if s.OwnWorktree != nil {
+		t.Fields = append(t.Fields, typeOfFields(ownWorktreeResult).Fields...)
+	}
 	if declared := cmp.Or(cmp.Or(s.Command, &Command{}).Output, cmp.Or(s.Agent, &Agent{}).Output); declared != nil {
 		t.Fields[slices.Index(t.FieldNames(), "output")].Type = *declared
 	}

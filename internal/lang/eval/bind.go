@@ -225,6 +225,7 @@ func (b *Binding) bindStages(p *config.Problems) {
 		Gather(p, ahead.Text, ahead.ifKnown(stage.Description))
 		Gather(p, ahead.Bool, ahead.ifKnown(stage.AllowFailure))
 		Gather(p, ahead.Text, ahead.ifKnown(stage.OnFailure))
+		Gather(p, ahead.Bool, ahead.ifKnown(stage.OwnWorktree))
 		Gather(p, ahead.Duration, ahead.ifKnown(stage.Timeout))
 		if wait := stage.Wait; wait != nil {
 			Gather(p, ahead.Duration, ahead.ifKnown(wait.Every))

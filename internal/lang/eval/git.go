@@ -40,6 +40,9 @@ func (needs *GitNeeds) add(w *config.Definition) {
 			needs.Commits = true
 			require("a commit stage", s.At)
 		}
+		if s.OwnWorktree != nil {
+			require("a worktree", s.OwnWorktree.Range())
+		}
 		agent := cmp.Or(s.Agent, &config.Agent{})
 		if e := cmp.Or(s.DiscardChanges, s.IgnoreChanges, agent.Protect, agent.ProtectExisting); e != nil {
 			require(e.Name, e.Range())

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/sdk"
@@ -42,4 +43,9 @@ func (b *Binding) planLimits(p *config.Problems) {
 	for _, service := range b.Workflow.Services {
 		note("service", service.Name, service.Command.Limits)
 	}
+}
+
+// Confines says whether the run has a command or an agent that may write only inside the sandbox.
+func (plan *Plan) Confines() bool {
+	return len(plan.Confined) > 0 || slices.ContainsFunc(plan.Agents, func(a *Settings) bool { return a.Access == sdk.Write })
 }
