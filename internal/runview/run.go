@@ -104,6 +104,10 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		r.setPause(cmp.Or(attempt, r.root), nil)
 	case *event.Checkpoint:
 		r.checkpoint(attempt, e, body)
+	case *event.SubflowStart:
+		if attempt != nil && attempt.Visit.movedTo == "" {
+			attempt.Visit.movedTo = body.Dir
+		}
 	case *event.Revert:
 		r.note(attempt, e, revertNote(e.Stage, body))
 	case *event.Restore:
