@@ -79,13 +79,19 @@ type StageEnd struct {
 	Ended int `json:"processes_ended,omitempty"`
 }
 
+// Corrects says that the stage has found fault with the work: a gate has rejected it, or an edge has
+// feedback for the next agent. A bounded edge that does neither is an ordinary loop, and no correction.
+func (e *StageEnd) Corrects() bool {
+	return e.Feedback != nil || e.Outcome == "rejected" && (e.Kind == "gate" || e.Kind == "commit")
+}
+
 // A Treatment is what a workflow makes of a stage's end.
 type Treatment string
 
 // The treatments.
 const (
 	WentOn    Treatment = "went_on"   // by next or an unbounded edge; a branch's end is always this
-	SentBack  Treatment = "sent_back" // by a bounded edge, which has counted it
+	SentBack  Treatment = "sent_back" // by a bounded edge, which has counted it; see [StageEnd.Corrects]
 	Exhausted Treatment = "exhausted" // to the edge's exhausted target, since its bound was reached
 	Fatal     Treatment = "fatal"     // the workflow fails, with the record's Error
 )

@@ -82,4 +82,6 @@ type Correction struct {
 	Max   int `json:"max"`
 	// Exhausted counts the times that the run went on by way of the edge's exhausted instead.
 	Exhausted int `json:"exhausted,omitempty"`
+	// Loop says that the run has come to the edge, and never to correct work: see [StageEnd.Corrects].
+	Loop bool `json:"loop,omitempty"`
 }

@@ -29,6 +29,9 @@ type runView struct {
 // NotifyError says why the run's notify command has failed, if it has.
 func (v runView) NotifyError() string { return notify.Failure(v.Folder) }
 
+// ExceededNoun says what a resume grants one more of.
+func (r *run) ExceededNoun() string { return runview.EdgeNoun(r.Corrections[r.Exceeded]) }
+
 // HasCheckpoints says whether there are changes to be looked at.
 func (r *run) HasCheckpoints() bool { return r.model.HasCheckpoints() }
 

@@ -89,3 +89,29 @@ gate "tests" {
 	log, _, _ := strings.Cut(page.all(`(/runs/red/files/logs/[^"]*)`), " ")
 	d.get(log).expect(t, http.StatusOK, "TestSum\n100%\n").lacks(t, `\r`)
 }
+
+func TestASkipALoopAndAWaitShowAsWhatTheyAre(t *testing.T) {
+	m := newMachine(t)
+	m.start("shown", `workflow "w" {}
+gate "lint" {
+  when = false
+  run  = ["false"]
+}
+code "count" {
+  on "more" {
+    when = self.visit == 1
+    to   = "count"
+    max  = 15
+  }
+}
+wait "checks" {
+  script  = "test -e checks.go || exit 75"
+  every   = "50ms"
+  timeout = "3d"
+}`, host.Options{})
+	d := m.dashboard()
+	d.awaitText("/runs/shown", "at the latest: it looks again every 50ms").
+		expect(t, http.StatusOK, "<em>skipped</em>", "repeat 1 of 15").lacks(t, "Correction", "sent back")
+	m.release("checks")
+	d.awaitText("/runs/shown", "paused for")
+}

@@ -174,7 +174,7 @@ func (l *Launcher) runner() runner.Run {
 	tools.Files, tools.Confiner = l.Journal, confine.New(l.Journal, l.runtimes.ProjectFiles())
 	tools.Agents = &agent.Caller{
 		Journal: l.Journal, Pool: tools.Pool, Runtimes: l.runtimes, Confiner: tools.Confiner,
-		Executable: l.options.Executable, Rest: runner.Rest,
+		Executable: l.options.Executable, Rest: runner.Rest, Secrets: tools.Secrets,
 	}
 	return runner.Run{Binding: l.Binding, Journal: l.Journal, Tools: &tools, Ask: l.options.Ask, Test: l.options.Test}
 }

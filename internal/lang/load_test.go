@@ -124,3 +124,17 @@ func TestFunctionsAndOperators(t *testing.T) {
 		}
 	}
 }
+
+func TestASpaceAfterAHeredocsMarkerIsNamed(t *testing.T) {
+	const start = "workflow \"w\" {}\ncode \"a\" {\n  script = <<-TEXT"
+	for after, want := range map[string]string{" ": "Remove the space", "\t\r": "Remove the space", " # why": "the comment"} {
+		_, err := load(t, start+after+"\n    echo 'it is $x'\n  TEXT\n}\n")
+		if refusal, ok := errors.AsType[*config.Error](err); !ok || len(refusal.Diagnostics) != 1 ||
+			refusal.Diagnostics[0].Subject.Start.Line != 3 || !strings.Contains(refusal.Diagnostics[0].Detail, want) {
+			t.Errorf("with %q after the marker, got %v", after, err)
+		}
+	}
+	if _, err := load(t, start+"\n    cat <<EOF \n    EOF\n  TEXT\n}\n"); err != nil {
+		t.Errorf("the shell's own heredoc is refused: %v", err)
+	}
+}

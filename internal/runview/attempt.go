@@ -23,10 +23,10 @@ type Attempt struct {
 	Start       *event.StageStart
 	End         *event.StageEnd
 	Fail        *event.StageFail
-	Pause       *event.Pause  // while it is in one
-	Pauses      []PastPause   // those that are over, with [WholeHistory]
-	Waited      time.Duration // how long a wait stage has polled, once that is over
-	Correction  *event.Edge   // the edge that has sent the work back to it, or nil
+	Pause       *event.Pause    // while it is in one
+	Pauses      []PastPause     // those that are over, with [WholeHistory]
+	Waited      time.Duration   // how long a wait stage has polled, once that is over
+	CameBy      *event.StageEnd // the end whose bounded edge has led to it, or nil
 	Question    *event.Question
 	QuestionSeq int64
 	Verdict     *event.Verdict
@@ -43,12 +43,12 @@ type Attempt struct {
 	Doing *event.Activity // the latest word from its agent, while it is open
 	Spent                 // includes what the attempts in it have spent
 
-	run            *Run
-	innerOpen      int
-	closed         time.Time
-	pausedAt       time.Time
-	endOffset      time.Duration
-	nextCorrection *event.Edge // for the next attempt that starts in this one
+	run        *Run
+	innerOpen  int
+	closed     time.Time
+	pausedAt   time.Time
+	endOffset  time.Duration
+	nextCameBy *event.StageEnd // the end whose bounded edge has led to it, or nil
 }
 
 // Open says whether the attempt has yet to end, fail or be abandoned.
@@ -127,7 +127,7 @@ func (a *Attempt) State(run event.Status) State {
 		return Interrupted
 	case end == nil || end.Treatment == event.Fatal:
 		return Failed
-	case end.Treatment == event.SentBack || end.Treatment == event.Exhausted:
+	case (end.Treatment == event.SentBack || end.Treatment == event.Exhausted) && end.Corrects():
 		return SentBack
 	case end.FailureAllowed:
 		return Allowed

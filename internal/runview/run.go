@@ -48,6 +48,7 @@ type Run struct {
 	interludes  []Entry             // the resumptions and the run's own notes
 	checkouts   checkouts
 	collections map[*event.FanOut]collection // those that have been asked about
+	loops       map[string]bool              // by name, whether an edge that is past its bound is an ordinary loop
 	attached    bool                         // a person is in one of its conversations
 	pauses      int                          // how many attempts are in one
 	clock       time.Duration                // the elapsed time, which stands still while it is stopped, paused or waits
@@ -63,8 +64,9 @@ type Exit struct {
 // A Resumption is a launch that took a run on after a failure or a crash.
 type Resumption struct {
 	*event.Resume
-	Seq  int64
-	Time time.Time
+	Grant string // as [Run.Grant] words it
+	Seq   int64
+	Time  time.Time
 }
 
 // New returns a run that has had no event.
@@ -73,7 +75,7 @@ func New(retention Retention) *Run {
 		Verdicts: map[int64]*event.Verdict{}, Exits: map[Exit]int{},
 		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{},
 		retention: retention, root: &Attempt{Visit: &Visit{}, Depth: -1}, open: map[string]*Attempt{},
-		checkouts: newCheckouts(), collections: map[*event.FanOut]collection{},
+		checkouts: newCheckouts(), collections: map[*event.FanOut]collection{}, loops: map[string]bool{},
 	}
 }
 
@@ -141,7 +143,7 @@ func (r *Run) launch(e event.Event, launch *event.Launch) {
 		r.abandonInside(r.root)
 	}
 	if resume.Reason == event.ToResume {
-		r.interludes = append(r.interludes, Entry{Resumption: &Resumption{resume, e.Seq, e.Time}})
+		r.interludes = append(r.interludes, Entry{Resumption: &Resumption{resume, r.Grant(resume), e.Seq, e.Time}})
 	}
 	if resume.Fork != nil {
 		r.fork(e, resume.Fork)
@@ -155,11 +157,11 @@ func (r *Run) start(e event.Event, start *event.StageStart) *Attempt {
 	outer := cmp.Or(r.open[start.Parent], r.root)
 	a := &Attempt{
 		Visit: outer.Visit.visitTo(e.Stage, start.Visit), Outer: outer, Depth: outer.Depth + 1, Start: start,
-		Seq: e.Seq, Time: e.Time, Offset: r.clock, Correction: outer.nextCorrection, run: r,
+		Seq: e.Seq, Time: e.Time, Offset: r.clock, CameBy: outer.nextCameBy, run: r,
 		FanOut: outer.Visit.fanOut,
 	}
 	a.Visit.Attempts = append(a.Visit.Attempts, a)
-	outer.Inner, outer.nextCorrection = append(outer.Inner, a), nil
+	outer.Inner, outer.nextCameBy = append(outer.Inner, a), nil
 	outer.innerOpen++
 	r.open[e.Stage] = a
 	return a
@@ -196,7 +198,10 @@ func (r *Run) end(a *Attempt, end *event.StageEnd) {
 	a.End = end
 	r.close(a)
 	if end.Treatment == event.SentBack {
-		a.Outer.nextCorrection = end.Edge
+		a.Outer.nextCameBy = end
+	}
+	if end.Edge != nil && end.Edge.Exhausted {
+		r.loops[end.Edge.Name] = !end.Corrects()
 	}
 	if a.Outer == r.root && end.MoveTo != "" {
 		r.checkouts.moveTo(end.MoveTo)
@@ -219,7 +224,7 @@ func (r *Run) close(a *Attempt) {
 	if a.Outer.innerOpen--; a.Sequel() == "" {
 		a.Outer.InnerEnded++
 	} else {
-		a.Outer.nextCorrection = a.Correction
+		a.Outer.nextCameBy = a.CameBy
 	}
 	delete(r.open, a.Visit.Path)
 	if r.Asking == a {

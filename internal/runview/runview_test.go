@@ -49,8 +49,8 @@ func facts(a *runview.Attempt) string {
 	if a.Spent != (runview.Spent{}) {
 		text += fmt.Sprintf(" $%v unpriced=%d", a.CostUSD, a.Unpriced)
 	}
-	if a.Correction != nil {
-		text += fmt.Sprint(" correction=", a.Correction.Count)
+	if a.CameBy != nil {
+		text += fmt.Sprint(" correction=", a.CameBy.Edge.Count)
 	}
 	if a.Verdict != nil {
 		text += fmt.Sprint(" approved=", a.Verdict.Approved)

@@ -67,7 +67,7 @@ func (d detail) countVerdict(name GateName, end *event.StageEnd) {
 	if end.Outcome == config.Rejected {
 		gate.Rejected++
 	}
-	if end.Treatment == event.SentBack {
+	if end.Treatment == event.SentBack && end.Outcome == config.Rejected {
 		gate.SentBack++
 	}
 	d.gates[name] = gate

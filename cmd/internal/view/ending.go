@@ -151,9 +151,9 @@ func (r Report) lines(width int) []line {
 	}
 	for _, edge := range slices.Sorted(maps.Keys(s.Corrections)) {
 		if c := s.Corrections[edge]; c.Exhausted > 0 {
-			add(fmt.Sprintf("%s: %s, then exhausted", edge, words.Plural(c.Count, "correction")), yellow)
+			add(fmt.Sprintf("%s: %s, then exhausted", edge, words.Plural(c.Count, runview.EdgeNoun(c))), yellow)
 		} else if c.Count > 0 {
-			add(fmt.Sprintf("%s: %s", edge, words.Plural(c.Count, "correction")), faint)
+			add(fmt.Sprintf("%s: %s", edge, words.Plural(c.Count, runview.EdgeNoun(c))), faint)
 		}
 	}
 	add(strings.Join(stands.Fallbacks, "\n"), yellow)

@@ -178,7 +178,7 @@ func (s *story) busyLines(attempts []*runview.Attempt, at time.Time, spinner str
 		if call := a.LatestCall(); call != nil {
 			runtime = call.Runtime
 		}
-		facts := dotted(words.Clock(a.ElapsedAt(at)), done, correction(a.Correction), fallback(a), runtime)
+		facts := dotted(words.Clock(a.ElapsedAt(at)), done, runview.EdgeCount(a.CameBy), fallback(a), runtime)
 		title := line{{"  " + spinner + " ", cyan}, name(a.Visit.Path, width, bold), {"  " + facts, faint}}
 		doing := cmp.Or(s.sections[a].doing, a.Start.Description)
 		if mark := statusMark(event.Paused); a.Pause != nil || s.run.Paused() {

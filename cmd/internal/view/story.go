@@ -98,7 +98,7 @@ func (s *story) tellLaunch(launch *event.Launch, width int) (lines []line) {
 		lines = append(lines, line{{launch.Workflow, bold}, {"  run " + launch.ID, faint}})
 	}
 	if launch.Resume != nil {
-		lines = slices.Concat(lines, forkLines(launch, width), resumeLines(launch.Resume, width))
+		lines = slices.Concat(lines, forkLines(launch, width), s.resumeLines(launch.Resume, width))
 	}
 	for _, runtime := range slices.Concat(launch.Runtimes, launch.Producers) {
 		for _, warning := range runtime.Warnings {
@@ -108,7 +108,7 @@ func (s *story) tellLaunch(launch *event.Launch, width int) (lines []line) {
 	return lines
 }
 
-func resumeLines(resume *event.Resume, width int) (lines []line) {
+func (s *story) resumeLines(resume *event.Resume, width int) (lines []line) {
 	if resume.Reason == event.ToResume {
 		firstLine, _, _ := strings.Cut(resume.Note, "\n")
 		lines = wrap(firstLine, "", cyan, width)
@@ -121,7 +121,7 @@ func resumeLines(resume *event.Resume, width int) (lines []line) {
 		changes = append(changes, "new data: "+strings.Join(resume.Data, ", "))
 	}
 	if resume.Granted != "" {
-		changes = append(changes, "one more correction on "+resume.Granted)
+		changes = append(changes, s.run.Grant(resume))
 	}
 	if len(changes) > 0 {
 		lines = append(lines, wrap(dotted(changes...), "  ", faint, width)...)
@@ -141,18 +141,10 @@ func (s *story) tellStart(a *runview.Attempt) (lines []line) {
 		lines = append(lines, line{{steps[step-1].Name, cyan}, {fmt.Sprintf("  step %d of %d", step, len(steps)), faint}})
 	}
 	if skips := a.Start.When != nil && !*a.Start.When; s.verbose && !skips {
-		about := dotted(correction(a.Correction), fallback(a), a.Start.Description)
+		about := dotted(runview.EdgeCount(a.CameBy), fallback(a), a.Start.Description)
 		lines = append(lines, line{{"  > " + a.Visit.Path + "  ", plain}, {about, faint}})
 	}
 	return lines
-}
-
-// correction says how far a bounded edge has counted. It is empty for nil.
-func correction(edge *event.Edge) string {
-	if edge == nil {
-		return ""
-	}
-	return fmt.Sprintf("correction %d of %d", edge.Count, edge.Max)
 }
 
 // fallback names the profile that stands in for the stage's own agent, if one does.
@@ -257,6 +249,8 @@ func (s *story) tellEnd(a *runview.Attempt, width int) []line {
 		mark, verdict = span{"  ! ", yellow}, dotted(string(runview.Allowed), verdict)
 	case state == runview.SentBack:
 		mark = span{"  ↺ ", yellow}
+	case end.Treatment == event.Exhausted: // a loop that was cut short
+		mark = span{"  ! ", yellow}
 	}
 
 	lines := append([]line{s.closingLine(a, mark, verdict, end.Ended, width)}, s.workLines(a, width)...)
@@ -272,11 +266,8 @@ func (s *story) tellEnd(a *runview.Attempt, width int) []line {
 	}
 	if end.Edge != nil {
 		route := "→ " + end.Next
-		switch end.Treatment {
-		case event.Exhausted:
-			route += ", no correction left"
-		case event.SentBack:
-			route += ", " + correction(end.Edge)
+		if count := a.Count(); count != "" {
+			route += ", " + count
 		}
 		lines = append(lines, wrap(route, detailIndent, mark.style, width)...)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/confine"
 	"github.com/flow/flow/internal/engine/journal"
+	"github.com/flow/flow/internal/engine/redact"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
@@ -28,6 +29,7 @@ type Caller struct {
 	Pool     *proc.Pool
 	Runtimes Runtimes
 	Confiner *confine.Confiner
+	Secrets  *redact.Redactor
 	// Executable is flow itself.
 	Executable string
 	// Rest keeps a wait from counting against the timeouts of ctx, until the function that it returns is called.
@@ -78,6 +80,9 @@ func (c *Caller) Ask(ctx context.Context, task *Task) (Reply, error) {
 				t.work.Unfit, strings.Join(answer.Problems, "; "))
 		}
 
+		if err := c.checkChosen(ctx, task); err != nil {
+			return replyOf(t.work, leftovers), err
+		}
 		left, err := c.call(ctx, task, t)
 		leftovers += left
 		lost := FailureKind(err) == sdk.ConversationLost && t.continues() && proc.SurvivorsIn(err) == nil

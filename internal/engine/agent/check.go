@@ -34,7 +34,7 @@ func (c Checker) Check(ctx context.Context, plan *eval.Plan, budget event.Budget
 	runtimes := Runtimes{}
 	for _, agent := range plan.Agents {
 		if runtimes[agent.Runtime] == nil {
-			runtimes[agent.Runtime] = &Runtime{}
+			runtimes[agent.Runtime] = &Runtime{wanted: plan.Plugins[agent.Runtime], chosen: map[choiceKey]sdk.Health{}}
 		}
 		runtimes[agent.Runtime].agents = append(runtimes[agent.Runtime].agents, agent)
 	}

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/redact"
+	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/plugin"
 	"github.com/flow/flow/sdk"
@@ -21,10 +23,17 @@ type Runtime struct {
 	agents   []*eval.Settings // that use it
 	health   []sdk.Health     // of each of the agents, once they are checked
 	warnings []string
+	wanted   config.Plugin
+
+	mu     sync.Mutex
+	chosen map[choiceKey]sdk.Health // of the agents that were checked as the run went
 }
 
 // healthOf returns what the check of an agent's settings found.
 func (r *Runtime) healthOf(agent *eval.Settings) sdk.Health {
+	if health, checked := r.chosenHealth(agent); checked {
+		return health
+	}
 	if i := agent.Among(r.agents); i >= 0 && i < len(r.health) {
 		return r.health[i]
 	}

@@ -63,6 +63,9 @@ func (e *ending) take(edge *config.Edge) error {
 	}
 
 	switch {
+	case e.record.Next == "" && !e.record.Corrects():
+		return e.failWorkflow(fmt.Sprintf("stage %q has no repeat left (%s: %d of %d)",
+			e.site.Path, taken.Name, taken.Count, taken.Max))
 	case e.record.Next == "":
 		return e.failWorkflow(fmt.Sprintf("stage %q has no correction left (%s: %d of %d)",
 			e.site.Path, taken.Name, taken.Count, taken.Max))

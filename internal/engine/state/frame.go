@@ -41,6 +41,8 @@ type Edge struct {
 	Exhausted int
 	Streak    int // what counts against the bound: a gate's starts afresh
 	Granted   int // by resumes, on top of the bound
+
+	asked, corrected bool // a stage has asked for it; it has done so to correct work
 }
 
 // Feedback waits for the next agent stage.
@@ -93,6 +95,11 @@ func (f *Frame) advance(path string, end *event.StageEnd, waiting []Feedback) {
 	}
 	if end.MoveTo != "" {
 		f.Dir = end.MoveTo
+	}
+	if end.Edge != nil {
+		edge := f.Edges[end.Edge.Name]
+		edge.asked, edge.corrected = true, edge.corrected || end.Corrects()
+		f.Edges[end.Edge.Name] = edge
 	}
 	if end.Treatment == event.Fatal {
 		f.Failure = end.Error

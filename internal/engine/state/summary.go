@@ -84,7 +84,9 @@ func (s *State) Summary() event.Summary {
 		summary.RejectionKept = summary.RejectionKept || frame.rejection != nil
 		for name, bound := range frame.bounds {
 			edge := frame.Edges[Path(path, name)]
-			summary.Corrections[Path(path, name)] = event.Correction{Count: edge.Total, Max: bound, Exhausted: edge.Exhausted}
+			summary.Corrections[Path(path, name)] = event.Correction{
+				Count: edge.Total, Max: bound, Exhausted: edge.Exhausted, Loop: edge.asked && !edge.corrected,
+			}
 		}
 	}
 	s.addChanges(&summary)

@@ -52,7 +52,7 @@ func (c *checker) checkAgents() {
 		if c.Extend(diags) {
 			continue
 		}
-		if fallback := s.Fixed["fallback"]; fallback != nil {
+		if fallback := s.Plain["fallback"]; fallback != nil {
 			names, _ := hcl.ExprList(fallback.Syntax) // A list that is computed is checked at launch.
 			for _, written := range names {
 				if name, known := c.constants.TextOf(written.(hclsyntax.Expression)); known {
@@ -61,7 +61,7 @@ func (c *checker) checkAgents() {
 				}
 			}
 		}
-		runtime, runtimeKnown := text(s.Fixed["runtime"])
+		runtime, runtimeKnown := text(s.Plain["runtime"])
 		if conversation, known := text(stage.Agent.Conversation); known && runtimeKnown {
 			c.Extend(conversations.Add(stage, cmp.Or(conversation, stage.Name), runtime))
 		}

@@ -99,6 +99,8 @@ func (c *pathChecker) whyNotRun(stage *config.Stage, e *config.Expr) string {
 				return fmt.Sprintf("The service starts for %q, which the run can reach before %q has run", user.Name, stage.Name)
 			}
 		}
+	case e.InProfile:
+		return fmt.Sprintf("A profile can serve a stage that starts before %q has run", stage.Name)
 	case e != c.w.Result && e != c.w.Present:
 		return fmt.Sprintf("A run can be resumed before %q has run", stage.Name)
 	case stage == c.w.Finally:

@@ -60,7 +60,7 @@ func checkRuntime(p *config.Problems, s *eval.Scope, stage *config.Stage, plugin
 		return
 	}
 	written, _ := w.SettingsOf(stage, text(agent.Profile)) // A workflow that has been loaded has none of its problems.
-	name, at := text(written.Fixed["runtime"]), written.Fixed["runtime"].Range()
+	name, at := text(written.Plain["runtime"]), written.Plain["runtime"].Range()
 	if name == "" {
 		return
 	}
@@ -78,7 +78,7 @@ func checkRuntime(p *config.Problems, s *eval.Scope, stage *config.Stage, plugin
 	}
 	varies := func(_ string, e *config.Expr) bool { return !e.Constant }
 	maps.DeleteFunc(written.Options, varies)
-	maps.DeleteFunc(written.Fixed, varies)
+	maps.DeleteFunc(written.Plain, varies)
 	written.Instructions = ifConstant(written.Instructions)
 	settings := s.PlainSettings(p, stage, written)
 	if settings.Conversation = text(agent.Conversation); settings.Access == "" {

@@ -12,7 +12,7 @@ import (
 
 // AgentSettings are those of a profile or a stage, as they are written.
 type AgentSettings struct {
-	Fixed        map[string]*Expr // These are the attributes that are always fixed at launch, by name.
+	Plain        map[string]*Expr // These are the model, the effort, and the attributes that are fixed at launch, by name.
 	Instructions *Expr
 	Env          []*Expr // A later one overrides an earlier one, variable by variable.
 	MCP          map[string]Block
@@ -23,10 +23,12 @@ type AgentSettings struct {
 
 func (b *Body) settings() *AgentSettings {
 	s := &AgentSettings{
-		Fixed: maps.Clone(b.Exprs), Instructions: b.Exprs["instructions"], Env: []*Expr{b.Exprs["env"]},
+		Plain: maps.Clone(b.Exprs), Instructions: b.Exprs["instructions"], Env: []*Expr{b.Exprs["env"]},
 		MCP: map[string]Block{}, Options: b.options(),
 	}
-	maps.DeleteFunc(s.Fixed, func(name string, _ *Expr) bool { return !hasAttribute(fixedSettings, name) })
+	maps.DeleteFunc(s.Plain, func(name string, _ *Expr) bool {
+		return !isModelOrEffort(name) && !hasAttribute(fixedSettings, name)
+	})
 	for _, server := range b.Blocks("mcp") {
 		if s.MCP[server.Name] = server.Block; server.has("run") == server.has("url") {
 			b.Add(server.At, "Invalid MCP server", "An MCP server has either run or url.")
@@ -41,6 +43,8 @@ func (b *Body) settings() *AgentSettings {
 	return s
 }
 
+func isModelOrEffort(name string) bool { return name == "model" || name == "effort" }
+
 func (b *Body) options() map[string]*Expr {
 	if blocks := b.Blocks("options"); blocks != nil {
 		return blocks[0].Exprs
@@ -50,12 +54,17 @@ func (b *Body) options() map[string]*Expr {
 
 // Checked returns the expressions that a runtime is checked against before the run.
 func (s *AgentSettings) Checked() []*Expr {
-	exprs := slices.AppendSeq(slices.Collect(maps.Values(s.Fixed)), maps.Values(s.Options))
+	exprs := slices.AppendSeq(slices.Collect(maps.Values(s.Plain)), maps.Values(s.Options))
 	exprs = slices.AppendSeq(exprs, maps.Values(s.Retry))
 	for _, server := range s.MCP {
 		exprs = slices.AppendSeq(exprs, maps.Values(server.Exprs))
 	}
 	return slices.AppendSeq(exprs, maps.Values(cmp.Or(s.Price, &Block{}).Exprs))
+}
+
+// Fixed returns those of the checked expressions that cannot be left to the run.
+func (s *AgentSettings) Fixed() []*Expr {
+	return slices.DeleteFunc(s.Checked(), func(e *Expr) bool { return e != nil && e.When > AtLaunch })
 }
 
 // SettingsOf returns a new set of settings, in which a stage's are laid over the named profile's.
@@ -67,10 +76,10 @@ func (w *Definition) SettingsOf(stage *Stage, profile string) (*AgentSettings, h
 		return nil, p.Diagnostics
 	}
 	s := stage.Agent.Settings.over(cmp.Or(w.Profiles[profile], &AgentSettings{}))
-	if s.Fixed["runtime"] == nil {
+	if s.Plain["runtime"] == nil {
 		p.Add(stage.At, "Missing attribute", `An agent needs runtime, such as "claude", here or in its profile.`)
 	}
-	if s.Fixed["access"] == nil {
+	if s.Plain["access"] == nil {
 		p.Add(stage.At, "Missing attribute", `An agent needs access, here or in its profile: "read", "write" or "full".`)
 	}
 	return s, p.Diagnostics
@@ -85,20 +94,20 @@ func (w *Definition) FallbackOf(stage *Stage, profile string, at hcl.Range) (*Ag
 		p.Add(at, "Unknown profile", "There is no profile %q.%s",
 			profile, suggest.Hint(profile, slices.Collect(maps.Keys(w.Profiles))))
 		return nil, p.Diagnostics
-	} else if under.Fixed["runtime"] == nil {
+	} else if under.Plain["runtime"] == nil {
 		p.Add(at, "Missing attribute", "The profile %q is a fallback, so it needs a runtime.", profile)
 	}
 	own := *stage.Agent.Settings
-	own.Fixed, own.Price, own.Options = maps.Clone(own.Fixed), nil, nil
+	own.Plain, own.Price, own.Options = maps.Clone(own.Plain), nil, nil
 	for _, name := range []string{"runtime", "access", "model", "effort", "idle_timeout"} {
-		delete(own.Fixed, name)
+		delete(own.Plain, name)
 	}
 	return own.over(under), p.Diagnostics
 }
 
 func (s *AgentSettings) over(under *AgentSettings) *AgentSettings {
 	return &AgentSettings{
-		Fixed:        merged(under.Fixed, s.Fixed),
+		Plain:        merged(under.Plain, s.Plain),
 		Instructions: cmp.Or(s.Instructions, under.Instructions),
 		Env:          slices.Concat(under.Env, s.Env),
 		MCP:          merged(under.MCP, s.MCP),

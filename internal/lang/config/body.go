@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/flow/flow/internal/lang/suggest"
 	"github.com/flow/flow/internal/lang/value"
 )
 
@@ -102,7 +101,7 @@ func (b *Body) expr(attribute Attribute, syntax hclsyntax.Expression) *Expr {
 	e := NewExpr(attribute.Name, syntax, attribute.Rule)
 	e.When, e.NotNull, e.Stage = attribute.When, attribute.Presence != Optional, b.stage
 	e.PerItem = b.perItem && (!b.schema.isStage() || !hasAttribute(wholeStageAttributes, e.Name))
-	if e.When != AsWritten {
+	if e.InProfile = b.schema.Type == "profile"; e.When != AsWritten {
 		b.w.Exprs = append(b.w.Exprs, e)
 	} else if e.Type.Kind == value.String {
 		b.literalText(e.Name, syntax)
@@ -114,11 +113,6 @@ func hasAttribute(attributes []Attribute, name string) bool {
 	return slices.ContainsFunc(attributes, func(a Attribute) bool { return a.Name == name })
 }
 
-// otherToolsWords gives flow's word for each that people bring along from other tools.
-var otherToolsWords = map[string]string{
-	"variable": "input", "command": "run", "cmd": "run", "shell": "script", "environment": "env", "retries": "max",
-}
-
 func (b *Body) refuseUnknown(title string, attributes []Attribute) {
 	refuse := func(at hcl.Range, kind, name string) {
 		var known []string
@@ -128,13 +122,7 @@ func (b *Body) refuseUnknown(title string, attributes []Attribute) {
 		for _, block := range b.schema.Blocks {
 			known = append(known, block.Type)
 		}
-		hint := suggest.Hint(name, known)
-		if ours := otherToolsWords[name]; slices.Contains(known, ours) {
-			hint = suggest.Hint(ours, known)
-		} else if name == "output" && kind == "block" {
-			hint = " A run's output is the result attribute of its workflow block."
-		}
-		b.Add(at, "Unknown "+kind, "%s has no %s %q.%s", title, kind, name, hint)
+		b.Add(at, "Unknown "+kind, "%s has no %s %q.%s", title, kind, name, hintAtUnknown(kind, name, known))
 	}
 	for name, attribute := range b.Syntax.Attributes {
 		if b.schema.block(name) != nil {

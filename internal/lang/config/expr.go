@@ -18,11 +18,12 @@ type Expr struct {
 	Syntax hclsyntax.Expression
 	Refs   []hcl.Traversal
 	Rule
-	When     Phase
-	NotNull  bool
-	Stage    *Stage // It is what self means here, and is nil outside a stage.
-	PerItem  bool   // It is evaluated for each item of a for_each, and can read each.
-	Constant bool   // The checks have found that it has the same value in every run.
+	When      Phase
+	NotNull   bool
+	Stage     *Stage // It is what self means here, and is nil outside a stage.
+	InProfile bool   // It is evaluated in each stage that uses its profile.
+	PerItem   bool   // It is evaluated for each item of a for_each, and can read each.
+	Constant  bool   // The checks have found that it has the same value in every run.
 }
 
 // NewExpr makes an expression that belongs to no block, such as a part of another.

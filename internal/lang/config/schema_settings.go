@@ -13,8 +13,6 @@ var fixedSettings = []Attribute{
 	{"access", AtLaunch, anAccess, Optional,
 		"This says what the agent may change. A stage or its profile needs it."},
 	{"writable", AtLaunch, aList, Optional, "The agent may also change these folders."},
-	{"model", AtLaunch, aString, Optional, "The agent uses this model instead of the one that its CLI is set up with."},
-	{"effort", AtLaunch, aString, Optional, "This says how hard the model thinks, in the runtime's own words."},
 	{"skills", AtLaunch, aList, Optional, "The agent gets the skills in these folders, which each hold a SKILL.md."},
 	{"mcp_scope", AtLaunch, oneOf(string(sdk.ProfileScope), string(sdk.MachineScope)), Optional,
 		"This says whether the agent also gets the machine's own MCP servers."},
@@ -22,9 +20,11 @@ var fixedSettings = []Attribute{
 	{"fallback", AtLaunch, aList, Optional, "The profiles of these names take over, in order, if the agent cannot work."},
 }
 
-// settingAttributes adds the settings that may follow the run if they are written on a stage.
+// settingAttributes adds the settings that may follow the run.
 func settingAttributes(when Phase) []Attribute {
 	return append([]Attribute{
+		{"model", when, aString, Optional, "The agent uses this model instead of the one that its CLI is set up with."},
+		{"effort", when, aString, Optional, "This says how hard the model thinks, in the runtime's own words."},
 		{"instructions", when, aString, Optional, "This text is added to the CLI's system prompt."},
 		{"env", when, variables, Optional, "These variables are set for the CLI and its commands."},
 	}, fixedSettings...)
@@ -62,6 +62,6 @@ var settingBlocks = []*Schema{{
 
 var profileBlock = &Schema{
 	Type: "profile", Naming: Identified, Description: "A profile holds agent settings that stages share.",
-	Attributes: settingAttributes(AtLaunch),
+	Attributes: settingAttributes(InRun),
 	Blocks:     settingBlocks,
 }

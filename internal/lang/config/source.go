@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -71,7 +72,7 @@ func (s Source) screen(lex func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.
 		return d
 	}
 	tokens, _ := lex(s.Text, s.Name, hcl.InitialPos) // The parser repeats the lexer's problems.
-	return checkLimits(tokens)
+	return cmp.Or(s.checkHeredocs(tokens), checkLimits(tokens))
 }
 
 // CheckEncoding refuses text that is not UTF-8.

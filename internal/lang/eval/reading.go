@@ -106,7 +106,9 @@ func (r *reading) variables(refs []hcl.Traversal) (map[string]cty.Value, []gap) 
 	var gaps []gap
 	for _, ref := range refs {
 		r.at = ref.SourceRange()
-		if err := r.fill(all.Branch(ref.RootName()), ref, []string{ref.RootName()}); err != nil {
+		if root := ref.RootName(); r.foreseeing && config.Roots[root] > config.AtLaunch && (root != "each" || r.Item == nil) {
+			all.Branch(root).Value = cty.DynamicVal
+		} else if err := r.fill(all.Branch(ref.RootName()), ref, []string{ref.RootName()}); err != nil {
 			gaps = append(gaps, gap{ref.SourceRange(), err})
 		}
 	}

@@ -42,15 +42,15 @@ func (s *Settings) fitCapabilities(p *config.Problems, can sdk.Capabilities) {
 		}
 	}
 	if !slices.Contains(can.Access, can.AccessFor(s.Access)) {
-		p.Add(written.Fixed["access"].Range(), "Unsupported setting",
+		p.Add(written.Plain["access"].Range(), "Unsupported setting",
 			"The runtime %s cannot enforce access %q. It takes %q.", s.Runtime, s.Access, can.Access)
 	}
-	refuse(written.Fixed["model"], s.Model != "", can.Model)
-	refuse(written.Fixed["idle_timeout"], s.IdleTimeout != 0, can.Liveness)
-	refuse(written.Fixed["effort"], s.Effort != "", can.Effort)
+	refuse(written.Plain["model"], s.Model != "" || s.leavesToRun("model"), can.Model)
+	refuse(written.Plain["idle_timeout"], s.IdleTimeout != 0, can.Liveness)
+	refuse(written.Plain["effort"], s.Effort != "" || s.leavesToRun("effort"), can.Effort)
 	refuse(written.Instructions, s.Instructions != "" || !s.scope.Knows(written.Instructions), can.Instructions)
-	refuse(written.Fixed["skills"], len(s.Skills) > 0, can.Skills)
-	refuse(written.Fixed["mcp_scope"], written.Fixed["mcp_scope"] != nil && s.MCPScope == sdk.ProfileScope, can.MCP)
+	refuse(written.Plain["skills"], len(s.Skills) > 0, can.Skills)
+	refuse(written.Plain["mcp_scope"], written.Plain["mcp_scope"] != nil && s.MCPScope == sdk.ProfileScope, can.MCP)
 	refuse(stage.Agent.Conversation, s.Conversation != "" && s.Conversation != stage.Name, can.Conversations)
 	if !can.Images {
 		for _, attach := range b.attachmentsFor(stage) {

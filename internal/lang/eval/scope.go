@@ -70,6 +70,7 @@ type Scope struct {
 	Moment
 	binding *Binding
 	environment
+	foreseeing bool // What only the run can tell is unknown, rather than an error.
 }
 
 // Workflow returns the workflow whose expressions the scope evaluates.

@@ -32,7 +32,7 @@ type Settings struct {
 	// OnlyEnvVaries is set for an item of a for_each whose items differ in nothing else that is checked.
 	OnlyEnvVaries bool
 
-	// Settings lacks Dir, and what follows the run: see [Scope.Agent].
+	// Settings lacks Dir, and what follows the run: see [Scope.Agents] and [Scope.SettingsNow].
 	// Its Options are set by [Settings.Fit].
 	sdk.Settings
 
@@ -82,7 +82,9 @@ func (s *Settings) Among(planned []*Settings) int {
 func (s *Scope) bindAgent(all *config.Problems, stage *config.Stage) {
 	if agent := agentSettings(s, all, stage); agent != nil {
 		if s.binding.agents[s.variant(stage)] = agent; s.binding.Plan != nil {
-			s.binding.Plan.Agents = append(s.binding.Plan.Agents, agent.withFallbacks()...)
+			for _, one := range agent.withFallbacks() {
+				s.binding.Plan.Agents = append(s.binding.Plan.Agents, one.withChoices()...)
+			}
 		}
 	}
 }
@@ -103,12 +105,12 @@ func agentSettings(scope *Scope, all *config.Problems, stage *config.Stage) *Set
 	if s == nil {
 		return nil
 	}
-	for _, name := range Gather(p, scope.Texts, written.Fixed["fallback"]) {
-		instead, diags := b.Workflow.FallbackOf(stage, name, written.Fixed["fallback"].Range())
+	for _, name := range Gather(p, scope.Texts, written.Plain["fallback"]) {
+		instead, diags := b.Workflow.FallbackOf(stage, name, written.Plain["fallback"].Range())
 		if p.Extend(diags) || name == profile {
 			continue
 		}
-		instead.Fixed["access"] = cmp.Or(instead.Fixed["access"], written.Fixed["access"])
+		instead.Plain["access"] = cmp.Or(instead.Plain["access"], written.Plain["access"])
 		if fallback := bindSettings(scope, p, stage, instead, s.Access); fallback != nil {
 			fallback.Fallback, s.Fallbacks = name, append(s.Fallbacks, fallback)
 		}
@@ -125,7 +127,7 @@ func (s *Settings) withFallbacks() []*Settings { return append([]*Settings{s}, s
 func bindSettings(
 	scope *Scope, p *config.Problems, stage *config.Stage, written *config.AgentSettings, widest sdk.Access,
 ) *Settings {
-	if !scope.mustKnow(p, written.Checked()...) {
+	if !scope.mustKnow(p, written.Fixed()...) {
 		return nil
 	}
 	s, levels := scope.PlainSettings(p, stage, written), []sdk.Access{sdk.Read, sdk.Write, sdk.Full}
@@ -141,7 +143,7 @@ func bindSettings(
 		s.WaitUpTo = new(Gather(p, scope.Duration, written.Retry["wait_up_to"]))
 	}
 	for _, env := range written.Env {
-		maps.Copy(s.Env, Gather(p, scope.TextMap, scope.ifKnown(env)))
+		maps.Copy(s.Env, scope.foreseenEnv(p, env))
 	}
 	if s.MCPScope == "" {
 		s.MCPScope = sdk.MachineScope
@@ -160,20 +162,20 @@ func bindSettings(
 
 // PlainSettings evaluates the settings that are one attribute each. Those are all that can be checked without inputs.
 func (s *Scope) PlainSettings(p *config.Problems, stage *config.Stage, written *config.AgentSettings) *Settings {
-	text := func(name string) string { return Gather(p, s.Text, written.Fixed[name]) }
+	text := func(name string) string { return Gather(p, s.Text, written.Plain[name]) }
 	plain := sdk.Settings{
 		Access:       sdk.Access(text("access")),
-		Model:        text("model"),
-		Effort:       text("effort"),
+		Model:        s.foreseenText(p, written.Plain["model"]),
+		Effort:       s.foreseenText(p, written.Plain["effort"]),
 		Instructions: Gather(p, s.Text, s.ifKnown(written.Instructions)),
-		Skills:       s.bindSkills(p, written.Fixed["skills"]),
-		Writable:     Gather(p, s.Texts, written.Fixed["writable"]),
+		Skills:       s.bindSkills(p, written.Plain["skills"]),
+		Writable:     Gather(p, s.Texts, written.Plain["writable"]),
 		MCPScope:     sdk.MCPScope(text("mcp_scope")),
 		Env:          map[string]string{},
 		WorkflowDir:  s.binding.Workflow.Dir(),
 	}
 	return &Settings{
-		Stage: stage, Runtime: text("runtime"), IdleTimeout: Gather(p, s.Duration, written.Fixed["idle_timeout"]),
+		Stage: stage, Runtime: text("runtime"), IdleTimeout: Gather(p, s.Duration, written.Plain["idle_timeout"]),
 		Settings: plain, scope: s, written: written,
 	}
 }
@@ -227,7 +229,11 @@ func (s *Scope) Agents() ([]*Settings, error) {
 	if bound == nil {
 		return nil, fmt.Errorf("%q was not among the agents that were checked at launch", s.variant(s.Stage))
 	}
-	return bound.withFallbacks(), nil
+	agents, p := bound.withFallbacks(), &config.Problems{}
+	for i, agent := range agents {
+		agents[i] = s.withModelNow(p, agent)
+	}
+	return agents, s.binding.Workflow.Source.ErrorOf(p.Diagnostics)
 }
 
 // SettingsNow returns what the runtime of one of the scope's agents is to be given now.

@@ -28,8 +28,10 @@ func (penny) Describe() sdk.Description {
 	}
 }
 
-func (penny) Check(context.Context, sdk.Settings) (sdk.Health, error) {
-	return sdk.Health{Status: sdk.Ready, Priced: true}, nil
+// Check knows a price for every model but "priceless", and for that too if $PENNY_PRICES is set.
+func (penny) Check(_ context.Context, settings sdk.Settings) (sdk.Health, error) {
+	priced := settings.Model != "priceless" || settings.Getenv("PENNY_PRICES") != ""
+	return sdk.Health{Status: sdk.Ready, Priced: priced}, nil
 }
 
 func (penny) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
