@@ -131,7 +131,7 @@ func Resume(ctx context.Context, id string, options ResumeOptions) (_ *Run, err 
 	r.resume.Data = slices.Sorted(maps.Keys(options.Data))
 	r.resume.Forgiven, r.resume.Message = options.ForgiveUnpriced, message
 	if options.GrantCorrection && r.was.Status == event.Failed {
-		r.resume.Granted = r.was.Exceeded
+		r.resume.Granted, r.resume.GrantedLoop = r.was.Exceeded, r.was.Corrections[r.was.Exceeded].Loop
 	}
 	if err := r.launcher.LaunchAgain(r.resume, r.data); err != nil {
 		return nil, err

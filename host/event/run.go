@@ -47,6 +47,8 @@ type Resume struct {
 	Skipped  []string `json:"skipped,omitempty"`  // the first hundred new stages that the run had passed by then
 	Granted  string   `json:"granted,omitempty"`  // the edge that gets one more correction
 	Forgiven bool     `json:"forgiven,omitempty"` // the estimates so far no longer count against the budget
+	// GrantedLoop says that the granted edge is an ordinary loop, as in [Correction].
+	GrantedLoop bool `json:"granted_loop,omitempty"`
 	// Ended counts the processes of the earlier launch that were still running, and had to be ended.
 	Ended int `json:"processes_ended,omitempty"`
 

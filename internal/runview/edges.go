@@ -39,9 +39,9 @@ func EdgeCount(end *event.StageEnd) string {
 func (a *Attempt) Count() string { return EdgeCount(a.End) }
 
 // Grant says what a resume has granted, as in "one more correction on tests.rejected". It is empty for nothing.
-func (r *Run) Grant(resume *event.Resume) string {
+func Grant(resume *event.Resume) string {
 	if resume.Granted == "" {
 		return ""
 	}
-	return "one more " + EdgeNoun(event.Correction{Loop: r.loops[resume.Granted]}) + " on " + resume.Granted
+	return "one more " + EdgeNoun(event.Correction{Loop: resume.GrantedLoop}) + " on " + resume.Granted
 }

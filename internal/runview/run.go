@@ -48,7 +48,6 @@ type Run struct {
 	interludes  []Entry             // the resumptions and the run's own notes
 	checkouts   checkouts
 	collections map[*event.FanOut]collection // those that have been asked about
-	loops       map[string]bool              // by name, whether an edge that is past its bound is an ordinary loop
 	attached    bool                         // a person is in one of its conversations
 	pauses      int                          // how many attempts are in one
 	clock       time.Duration                // the elapsed time, which stands still while it is stopped, paused or waits
@@ -64,7 +63,7 @@ type Exit struct {
 // A Resumption is a launch that took a run on after a failure or a crash.
 type Resumption struct {
 	*event.Resume
-	Grant string // as [Run.Grant] words it
+	Grant string // as [Grant] words it
 	Seq   int64
 	Time  time.Time
 }
@@ -75,7 +74,7 @@ func New(retention Retention) *Run {
 		Verdicts: map[int64]*event.Verdict{}, Exits: map[Exit]int{},
 		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{},
 		retention: retention, root: &Attempt{Visit: &Visit{}, Depth: -1}, open: map[string]*Attempt{},
-		checkouts: newCheckouts(), collections: map[*event.FanOut]collection{}, loops: map[string]bool{},
+		checkouts: newCheckouts(), collections: map[*event.FanOut]collection{},
 	}
 }
 
@@ -143,7 +142,7 @@ func (r *Run) launch(e event.Event, launch *event.Launch) {
 		r.abandonInside(r.root)
 	}
 	if resume.Reason == event.ToResume {
-		r.interludes = append(r.interludes, Entry{Resumption: &Resumption{resume, r.Grant(resume), e.Seq, e.Time}})
+		r.interludes = append(r.interludes, Entry{Resumption: &Resumption{resume, Grant(resume), e.Seq, e.Time}})
 	}
 	if resume.Fork != nil {
 		r.fork(e, resume.Fork)
@@ -199,9 +198,6 @@ func (r *Run) end(a *Attempt, end *event.StageEnd) {
 	r.close(a)
 	if end.Treatment == event.SentBack {
 		a.Outer.nextCameBy = end
-	}
-	if end.Edge != nil && end.Edge.Exhausted {
-		r.loops[end.Edge.Name] = !end.Corrects()
 	}
 	if a.Outer == r.root && end.MoveTo != "" {
 		r.checkouts.moveTo(end.MoveTo)

@@ -91,9 +91,9 @@ var histories = []struct{ name, events, timeline, stages string }{
 			stage_start b "visit":1,"attempt":1
 			stage_end b "outcome":"ok","treatment":"went_on","failure_allowed":true
 			stage_start g "visit":1,"attempt":1
-			stage_end g "outcome":"rejected","treatment":"sent_back","edge":{"count":1,"max":1}
+			stage_end g "kind":"gate","outcome":"rejected","treatment":"sent_back","edge":{"count":1,"max":1}
 			stage_start g "visit":2,"attempt":1
-			stage_end g "outcome":"rejected","treatment":"exhausted","edge":{"count":1,"max":1,"exhausted":true}
+			stage_end g "kind":"gate","outcome":"rejected","treatment":"exhausted","edge":{"count":1,"max":1,"exhausted":true}
 			stage_start z "visit":1,"attempt":1
 			stage_end z "outcome":"rejected","treatment":"fatal"`,
 		timeline: `

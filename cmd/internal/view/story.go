@@ -98,7 +98,7 @@ func (s *story) tellLaunch(launch *event.Launch, width int) (lines []line) {
 		lines = append(lines, line{{launch.Workflow, bold}, {"  run " + launch.ID, faint}})
 	}
 	if launch.Resume != nil {
-		lines = slices.Concat(lines, forkLines(launch, width), s.resumeLines(launch.Resume, width))
+		lines = slices.Concat(lines, forkLines(launch, width), resumeLines(launch.Resume, width))
 	}
 	for _, runtime := range slices.Concat(launch.Runtimes, launch.Producers) {
 		for _, warning := range runtime.Warnings {
@@ -108,7 +108,7 @@ func (s *story) tellLaunch(launch *event.Launch, width int) (lines []line) {
 	return lines
 }
 
-func (s *story) resumeLines(resume *event.Resume, width int) (lines []line) {
+func resumeLines(resume *event.Resume, width int) (lines []line) {
 	if resume.Reason == event.ToResume {
 		firstLine, _, _ := strings.Cut(resume.Note, "\n")
 		lines = wrap(firstLine, "", cyan, width)
@@ -121,7 +121,7 @@ func (s *story) resumeLines(resume *event.Resume, width int) (lines []line) {
 		changes = append(changes, "new data: "+strings.Join(resume.Data, ", "))
 	}
 	if resume.Granted != "" {
-		changes = append(changes, s.run.Grant(resume))
+		changes = append(changes, runview.Grant(resume))
 	}
 	if len(changes) > 0 {
 		lines = append(lines, wrap(dotted(changes...), "  ", faint, width)...)

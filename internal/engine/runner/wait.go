@@ -61,9 +61,10 @@ func (a attempt) wait(ctx context.Context, poll poller) (result stage.Result, er
 			return result, err
 		}
 		for a.site.PollLog = result.Log; !isOver(); {
-			if err = a.restBetweenPolls(ctx, s); err == nil {
-				result, err = a.pollOnce(ctx, poll, s)
+			if err := a.restBetweenPolls(ctx, s); err != nil {
+				return result, err // The attempt's failure ends the pause, so a stopped run never seems to go on.
 			}
+			result, err = a.pollOnce(ctx, poll, s)
 		}
 		err = cmp.Or(err, a.runner.journal.Record(a.site.Path, &event.PauseEnd{Reason: event.ForPoll}))
 	}
@@ -82,14 +83,14 @@ func (a attempt) wait(ctx context.Context, poll poller) (result stage.Result, er
 func (a attempt) restBetweenPolls(ctx context.Context, s schedule) error {
 	// This records something only the first time, or if another branch has been at work since.
 	if err := a.runner.leaveCheckouts(); err != nil {
-		return err
+		return halt{err}
 	}
 	return a.restUntil(ctx, time.Now().Add(min(s.every, time.Until(s.deadline))))
 }
 
 // pollOnce sets the result's NotYet also for a poll that hangs, and for one of which until is false.
 func (a attempt) pollOnce(ctx context.Context, poll poller, s schedule) (stage.Result, error) {
-	limit := min(s.pollTimeout, max(time.Until(s.deadline), min(s.timeout, lastPollTime)))
+	limit := min(s.pollTimeout, max(time.Until(s.deadline), lastPollTime))
 	hung := fmt.Errorf("it had not ended after %s", duration.Text(limit.Round(time.Millisecond)))
 	timer := proc.NewTimer(ctx, limit, hung)
 	defer timer.Close()
