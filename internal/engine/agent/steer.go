@@ -81,7 +81,7 @@ func (runtimes Runtimes) Attachment(
 	if r == nil {
 		return sdk.Attachment{}, sdk.Settings{}, fmt.Errorf("the workflow no longer uses the runtime %s", c.Runtime)
 	}
-	settings := r.agentOf(c.Stage).Settings
+	settings := r.agentOf(c.Stage).AfterCall(c.Model)
 	settings.Dir = c.Dir
 	plugin, err := r.Start(ctx, pool, env, nil)
 	if err != nil {

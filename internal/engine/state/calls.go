@@ -13,6 +13,7 @@ type Conversation struct {
 	Name    string
 	Stage   string // the path of the one that has made its latest call
 	Runtime string
+	Model   string            // of its latest call
 	Dir     string            // where it began
 	State   string            // the runtime's own; empty if it has given none
 	Held    map[string]string // digests of the long context values that it has received, by name
@@ -97,6 +98,7 @@ func (s *State) startCall(path string, start *event.CallStart) {
 		held[start.Conversation] = &Conversation{Name: start.Conversation, Runtime: start.Runtime, Dir: start.Dir}
 	}
 	held[start.Conversation].Stage, held[start.Conversation].lastCall = path, start.Call
+	held[start.Conversation].Model = start.Model
 	s.calls[start.Call] = &call{stage: path, conversation: held[start.Conversation], unpriced: start.NoPrice}
 }
 

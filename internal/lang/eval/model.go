@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/sdk"
 )
 
 // An agent's model and effort may follow the run. At launch the settings then have the first value
@@ -98,6 +99,18 @@ func (s *Scope) withModelNow(p *config.Problems, bound *Settings) *Settings {
 		now.Effort = Gather(p, s.chosenName, bound.written.Plain["effort"])
 	}
 	return now
+}
+
+// AfterCall returns the settings for going on, outside the run, with a conversation whose latest call had this model.
+func (s *Settings) AfterCall(model string) sdk.Settings {
+	settings := s.Settings
+	if s.leavesToRun("model") {
+		settings.Model = model
+	}
+	if s.leavesToRun("effort") {
+		settings.Effort = ""
+	}
+	return settings
 }
 
 // chosenName refuses what a CLI would misread, since the text may be an agent's.
