@@ -7,7 +7,8 @@ import (
 
 func TestParseAndText(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"3d": 72 * time.Hour, "1d12h": 36 * time.Hour, "1h30m": 90 * time.Minute, "1m500ms": 60500 * time.Millisecond, "0s": 0,
+		"3d": 72 * time.Hour, "1d12h": 36 * time.Hour, "1h30m": 90 * time.Minute,
+		"1m500ms": 60500 * time.Millisecond, "0s": 0,
 	} {
 		if got, err := Parse(text); got != want || err != nil {
 			t.Errorf("Parse(%q) = %v, %v", text, got, err)

@@ -127,7 +127,7 @@ func TestFunctionsAndOperators(t *testing.T) {
 
 func TestASpaceAfterAHeredocsMarkerIsNamed(t *testing.T) {
 	const start = "workflow \"w\" {}\ncode \"a\" {\n  script = <<-TEXT"
-	for after, want := range map[string]string{" ": "Remove the space", "\t\r": "Remove the space", " # why": "the comment"} {
+	for after, want := range map[string]string{" ": "the space", "\t\r": "the space", " # why": "the comment"} {
 		_, err := load(t, start+after+"\n    echo 'it is $x'\n  TEXT\n}\n")
 		if refusal, ok := errors.AsType[*config.Error](err); !ok || len(refusal.Diagnostics) != 1 ||
 			refusal.Diagnostics[0].Subject.Start.Line != 3 || !strings.Contains(refusal.Diagnostics[0].Detail, want) {

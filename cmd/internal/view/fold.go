@@ -19,7 +19,8 @@ func (s *story) fold(a *runview.Attempt) bool {
 	}
 	state := a.State("")
 	rejected := a.End != nil && a.End.Outcome == config.Rejected && state != runview.SentBack
-	if own.troubled || rejected || !slices.Contains([]runview.State{runview.Done, runview.Skipped, runview.SentBack}, state) {
+	wentWell := state == runview.Done || state == runview.Skipped || state == runview.SentBack
+	if own.troubled || rejected || !wentWell {
 		outer.troubled = true
 		return false
 	}

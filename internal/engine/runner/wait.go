@@ -114,6 +114,6 @@ func (a attempt) seeingPoll(result stage.Result) stage.Site {
 	maps.Copy(fields, result.Fields)
 	e := ending{runner: a.runner, site: a.site, record: &event.StageEnd{Result: fields}}
 	e.rescope()
-	e.site.Scope.Polled = true
+	e.site.Scope.Polled, e.site.Scope.Dir = true, a.site.Scope.Dir // which may be a worktree of its own
 	return e.site
 }

@@ -22,17 +22,13 @@ func (c *checker) checkReferences(e *config.Expr) {
 		switch earliest, known := config.Roots[root]; {
 		case !known:
 			c.Add(ref[0].SourceRange(), "Unknown name", "There is nothing called %q.%s", root, c.rootHint(ref))
-		case root == "each" && e.Stage != nil && e.Stage.ForEach != nil && e == e.Stage.When:
-			c.Add(ref.SourceRange(), "Not known here",
-				"when skips the whole stage. To leave out items, write for_each = [for item in LIST : item if CONDITION].")
 		case root == "each" && !e.PerItem:
-			c.Add(ref.SourceRange(), "Not known here",
-				"each is for the work of a stage with for_each, not for its set, move_to or edges.")
+			c.Add(ref.SourceRange(), "Not known here", "%s", whyNoEach(e))
 		case earliest > e.When && root != "each":
 			c.Add(ref.SourceRange(), "Not known here", "The value of %s cannot read %s: %s.", e.Name, root, whyNotKnown(e.When))
 		case root == "run" && (name == "status" || name == "error") && (c.w.Finally == nil || e.Stage != c.w.Finally):
 			c.Add(ref.SourceRange(), "Not known here", "Only the finally stage can read run.%s.", name)
-		case root == "self" && e.Stage.ForEach != nil && !e.JudgesPoll() && !config.IsAboutVisit(ref):
+		case root == "self" && readsAllItems(e, ref):
 			c.checkSelfAsCollection(e, ref)
 		case root == "self":
 			c.checkFields(ref, 1, e.Stage.SelfType())
@@ -50,6 +46,18 @@ func (c *checker) checkReferences(e *config.Expr) {
 			c.misread[ref.SourceRange()] = true
 		}
 	}
+}
+
+func whyNoEach(e *config.Expr) string {
+	if e.Stage != nil && e.Stage.ForEach != nil && e == e.Stage.When {
+		return "when skips the whole stage. To leave out items, write for_each = [for item in LIST : item if CONDITION]."
+	}
+	return "each is for the work of a stage with for_each, not for its set, move_to or edges."
+}
+
+// readsAllItems is true of a reference to self that stands for the results of a for_each.
+func readsAllItems(e *config.Expr, self hcl.Traversal) bool {
+	return e.Stage.ForEach != nil && !e.JudgesPoll() && !config.IsAboutVisit(self)
 }
 
 func (c *checker) checkSelfAsCollection(e *config.Expr, ref hcl.Traversal) {
