@@ -132,10 +132,11 @@ func (runtimes Runtimes) Retry(s Setback) *event.Retry {
 	return nil
 }
 
-// EndsRun is true of a limit that flow will not wait for. Every later call would meet it too, so
-// allow_failure does not cover it, unless the workflow has itself said how long it is willing to wait.
+// EndsRun is true of a limit that flow will not wait for, or that has outlasted the retries. Every later call would
+// meet it too, so allow_failure does not cover it, unless the workflow has itself said how long it is willing to wait.
 func (s Setback) EndsRun() bool {
-	return s.Failure.Kind == sdk.RateLimit && s.Failure.ResetsAt.After(time.Now()) && s.Choice.Agent.WaitUpTo == nil
+	agent, endIsKnown := s.Choice.Agent, s.Failure.ResetsAt.After(time.Now())
+	return s.Failure.Kind == sdk.RateLimit && agent.WaitUpTo == nil && (endIsKnown || agent.Retries == nil)
 }
 
 // watchForStall ends a call with a failure once nothing has called the returned function for the agent's idle timeout.

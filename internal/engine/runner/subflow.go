@@ -38,8 +38,12 @@ func (a attempt) runSubflow(ctx context.Context) (result stage.Result, err error
 		}
 	}
 	end, err := inner.run(ctx)
+	result.Fields = stage.Fields{}
+	if work := a.runner.stage(a.site.Path).Work; work.Unpriced == 0 {
+		result.Fields["cost_usd"] = stage.Field(work.CostUSD)
+	}
 	if err == nil {
-		result.Fields = stage.Fields{"result": end.Result}
+		result.Fields["result"] = end.Result
 	}
 	return result, err
 }

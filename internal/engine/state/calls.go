@@ -59,9 +59,10 @@ func (s *State) applyToCall(e event.Event) {
 	case *event.Conversation:
 		s.during(body.Call, func(_ *Work, c *Conversation) { c.State, c.Inherited = body.State, false })
 	case *event.Usage:
-		s.during(body.Call, func(work *Work, c *Conversation) {
-			s.Ledger.charge(body)
-			work.charge(body)
+		s.during(body.Call, func(_ *Work, c *Conversation) {
+			for _, ledger := range s.ledgersOf(s.calls[body.Call]) {
+				ledger.charge(body)
+			}
 			s.Estimates.note(s.calls[body.Call], body)
 			if body.State != "" {
 				c.State, c.Inherited = body.State, false
@@ -88,6 +89,21 @@ func (s *State) during(number int, apply func(*Work, *Conversation)) {
 	apply(&s.stage(c.stage).Work, c.conversation)
 }
 
+// ledgersOf returns those that bear a call's cost: the run's, its stage's, and that of each subflow around it.
+func (s *State) ledgersOf(c *call) []*Ledger {
+	ledgers := []*Ledger{&s.Ledger, &s.stage(c.stage).Work.Ledger}
+	for path := s.Stage(c.stage).subflow; s.Stages[path] != nil && path != ""; path = s.Stage(path).subflow {
+		ledgers = append(ledgers, &s.Stages[path].Work.Ledger)
+	}
+	return ledgers
+}
+
+func (s *State) countUnpriced(c *call) {
+	for _, ledger := range s.ledgersOf(c) {
+		ledger.Unpriced++
+	}
+}
+
 func (s *State) startCall(path string, start *event.CallStart) {
 	s.Ledger.Calls++
 	s.LastCaller = path
@@ -105,8 +121,7 @@ func (s *State) startCall(path string, start *event.CallStart) {
 func (s *State) endCall(work *Work, c *Conversation, end *event.CallEnd) {
 	s.Estimates.end(s.calls[end.Call], end)
 	if end.CostUSD == nil {
-		s.Ledger.Unpriced++
-		work.Unpriced++
+		s.countUnpriced(s.calls[end.Call])
 	}
 	// Going on with such a conversation would only fail in the same way.
 	if end.Failure != nil && slices.Contains([]string{"conversation_lost", "context", "refused"}, end.Failure.Kind) {

@@ -50,8 +50,7 @@ func (s *State) resume(resume *event.Resume) {
 	// Whatever these calls had yet to report is lost.
 	for _, c := range s.calls {
 		s.Estimates.loseReply(c)
-		s.Ledger.Unpriced++
-		s.stage(c.stage).Work.Unpriced++
+		s.countUnpriced(c)
 	}
 	clear(s.calls)
 	clear(s.pauses)

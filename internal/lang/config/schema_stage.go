@@ -165,7 +165,10 @@ var subflowKind = stageKind(SubflowStage, Schema{
 		{"source", AtLaunch, aString, Required, "This is the path of the other workflow, from this file's folder."},
 		{"input", InStage, namedValues, Optional, "The other workflow is given these inputs."},
 	},
-	Result: []Field{{"result", value.AnyType, "The other workflow gave back this value."}},
+	Result: []Field{
+		{"result", value.AnyType, "The other workflow gave back this value."},
+		{"cost_usd", value.NumberType, "Its agents cost this many US dollars. It is null if that is unknown."},
+	},
 	decode: (*Body).subflow,
 })
 

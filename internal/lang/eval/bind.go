@@ -241,7 +241,9 @@ func (b *Binding) bindStages(p *config.Problems) {
 			Gather(p, ahead.Prompt, stage.Agent.Prompt)
 		}
 		if stage.Gate != nil && stage.Gate.Ask != nil && b.Plan != nil {
-			b.Plan.asks++
+			if when := ahead.ifKnown(stage.When); when == nil || Gather(p, ahead.Bool, when) {
+				b.Plan.asks++
+			}
 		}
 		b.bindVariants(p, stage)
 	}
