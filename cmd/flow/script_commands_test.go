@@ -30,6 +30,7 @@ import (
 
 	"github.com/flow/flow/internal/testing/agenttest"
 	"github.com/flow/flow/internal/testing/flowtest"
+	"github.com/flow/flow/internal/testing/githubtest"
 	"github.com/flow/flow/internal/testing/standin"
 )
 
@@ -37,6 +38,8 @@ type sessionKey struct{}
 
 type session struct {
 	model          *standin.Server
+	github         *githubtest.Server // nil until a scenario asks for it
+	skip           func(...any)
 	background     *exec.Cmd
 	stdout, stderr bytes.Buffer
 }
@@ -198,6 +201,24 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 	decoder.DisallowUnknownFields()
 	ts.Check(decoder.Decode(&replies))
 	sessionOf(ts).model.Add(replies...)
+}
+
+func cmdGitHub(ts *testscript.TestScript, _ bool, args []string) {
+	s := sessionOf(ts)
+	if s.github == nil {
+		if err := githubtest.Installed(); err != nil && !agenttest.Required() {
+			s.skip(err)
+		}
+		server, err := githubtest.Start(ts.Getenv("WORK"))
+		ts.Check(err)
+		ts.Defer(server.Close)
+		for name, value := range server.Env(ts.Getenv("PATH")) {
+			ts.Setenv(name, value)
+		}
+		ts.Setenv("REMOTE", githubtest.Remote)
+		s.github = server
+	}
+	ts.Check(s.github.Set(ts.ReadFile(args[0])))
 }
 
 func cmdAsked(ts *testscript.TestScript, _ bool, args []string) {

@@ -71,6 +71,9 @@ func TestNode(t *testing.T) { runScripts(t, "testdata/node", "pi") }
 // TestTeam runs all the agents at once.
 func TestTeam(t *testing.T) { runScripts(t, "testdata/team", agentCLIs...) }
 
+// TestGitHub runs the ready workflows that use gh.
+func TestGitHub(t *testing.T) { runScripts(t, "testdata/github") }
+
 // TestClaude runs what only Claude Code can get wrong.
 func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 
@@ -91,6 +94,8 @@ func TestClaude(t *testing.T) { runScripts(t, "testdata/claude", "claude") }
 //	nowhere TEXT PATH...        check that no file in these files or folders holds the text
 //	model FILE                  add a JSON list of replies to the stand-in model's script
 //	model off                   close the stand-in, so that connections are refused
+//	github FILE                 give the stand-in for GitHub the fields in a JSON file; its first use starts it, with
+//	                            the pinned gh, the Git remote $REMOTE, and a log of what is posted in $WORK/github.log
 //	serve DIR                   serve a folder over HTTPS on loopback, at $URL, with a certificate that is trusted
 //	zip ARCHIVE NAME=FILE...    write a .zip
 //	usego                       let the scenario run go, with this machine's caches and no network
@@ -115,7 +120,7 @@ func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string)
 		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			s := &session{model: standin.Start()}
+			s := &session{model: standin.Start(), skip: env.T().Skip}
 			env.Values[sessionKey{}] = s
 			env.Defer(s.close)
 			variables, err := userEnv(t.TempDir(), s.model.URL, runtimes...)
@@ -147,7 +152,7 @@ func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string)
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "start": cmdStart, "signal": cmdSignal, "finish": cmdFinish, "await": cmdAwait,
 			"findrun": cmdFindRun, "json": cmdJSON, "nowhere": cmdNowhere, "model": cmdModel, "asked": cmdAsked,
-			"zip": cmdZip, "converse": cmdConverse, "pictures": cmdPictures,
+			"zip": cmdZip, "github": cmdGitHub, "converse": cmdConverse, "pictures": cmdPictures,
 			"serve": cmdServe, "usego": cmdUseGo, "keep": cmdKeep, "colour": cmdColour,
 		},
 	})

@@ -99,8 +99,10 @@ func Prepare(runtime, home, serverURL string) ([]string, error) {
 	}
 }
 
-// toolsDir looks for the module's root from the package under test, where go test starts.
-func toolsDir() string {
+// Root is the module's root. It is found from the package under test, where go test starts.
+var Root = findRoot()
+
+func findRoot() string {
 	root, _ := os.Getwd()
 	for root != filepath.Dir(root) {
 		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
@@ -108,11 +110,15 @@ func toolsDir() string {
 		}
 		root = filepath.Dir(root)
 	}
+	return root
+}
+
+func toolsDir() string {
 	dir := cmp.Or(os.Getenv("FLOW_TOOLS_DIR"), ".tools")
 	if filepath.IsAbs(dir) {
 		return dir
 	}
-	return filepath.Join(root, dir)
+	return filepath.Join(Root, dir)
 }
 
 // goDir finds the toolchain that runs the test, which go test puts first on PATH.

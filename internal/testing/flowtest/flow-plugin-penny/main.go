@@ -2,6 +2,7 @@
 // Each call costs a cent and is noted in the file "trace". Its typed answer says whether
 // its conversation was continued, and has the wrong type until it is asked for again.
 // Asked to "Say nothing.", it gives a blank answer. A file named "faults" makes its calls fail.
+// If PENNY_SCRIPT names a shell script, that does the work and gives the answer instead.
 package main
 
 import (
@@ -35,6 +36,9 @@ func (penny) Check(_ context.Context, settings sdk.Settings) (sdk.Health, error)
 }
 
 func (penny) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)) (sdk.Answer, error) {
+	if script := request.Getenv("PENNY_SCRIPT"); script != "" {
+		return runScript(ctx, script, request, emit)
+	}
 	trace, err := os.OpenFile(filepath.Join(request.Dir, "trace"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return sdk.Answer{}, err
