@@ -256,17 +256,13 @@ gate "tests" {
   max             = 3
   access          = input.access
   writable        = input.writable
-
-  on "only_new_files" {
-    when = data.extended == []
-    to   = "review"
-  }
 }
 
 # Whatever the reproduction has done to the old tests, they must pass as they were. Taking it out also fails if the
 # fix has changed its lines. A diff lacks the content of binary files, so those stay.
 code "old_tests" {
   description     = "Run the tests without the reproduction"
+  when            = data.extended != []
   script          = <<-SH
     git -C "$(git rev-parse --show-toplevel)" apply --reverse -C1 --whitespace=nowarn
     sh -c "$CHECK"
@@ -299,16 +295,12 @@ gate "approved" {
   feedback = join("\n", concat(["The review asks for a revision."], stage.review.output.findings))
   back_to  = "implement"
   max      = 2
-
-  on "old_tests_intact" {
-    when = data.doubtful == [] && try(stage.old_tests.ok, true)
-    to   = "end"
-  }
 }
 
 # An old test can be wrong, but no agent may decide that.
 gate "consent" {
-  ask = <<-TEXT
+  when = data.doubtful != [] || !try(stage.old_tests.ok, true)
+  ask  = <<-TEXT
     The reproduction may have weakened a test. Keep it? Rejecting fails the run, and flow undo then takes it back.
 
     ${try(stage.reproduce.all_changes.diff, "")}

@@ -169,8 +169,9 @@ service "site" {
 }
 
 code "curl" {
-  description = "Check that curl is there, if it has to tell when a server is up"
-  run         = input.serve == null ? ["true"] : ["curl", "--version"]
+  description = "Check that curl is there to tell when the server is up"
+  when        = input.serve != null
+  run         = ["curl", "--version"]
 }
 
 agent "write" {
@@ -193,20 +194,16 @@ agent "write" {
     to       = "fail"
     feedback = self.output.summary
   }
-  on "to_serve" {
-    when = input.serve != null
-    to   = "served"
-  }
 }
 
 # The browser gets the files through a pipe. No port is opened, and the page cannot load a hidden file.
 preview "look" {
   description   = "Load the page's file at three widths"
+  when          = input.serve == null
   producer      = "web"
   recipe        = "responsive"
   project       = local.file
   allow_failure = true
-  next          = "loaded"
   options {
     full_page = input.full_page
     root      = run.dir
@@ -215,21 +212,18 @@ preview "look" {
 
 preview "served" {
   description   = "Start the server, and load the page at three widths"
+  when          = input.serve != null
   with          = ["site"]
   producer      = "web"
   recipe        = "responsive"
   project       = "http://localhost:${service.site.port}${input.path}"
   allow_failure = true
   options { full_page = input.full_page }
-
-  on "shown" {
-    when = self.ok
-    to   = "loaded"
-  }
 }
 
 code "server_log" {
   description = "Read the end of the server's output"
+  when        = !try(stage.served.ok, true)
   env         = { LOGS = "${dirname(run.files)}/logs" }
   script      = <<-SH
     for log in "$LOGS"/*service.site*.log; do newest=$log; done
