@@ -26,6 +26,7 @@ func TestEveryWorkflowIsBoundedOnEveryRuntime(t *testing.T) {
 		} {
 			choice["task"], choice["issue"], choice["check"] = "Greet.", "Greet.", "make test"
 			choice["files"] = `["src"]`
+			choice["number"], choice["label"] = "1", "flow"
 			input := map[string]eval.Given{}
 			for name, text := range choice {
 				if w.Input(name) != nil {

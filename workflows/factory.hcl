@@ -11,20 +11,20 @@ workflow "factory" {
     title        = stage.spec.output.title
     branch       = stage.work.branch
     worktree     = stage.work.dir
-    description  = "${run.files}/pull-request.md"
+    description  = "${run.files}/${local.description}"
     pull_request = data.pull_request
   }
-  present = data.pull_request != null ? "Opened ${data.pull_request}" : <<-TEXT
+  present = data.pull_request != null ? "Opened ${data.pull_request}${try(" (${stage.follow.result.status})", "")}" : <<-TEXT
     The work is on the branch ${stage.work.branch}, and nothing was pushed.
     See it:            git log --patch ${substr(stage.work.base, 0, 12)}..${stage.work.branch}
-    Its description:   ${run.files}/pull-request.md
+    Its description:   ${run.files}/${local.description}
   TEXT
 
-  step "Prepare" { stages = ["issue", "target", "work", "setup", "baseline"] }
+  step "Prepare" { stages = ["issue", "repository", "target", "work", "setup", "baseline"] }
   step "Spec" { stages = ["spec", "approval", "protected"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
   step "Review" { stages = ["settled", "built", "review", "reviewed", "mend"] }
-  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "git_dir", "hook", "publish"] }
+  step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "push", "publish", "follow"] }
 }
 
 input "issue" {
@@ -101,6 +101,17 @@ input "push" {
   default     = false
 }
 
+input "follow" {
+  description = "Then see the pull request through with pull-request.hcl, which pushes without asking."
+  type        = bool
+  default     = false
+
+  validation {
+    condition     = input.push || !input.follow
+    error_message = "There is a pull request to follow only with push=true."
+  }
+}
+
 input "remote" {
   description = "The Git remote to push to."
   default     = "origin"
@@ -169,8 +180,13 @@ locals {
   }
 
   # Its number or URL, or else empty.
-  github_issue = try(regex("^#?([0-9]+|https://\\S+/issues/[0-9]+)/?(?:#\\S*)?$", trimspace(input.issue))[0], "")
+  github_issue = try(regex("^#?([0-9]+|https?://\\S+/issues/[0-9]+)/?(?:#\\S*)?$", trimspace(input.issue))[0], "")
   on_github    = local.github_issue != ""
+  github       = file("pull-request.d/github.sh")
+
+  # The issues of a backlog share one run.files, so each has its own names there.
+  suffix      = local.on_github ? "-${basename(local.github_issue)}" : ""
+  description = "pull-request${local.suffix}.md"
 }
 
 data "issue" { type = string }
@@ -198,20 +214,32 @@ profile "reader" {
   access  = "read"
 }
 
-code "issue" {
+# Each stage that talks to GitHub is a wait, so that it sits out a rate limit or an outage.
+wait "issue" {
   description = "Read the issue"
-  script      = file("factory.d/issue.sh")
+  script      = "${local.github}${file("factory.d/issue.sh")}"
   stdin       = input.issue
   env         = { GITHUB_ISSUE = local.github_issue }
+  every       = "1m"
+  timeout     = "2h"
   set = {
-    issue     = local.on_github ? "${jsondecode(self.stdout).title}\n\n${jsondecode(self.stdout).body}" : self.stdout
+    issue     = local.on_github ? join("\n\n", flatten(jsondecode(self.stdout).texts)) : self.stdout
     issue_url = local.on_github ? jsondecode(self.stdout).url : null
   }
 }
 
+wait "repository" {
+  description = "Find the repository, and see that you can push to it"
+  when        = input.push
+  script      = "${local.github}${file("pull-request.d/repository.sh")}"
+  env         = { REMOTE = input.remote }
+  every       = "1m"
+  timeout     = "2h"
+}
+
 code "target" {
   description = "See that the work can be delivered, before any is paid for"
-  script      = file("factory.d/target.sh")
+  script      = "${local.github}${file("factory.d/target.sh")}"
   env         = { PUSH = input.push, REMOTE = input.remote, BASE = input.base }
 }
 
@@ -268,13 +296,10 @@ agent "spec" {
     to       = "fail"
     feedback = self.output.spec
   }
-  on "waived" {
-    when = !input.approve_spec
-    to   = "protected"
-  }
 }
 
 gate "approval" {
+  when    = input.approve_spec
   ask     = <<-TEXT
     Build this?
 
@@ -292,7 +317,7 @@ gate "approval" {
 }
 
 subflow "protected" {
-  source = "factory.d/protected.hcl"
+  source = "pull-request.d/protected.hcl"
   input  = { check = input.check, protect = input.protect, may_change = stage.spec.output.may_change }
 }
 
@@ -401,7 +426,7 @@ subflow "evidence" {
   for_each = [tostring(self.visit)]
   source   = "factory.d/evidence.hcl"
   input = {
-    visit    = each.value
+    visit    = "${each.value}${local.suffix}"
     commit   = stage.settled.commit
     setup    = input.setup
     check    = input.check
@@ -448,7 +473,8 @@ code "guarded" {
 
 code "describe" {
   # An agent may have left a link in the file's place.
-  script = "cd \"$FLOW_RUN_FILES\"; rm -rf pull-request.md; cat >pull-request.md"
+  script = "rm -rf \"$FILE\"; cat >\"$FILE\""
+  env    = { FILE = "${run.files}/${local.description}" }
   # GitHub takes 65,536 characters, and counts some twice.
   stdin = substr(templatefile("factory.d/pull-request.md", {
     issue_url = data.issue_url
@@ -465,18 +491,13 @@ code "describe" {
     unpriced  = run.unpriced_calls
     run_id    = run.id
   }), 0, 60000)
-
-  on "unattended" {
-    when = !input.push || !local.approve_push
-    to   = "head"
-  }
 }
 
 gate "release" {
+  when    = input.push && local.approve_push
   ask     = <<-TEXT
     Push ${substr(stage.settled.commit, 0, 12)} to ${input.remote}, and open a pull request?
 
-    ${run.changes.diff}
     Existing tests and check files that changed: ${coalesce(join(", ", data.guarded), "none")}
   TEXT
   back_to = "mend"
@@ -492,37 +513,55 @@ code "head" {
     to   = "settled"
     max  = 10
   }
-  on "local" {
-    when = !input.push
-    to   = "end"
+}
+
+subflow "push" {
+  when   = input.push
+  source = "pull-request.d/push.hcl"
+  input = {
+    remote   = input.remote
+    branch   = stage.work.branch
+    commit   = stage.settled.commit
+    access   = input.access
+    writable = input.writable
+  }
+
+  on "taken" {
+    when     = !self.result
+    to       = "fail"
+    feedback = "${input.remote} has a branch ${stage.work.branch} with other commits. Remove it, and resume."
   }
 }
 
-code "git_dir" {
-  description = "Find the worktree's Git directory, where hook managers such as pre-commit lock the index"
-  run         = ["git", "rev-parse", "--absolute-git-dir"]
-}
-
-# The push itself needs your credentials, so it runs outside the sandbox and without hooks.
-# flow puts back the files in the Git directory through which the hook could make the push run a program.
-code "hook" {
-  description     = "Run the repository's pre-push hook"
-  script          = file("factory.d/pre-push.sh")
-  env             = { REMOTE = input.remote, BRANCH = stage.work.branch, COMMIT = stage.settled.commit }
-  access          = input.access
-  writable        = concat(input.writable, [chomp(stage.git_dir.stdout)])
-  discard_changes = true
-}
-
-code "publish" {
-  script  = file("factory.d/publish.sh")
-  timeout = "10m"
+wait "publish" {
+  description = "Open the pull request"
+  when        = input.push
+  script      = "${local.github}${file("factory.d/publish.sh")}"
+  every       = "1m"
+  timeout     = "2h"
   env = {
-    REMOTE = input.remote
-    BASE   = trimspace(stage.target.stdout)
-    BRANCH = stage.work.branch
-    COMMIT = stage.settled.commit
-    TITLE  = substr(stage.spec.output.title, 0, 200)
+    REPOSITORY = trimspace(stage.repository.stdout)
+    BASE       = trimspace(stage.target.stdout)
+    BRANCH     = stage.work.branch
+    TITLE      = substr(stage.spec.output.title, 0, 200)
+    BODY       = "${run.files}/${local.description}"
   }
   set = { pull_request = trimspace(self.stdout) }
+}
+
+subflow "follow" {
+  when   = input.follow
+  source = "pull-request.hcl"
+  input = {
+    number   = tonumber(basename(data.pull_request))
+    check    = input.check
+    setup    = input.setup
+    copy     = input.copy
+    protect  = input.protect
+    remote   = input.remote
+    access   = input.access
+    writable = input.writable
+    runtime  = input.runtime
+    model    = input.model
+  }
 }

@@ -3,10 +3,11 @@
 
 test "everything is sent back once, and a pull request is opened" {
   workflow = "factory.hcl"
-  input    = { issue = "#7", check = "true", push = true }
+  input    = { issue = "#7", check = "true", push = true, follow = true }
   files    = { "greet.test" = "", "other.test" = "" }
 
-  mock "issue" { stdout = "{\"title\": \"Greet\", \"body\": \"By name.\", \"url\": \"https://example.com/issues/7\"}" }
+  mock "issue" { stdout = "{\"texts\": [\"Greet\", [\"By name.\"]], \"url\": \"https://example.com/issues/7\"}" }
+  mock "repository" { stdout = "https://example.com\n" }
   mock "target" { stdout = "main\n" }
   mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
   mock "spec" {
@@ -42,7 +43,9 @@ test "everything is sent back once, and a pull request is opened" {
   }
   mock "release" { accepted = false }
   mock "release" {}
+  mock "push.push" { output = true }
   mock "publish" { stdout = "https://example.com/pull/8\n" }
+  mock "follow" { result = { url = "https://example.com/pull/8", status = "green", commit = "HEAD", no_answer = [] } }
 
   assert {
     condition     = run.result.pull_request == "https://example.com/pull/8" && run.result.title == "Greet by name"
@@ -111,6 +114,26 @@ test "a commit that comes after the check is reviewed and checked too" {
   assert {
     condition     = run.corrections["head.moved"].count == 1
     error_message = "The run should go round again."
+  }
+}
+
+test "a branch of the same name is not overwritten" {
+  workflow = "factory.hcl"
+  input    = { issue = "Greet.", check = "true", approve_spec = false, push = true }
+
+  mock "repository" {}
+  mock "target" {}
+  mock "spec" { output = { feasible = true, title = "Greet", spec = "Say hello." } }
+  mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
+  mock "tasks" { result = { subject = "Greet", summary = "It does.", changed = true } }
+  mock "built" { stdout = "greet" }
+  mock "review" { output = { findings = [] } }
+  mock "evidence" { result = { stale = false, passed = true, failure = "", ending = "" } }
+  mock "push" { result = false }
+
+  assert {
+    condition     = run.status == "failed" && strcontains(run.error, "with other commits")
+    error_message = "The run should fail, and open nothing."
   }
 }
 

@@ -9,6 +9,11 @@ import "embed"
 //go:embed *.hcl *.d/*
 var Files embed.FS
 
+// Uses names the other workflows whose files a workflow needs.
+func Uses(name string) []string {
+	return map[string][]string{"factory": {"pull-request"}, "backlog": {"factory", "pull-request"}}[name]
+}
+
 // A Template is a workflow to start from.
 type Template struct {
 	Name    string
@@ -22,6 +27,8 @@ func Templates() []Template {
 	return []Template{
 		{"fix", "reproduce a bug with a failing test, then mend it", []string{"task=what is wrong", check}},
 		{"factory", "from an issue to a pull request", []string{"issue=what to build", check}},
+		{"pull-request", "mend a pull request's checks and answer its review", []string{"number=123", check}},
+		{"backlog", "many issues through the factory, a few at a time", []string{"label=flow", check}},
 		{"review", "several reviewers read your branch, and give one report", nil},
 		{"best-of", "several attempts at a task, and a judge", []string{"task=what to do", check}},
 		{"migrate", "one instruction for many files, merged into one branch",

@@ -11,7 +11,7 @@ func TestWorkflowsProtectTheSameFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"factory.d/protected.hcl", "best-of.d/protected.hcl", "migrate.d/protected.hcl"} {
+	for _, name := range []string{"pull-request.d/protected.hcl", "best-of.d/protected.hcl", "migrate.d/protected.hcl"} {
 		if got, err := Files.ReadFile(name); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s is not a copy of fix.d/protected.hcl (%v)", name, err)
 		}

@@ -47,6 +47,12 @@ func (a *app) initCommand() *cobra.Command {
 
 func (a *app) initReady(template workflows.Template) error {
 	kit := starter.NewKit(workflows.Files, template.Name+".hcl")
+	if kit.IsHere() { // it has come with one that uses it
+		kit.Entries = []string{}
+	}
+	for _, name := range workflows.Uses(template.Name) {
+		kit.Add(starter.NewKit(workflows.Files, name+".hcl"))
+	}
 	if err := kit.Write(); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package starter
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -40,6 +41,37 @@ func NewKit(files fs.FS, workflow string, needed ...string) Kit {
 
 // Tests returns the path that the workflow's tests have, if it has any.
 func (k Kit) Tests() string { return strings.TrimSuffix(k.Workflow, ".hcl") + ".test.hcl" }
+
+// IsHere says whether the current directory has all the kit's files already, unchanged.
+func (k Kit) IsHere() bool {
+	for _, entry := range k.Entries {
+		err := fs.WalkDir(k.Files, entry, func(name string, d fs.DirEntry, err error) error {
+			if err != nil || d.IsDir() {
+				return err
+			}
+			want, wantErr := fs.ReadFile(k.Files, name)
+			if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
+				return fs.ErrNotExist
+			}
+			return wantErr
+		})
+		if err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Add takes in the kit of a workflow that this one uses, from the same files. If the
+// current directory has that workflow and its folder, those are used, with the user's edits.
+func (k *Kit) Add(used Kit) {
+	if slices.ContainsFunc(used.Entries, func(name string) bool {
+		_, err := os.Lstat(name)
+		return err != nil && name != used.Tests()
+	}) {
+		k.Entries = append(k.Entries, used.Entries...)
+	}
+}
 
 // Write copies the whole kit into the current directory, or nothing. It overwrites nothing.
 func (k Kit) Write() (err error) {

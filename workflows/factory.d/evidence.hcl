@@ -61,6 +61,7 @@ code "check" {
 code "ending" {
   description = "Take the end of its output, without colours"
   script      = <<-SH
+    export LC_ALL=C # The output need not be UTF-8, and tail may split a character.
     tail -n 20 "$${LOG:-/dev/null}" | tail -c 4000 | tr -d '\r' | sed "s/$(printf '\033')\[[0-9;]*[A-Za-z]//g"
     echo "exit code $STATUS at commit $(git rev-parse --short HEAD)"
   SH

@@ -1,10 +1,20 @@
 #!/bin/sh
 # Prints the issue: as JSON from GitHub, or else the file that stdin names, or else stdin.
-set -eu
-
+# shellcheck disable=SC2154 # github.sh sets forbidden.
 if [ -n "$GITHUB_ISSUE" ]; then
-	# Anybody can comment on a public issue, so the comments are not given to agents.
-	exec gh issue view "$GITHUB_ISSUE" --json title,body,url
+	issue=$(gh issue view "$GITHUB_ISSUE" --json url,title,body --jq '.url + " " + (.title + "\n\n" + .body | tojson)')
+	url=${issue%% *}
+	use_repository "${url%/*/*}"
+	# Anybody can comment on a public issue, so agents get only the comments of people with write access.
+	all=$(gh api --paginate "repos/{owner}/{repo}/issues/${url##*/}/comments" --jq '.[] | select(.user.type == "User")
+		| .user.login + " " + ("A comment by \(.user.login), who has write access:\n\n\(.body)" | tojson)')
+	comments=$(from_writers "$all") || {
+		code=$? && [ $code = "$forbidden" ] || exit $code
+		echo "GitHub tells only those who can push who else can, so the comments are left out." >&2
+		comments='[]'
+	}
+	printf '{"url": "%s", "texts": [%s, %s]}\n' "$url" "${issue#* }" "$comments"
+	exit
 fi
 
 issue=$(cat)

@@ -36,9 +36,12 @@ func (o *Output) Initialised(files []string, commit string, next []string) error
 			Next   []string `json:"next"`
 		}{files, commit, next})
 	}
-	if commit == "" {
+	switch {
+	case len(files) == 0:
+		o.Note("this workflow is here already", next...)
+	case commit == "":
 		o.Note("wrote "+strings.Join(files, ", "), next...)
-	} else {
+	default:
 		o.Note(fmt.Sprintf("wrote %s from commit %.12s", strings.Join(files, ", "), commit))
 		o.Note("read these files before you run or test the workflow, since its commands run as you", next...)
 	}
