@@ -1,7 +1,8 @@
 // Package githubtest is a stand-in for GitHub on loopback, for tests that run the gh that scripts/install-gh pins.
 //
 // It holds the one repository o/r on github.localhost, a name for which gh speaks plain HTTP. It is also the proxy
-// for all that gh sends, and refuses every other host. Each list comes two items at a time, so that paging is always needed.
+// for all that gh sends, and refuses every other host.
+// Each list comes two items at a time, so that paging is always needed.
 package githubtest
 
 import (

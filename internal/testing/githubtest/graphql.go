@@ -81,7 +81,8 @@ func (s *Server) resolve(operation string, v variables) object {
 		pull := Pull{Number: 100 + len(s.repo.Pulls), Branch: v.Input.HeadRefName, Body: v.Input.Body}
 		if s.head(pull) != "" {
 			s.repo.Pulls = append(s.repo.Pulls, pull)
-			fmt.Fprintf(s.log, "pull request from %s into %s: %s\n%s\n", pull.Branch, v.Input.BaseRefName, v.Input.Title, pull.Body)
+			fmt.Fprintf(s.log, "pull request from %s into %s: %s\n%s\n",
+				pull.Branch, v.Input.BaseRefName, v.Input.Title, pull.Body)
 			return object{"createPullRequest": object{"pullRequest": pull.describe()}}
 		}
 	}
