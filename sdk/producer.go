@@ -7,8 +7,9 @@ import (
 )
 
 // A Producer makes previews of one kind of project with a real tool. Its plugin is
-// named preview-NAME. One process serves a whole run or live session, one render
-// at a time, so it can keep its tool warm; flow ends whatever it leaves running.
+// named preview-NAME. A process serves a whole run or live session, one render at a
+// time, so it can keep its tool warm; flow ends whatever it leaves running. For
+// previews that are wanted at the same time, flow starts more processes.
 type Producer interface {
 	Plugin
 

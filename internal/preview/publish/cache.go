@@ -71,15 +71,7 @@ func isWhole(bundle *preview.Bundle) bool {
 
 func remember(r Request, content string, latest render) error {
 	const most = 50
-	w, err := newWorkbench(r)
-	if err != nil {
-		return err
-	}
-	defer w.close()
-	path := indexPath(r, content)
-	renders, _ := readJSON[[]render](path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return replaceJSON(w, path, slices.Insert(renders[:min(len(renders), most-1)], 0, latest))
+	return editList(r, indexPath(r, content), func(renders []render) []render {
+		return slices.Insert(renders[:min(len(renders), most-1)], 0, latest)
+	})
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/flow/flow/internal/artifact"
-	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/preview"
 	"github.com/flow/flow/sdk"
 )
@@ -32,31 +31,41 @@ var errChanging = errors.New("the project kept changing while it was rendered; t
 
 // Capture returns a preview of a project, from the cache or from its producer.
 func (p *Publisher) Capture(ctx context.Context, r Request) (captured *Captured, err error) {
-	err = withProject(ctx, r, func(r Request) error {
+	err = p.withProject(ctx, r, func(ctx context.Context, r Request) error {
 		captured, err = p.capture(ctx, r)
 		return err
 	})
 	return captured, err
 }
 
-// withProject resolves a request and locks its project, so that of several that want one picture, one renders it.
-func withProject(ctx context.Context, r Request, do func(Request) error) error {
+// withProject resolves a request, starts its timeout and takes its locks, so that
+// of several callers who want one picture, one renders it.
+func (p *Publisher) withProject(ctx context.Context, r Request, do func(context.Context, Request) error) error {
 	r, err := r.resolve()
 	if err != nil {
 		return err
 	}
+	if r.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout,
+			fmt.Errorf("timed out after %v; give it longer with --timeout, or take a quicker recipe", r.Timeout))
+		defer cancel()
+	}
 	if r.isURL() {
-		return do(r) // each renders its own
+		return do(ctx, r) // each renders its own
 	}
 	if err := checkProject(r.Project); err != nil {
 		return err
 	}
-	lock, err := filelock.Wait(ctx, r.Project)
-	if err != nil {
+	unlock, err := p.locks.lock(ctx, r)
+	if err != nil && ctx.Err() != nil {
+		return &RenderError{Err: fmt.Errorf("another preview of %s was still being rendered: %w",
+			projectName(r.Project), err)}
+	} else if err != nil {
 		return err
 	}
-	defer lock.Release()
-	return do(r)
+	defer unlock()
+	return do(ctx, r)
 }
 
 // capture renders again if a file changed meanwhile, for the picture would not be what its fingerprint says.
@@ -119,14 +128,6 @@ type rendered struct {
 }
 
 func (p *Publisher) render(ctx context.Context, r Request) (*rendered, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if r.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout,
-			fmt.Errorf("timed out after %v; give it longer with --timeout, or take a quicker recipe", r.Timeout))
-		defer cancel()
-	}
 	made, err := p.produce(ctx, r)
 	if _, failed := errors.AsType[*RenderError](err); err != nil && !failed && ctx.Err() != nil {
 		err = &RenderError{Err: fmt.Errorf("the producer for %s did not get ready: %w",
@@ -137,10 +138,11 @@ func (p *Publisher) render(ctx context.Context, r Request) (*rendered, error) {
 
 // produce starts and checks the request's producer, and has it render.
 func (p *Publisher) produce(ctx context.Context, r Request) (*rendered, error) {
-	producer, err := p.choose(ctx, r.Producer, r.Project)
+	producer, giveBack, err := p.borrow(ctx, r.Producer, r.Project)
 	if err != nil {
 		return nil, err
 	}
+	defer giveBack()
 	job := sdk.Job{Project: r.Project}
 	var recipeErr, optionsErr error
 	job.Recipe, recipeErr = producer.recipe(r.Recipe)

@@ -1,12 +1,14 @@
 package publish
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/filelock"
 	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/plainjson"
 )
@@ -64,6 +66,26 @@ func replaceJSON[T any](w workbench, path string, v T) error {
 		return err
 	}
 	return w.replace(path, content)
+}
+
+// editList rewrites one of flow's private lists, which starts empty if it cannot be read. Several
+// renders of a project may end at once, so the list's folder is locked for that moment.
+func editList[T any](r Request, path string, edit func([]T) []T) error {
+	w, err := newWorkbench(r)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	lock, err := filelock.Wait(context.Background(), filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	list, _ := readJSON[[]T](path)
+	return replaceJSON(w, path, edit(list))
 }
 
 // relink points a symbolic link somewhere else in one step.

@@ -31,18 +31,12 @@ func noteLatest(r Request, bundle *preview.Bundle) error {
 	if len(picks) > 0 && picks[0] == latest {
 		return nil
 	}
-	picks = slices.DeleteFunc(picks, func(p pick) bool {
-		return p.Producer == latest.Producer && p.Recipe == latest.Recipe
+	return editList(r, picksPath(r), func(picks []pick) []pick {
+		picks = slices.DeleteFunc(picks, func(p pick) bool {
+			return p.Producer == latest.Producer && p.Recipe == latest.Recipe
+		})
+		return slices.Insert(picks, 0, latest)
 	})
-	w, err := newWorkbench(r)
-	if err != nil {
-		return err
-	}
-	defer w.close()
-	if err := os.MkdirAll(filepath.Dir(picksPath(r)), 0o755); err != nil {
-		return err
-	}
-	return replaceJSON(w, picksPath(r), slices.Insert(picks, 0, latest))
 }
 
 // Latest returns the bundle that was last captured of a project, with the request's

@@ -72,7 +72,7 @@ func (p *Publisher) Push(ctx context.Context, push Push) (Pushed, error) {
 
 // PushHere is Push with this publisher's own producer, and nothing taken from the session.
 func (p *Publisher) PushHere(ctx context.Context, push Push) (pushed Pushed, err error) {
-	err = withProject(ctx, push.Request, func(r Request) error {
+	err = p.withProject(ctx, push.Request, func(ctx context.Context, r Request) error {
 		push.Request = r
 		captured, err := p.capture(ctx, r)
 		if err != nil {

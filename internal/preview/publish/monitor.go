@@ -167,7 +167,7 @@ func (m *monitor) publishChange(ctx context.Context, live Live) (watched stamps,
 	push := Push{Request: requestOf(live), Started: time.Now(), polled: true}
 	push.Timeout = DefaultTimeout
 	push.Command = shell.Join(append([]string{"flow", "preview", "live", "start", "--mode", Poll}, push.flags()...)...)
-	err = withProject(ctx, push.Request, func(r Request) error {
+	err = m.withProject(ctx, push.Request, func(ctx context.Context, r Request) error {
 		captured, err := m.capture(ctx, r)
 		if err != nil {
 			return err

@@ -60,15 +60,52 @@ func (p *Publisher) query(producer string) plugin.Query {
 	return plugin.Query{Name: name, Version: p.config.Wanted[name].Version, Executable: p.config.Executable}
 }
 
-// producer returns a running producer: the warm one, unless that has died or been upgraded.
+// borrow returns the producer that [Publisher.choose] picks. It is the caller's alone until giveBack is called.
+func (p *Publisher) borrow(ctx context.Context, name, project string) (_ *producer, giveBack func(), _ error) {
+	if p.slots.Acquire(ctx, 1) != nil {
+		return nil, nil, context.Cause(ctx)
+	}
+	chosen, err := p.choose(ctx, name, project)
+	if err != nil {
+		p.slots.Release(1)
+		return nil, nil, err
+	}
+	return chosen, func() {
+		p.putIdle(chosen)
+		p.slots.Release(1)
+	}, nil
+}
+
+// putIdle keeps a producer for later. One that has started its tool is used before one that has not.
+func (p *Publisher) putIdle(unused *producer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	idle, place := p.idle[unused.name], 0
+	if unused.installation.Digest != "" {
+		place = len(idle)
+	}
+	p.idle[unused.name] = slices.Insert(idle, place, unused)
+}
+
+func (p *Publisher) takeIdle(name string) *producer {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	idle := p.idle[name]
+	if len(idle) == 0 {
+		return nil
+	}
+	p.idle[name] = idle[:len(idle)-1]
+	return idle[len(idle)-1]
+}
+
+// producer returns a running producer that nobody else is using: a warm one, unless that has died or been upgraded.
 func (p *Publisher) producer(ctx context.Context, name string) (*producer, error) {
-	if warm := p.producers[name]; warm != nil {
+	for warm := p.takeIdle(name); warm != nil; warm = p.takeIdle(name) {
 		checked := warm.installation.Digest
 		if !warm.Exited() && (checked == "" || checked == warm.installation.digestNow(p.query(name))) {
 			return warm, nil
 		}
 		warm.Close()
-		delete(p.producers, name)
 		if err := warm.Survivors(); err != nil {
 			return nil, err
 		}
@@ -87,7 +124,6 @@ func (p *Publisher) producer(ctx context.Context, name string) (*producer, error
 		running.Close()
 		return nil, err
 	}
-	p.producers[name] = started
 	return started, nil
 }
 
@@ -97,6 +133,7 @@ func (p *Publisher) choose(ctx context.Context, name, project string) (*producer
 		named, err := p.producer(ctx, name)
 		// A file of any name may be worth a try, but a producer that expects a path must get one.
 		if err == nil && sdk.Scheme(project) != "" && !named.claims(project) {
+			p.putIdle(named)
 			return nil, fmt.Errorf("the producer %s takes no %s:// URL; %s", name, sdk.Scheme(project), named.offer())
 		}
 		return named, err
@@ -111,6 +148,7 @@ func (p *Publisher) choose(ctx context.Context, name, project string) (*producer
 			return candidate, nil
 		default:
 			offers = append(offers, candidate.offer())
+			p.putIdle(candidate)
 		}
 	}
 	unclaimed := fmt.Errorf("no producer takes %s; name one with --producer\n%s", projectName(project),
@@ -216,12 +254,11 @@ type Checked struct {
 // Check starts a request's producer and its tool, and holds them to a workflow's constraints. It
 // renders nothing. The deferred options are those whose values are not known yet.
 func (p *Publisher) Check(ctx context.Context, r Request, deferred ...string) (Checked, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	producer, err := p.choose(ctx, r.Producer, r.Project)
+	producer, giveBack, err := p.borrow(ctx, r.Producer, r.Project)
 	if err != nil {
 		return Checked{}, err
 	}
+	defer giveBack()
 	wanted := p.config.Wanted[producer.Name]
 	_, recipeErr := producer.recipe(r.Recipe)
 	settings, optionsErr := producer.settings(r, deferred...)

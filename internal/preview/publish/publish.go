@@ -5,6 +5,7 @@ package publish
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/plainjson"
@@ -35,14 +38,21 @@ type Config struct {
 }
 
 // A Publisher starts each producer when it first has to render, and keeps it warm
-// until Close. It is safe for concurrent use.
+// until Close. It is safe for concurrent use: different pictures are rendered at the
+// same time, each by a producer of its own, and every wait ends with its context.
 type Publisher struct {
 	config Config
 	pool   *proc.Pool
 
-	mu        sync.Mutex
-	producers map[string]*producer
+	locks locks
+	slots *semaphore.Weighted // one is held for as long as a producer is in use
+
+	mu   sync.Mutex
+	idle map[string][]*producer // by name, with the one to use next at the end
 }
+
+// mostAtOnce bounds the renders of one publisher, since each tool may need gigabytes.
+const mostAtOnce = 4
 
 // New returns a publisher, which must be closed. It starts nothing yet.
 func New(config Config) *Publisher {
@@ -50,19 +60,26 @@ func New(config Config) *Publisher {
 		config.Redact = func(text string) string { return text }
 	}
 	owner := cmp.Or(config.Owner, fmt.Sprint("preview ", os.Getpid()))
-	return &Publisher{config: config, pool: proc.NewPool(config.Executable, owner), producers: map[string]*producer{}}
+	return &Publisher{
+		config: config, pool: proc.NewPool(config.Executable, owner),
+		slots: semaphore.NewWeighted(mostAtOnce), idle: map[string][]*producer{},
+		locks: locks{turns: map[string]chan struct{}{}, projects: map[string]*projectLock{}},
+	}
 }
 
-// Close ends the producers and their tools. An error names the processes that could not be ended.
+// Close waits for the renders that are under way, and ends the producers and their tools.
+// An error names the processes that could not be ended.
 func (p *Publisher) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	_ = p.slots.Acquire(context.Background(), mostAtOnce) // it fails only when its context ends
+	defer p.slots.Release(mostAtOnce)
 	var errs []error
-	for _, producer := range p.producers {
-		producer.Close()
-		errs = append(errs, producer.Survivors())
+	for _, producers := range p.idle {
+		for _, producer := range producers {
+			producer.Close()
+			errs = append(errs, producer.Survivors())
+		}
 	}
-	clear(p.producers)
+	clear(p.idle)
 	p.pool.Close()
 	return errors.Join(errs...)
 }
@@ -91,7 +108,7 @@ type Request struct {
 	RootDir    string // by default .cli-anything/previews beside the project
 
 	Force   bool          // render even if the cache has the picture
-	Timeout time.Duration // for starting and checking the producer, and rendering; zero is none
+	Timeout time.Duration // for waiting its turn, starting and checking the producer, and rendering; zero is none
 	Command string        // that asks for it, for the record
 }
 

@@ -28,8 +28,6 @@ type Option struct {
 // Recipes returns those of the named producer, or of the project's, or with neither, of all.
 // Beside the error for those that do not start, it returns the recipes of the rest.
 func (p *Publisher) Recipes(ctx context.Context, name, project string) ([]Recipe, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	names := []string{name}
 	if name == "" && project == "" {
 		names = p.ProducerNames()
@@ -37,8 +35,8 @@ func (p *Publisher) Recipes(ctx context.Context, name, project string) ([]Recipe
 	recipes := []Recipe{}
 	var broken []error
 	for _, name := range names {
-		producer, err := p.choose(ctx, name, project)
-		if ctx.Err() != nil {
+		producer, giveBack, err := p.borrow(ctx, name, project)
+		if err != nil && ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		} else if err != nil {
 			broken = append(broken, err)
@@ -51,6 +49,7 @@ func (p *Publisher) Recipes(ctx context.Context, name, project string) ([]Recipe
 		for _, r := range producer.recipes {
 			recipes = append(recipes, Recipe{producer.name, r.Name, r.Description, preview.Capture, r.Roles, options})
 		}
+		giveBack()
 	}
 	return recipes, errors.Join(broken...)
 }
