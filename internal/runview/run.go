@@ -105,10 +105,6 @@ func (r *Run) Apply(e event.Event) *Attempt {
 		r.setPause(cmp.Or(attempt, r.root), nil)
 	case *event.Checkpoint:
 		r.checkpoint(attempt, e, body)
-	case *event.SubflowStart:
-		if attempt != nil && attempt.Visit.movedTo == "" {
-			attempt.Visit.movedTo = body.Dir
-		}
 	case *event.Revert:
 		r.note(attempt, e, revertNote(e.Stage, body))
 	case *event.Restore:
@@ -168,6 +164,8 @@ func (r *Run) start(e event.Event, start *event.StageStart) *Attempt {
 
 func (r *Run) applyTo(a *Attempt, e event.Event) {
 	switch body := e.Body.(type) {
+	case *event.SubflowStart:
+		a.Visit.movedTo = cmp.Or(a.Visit.movedTo, body.Dir)
 	case *event.FanOut:
 		a.Items, a.Visit.fanOut = body.Count, body
 	case *event.StageEnd:

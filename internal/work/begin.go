@@ -98,8 +98,14 @@ func (t *Tracker) splitLargeIndex() error {
 
 // readStatus notes what is ignored and what is uncommitted, and returns the untracked files.
 func (t *Tracker) readStatus() (untracked []string, err error) {
+	repo := t.repo
+	if t.record.Own { // A filter may start what an agent has committed, and nothing here counts as uncommitted anyway.
+		if repo, err = repo.withoutOwnFilters(); err != nil {
+			return nil, err
+		}
+	}
 	// In this mode Git lists a folder as ignored only if a rule names it, and not because all its files are.
-	listed, err := t.repo.output("", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+	listed, err := repo.output("", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
 		"--ignored=matching", "--ignore-submodules=dirty")
 	for _, line := range fields(listed) {
 		switch status, name := line[:2], line[3:]; status {

@@ -72,9 +72,7 @@ func (m Maker) Make(ctx context.Context, r Request) (*Worktree, error) {
 		r.Name, r.Branch = r.Name+r.Items, r.Branch+r.Items
 		return m.Make(ctx, r)
 	case err == nil && w.Removed:
-		if w, err = m.plan(ctx, r, dir); err == nil {
-			err = w.write()
-		}
+		w, err = m.planAgain(ctx, r, dir)
 	case err == nil && w.Ready && w.Owner == r.Owner && exists(dir):
 		return w, nil
 	}
@@ -127,6 +125,15 @@ func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, er
 		return nil, refusal(ctx, err, fmt.Errorf("the base %q is no commit; name one, or make a first", base))
 	}
 	return w, nil
+}
+
+// planAgain replaces the record of a worktree that was merged and removed.
+func (m Maker) planAgain(ctx context.Context, r Request, dir string) (*Worktree, error) {
+	w, err := m.plan(ctx, r, dir)
+	if err != nil {
+		return nil, err
+	}
+	return w, w.write()
 }
 
 // refusal returns what Git's failure means, unless Git did not get to answer.

@@ -1,4 +1,4 @@
-// Package work has all that flow does with Git: worktrees, snapshots, diffs and commits.
+// Package work has all that flow does with Git: worktrees, snapshots, diffs, merges and commits.
 package work
 
 import (

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/words"
 	"github.com/flow/flow/internal/work"
@@ -39,20 +40,21 @@ type Merged struct {
 	Conflict work.Unresolved
 }
 
-// Merge brings contributions into a checkout, in their order, up to and with the first that conflicts. It is for a stage
-// that occupies the checkout alone. It records what it will write before it does, so it can be repeated at any point.
+// Merge brings contributions into a checkout, in their order, up to and with the first that conflicts.
+// It is for a stage that occupies the checkout alone. It records what it will write before it does,
+// so it can be repeated at any point.
 func (r *Recorder) Merge(ctx context.Context, request MergeRequest) (Merged, error) {
 	c, err := r.find(request.Dir)
 	if err != nil {
 		return Merged{}, err
 	}
-	root, err := filepath.EvalSymlinks(string(r.journal.Folder))
+	resolved, err := filepath.EvalSymlinks(string(r.journal.Folder))
 	if err != nil {
 		return Merged{}, err
 	}
 	// A merge that is refused is no failure of the checkpoints, so this does without Recorder.with.
 	c.mu.Lock()
-	m := &merger{Recorder: r, MergeRequest: request, target: c.tracker, root: root}
+	m := &merger{Recorder: r, MergeRequest: request, target: c.tracker, resolved: journal.Folder(resolved)}
 	conflict, err := m.advance(ctx)
 	c.mu.Unlock()
 	if err == nil {
@@ -67,15 +69,16 @@ func (r *Recorder) Merge(ctx context.Context, request MergeRequest) (Merged, err
 type merger struct {
 	*Recorder
 	MergeRequest
-	target *work.Tracker
-	root   string // the run's folder, without links
+	target   *work.Tracker
+	resolved journal.Folder // the run's, without links
 }
 
 // worktreeOf returns the top of a contribution's worktree, and what the journal says of it.
 func (m *merger) worktreeOf(c Contribution) (top string, known state.Checkout, found bool) {
-	below, _ := strings.CutPrefix(c.Dir, m.journal.WorktreesDir()+"/")
+	// An earlier launch may have known the folder of the runs by another name.
+	_, below, _ := strings.Cut(c.Dir, "/"+journal.Folder(m.journal.ID()).WorktreesDir()+"/")
 	name, _, _ := strings.Cut(below, "/")
-	top = filepath.Join(m.root, filepath.Base(m.journal.WorktreesDir()), name)
+	top = filepath.Join(m.resolved.WorktreesDir(), name)
 	known, found = m.known(top)
 	return top, known, found
 }

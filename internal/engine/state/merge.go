@@ -10,6 +10,15 @@ type Merge struct {
 	fewestLeft int // at any conflict since the last merge that had none
 }
 
+func (s *State) applyMerge(e event.Event) {
+	switch body := e.Body.(type) {
+	case *event.Merge:
+		s.planMerge(e.Stage, body)
+	case *event.MergeEnd:
+		s.endMerge(body)
+	}
+}
+
 // planMerge starts the count of a merge's rejections afresh if it has come further than before. So the bound is for
 // each conflict, and still ends a loop that keeps making new worktrees.
 func (s *State) planMerge(path string, plan *event.Merge) {

@@ -94,10 +94,8 @@ func (s *State) Apply(e event.Event) error {
 		s.failStage(e.Stage, body)
 	case *event.Checkpoint:
 		s.checkpoint(e.Stage, body)
-	case *event.Merge:
-		s.planMerge(e.Stage, body)
-	case *event.MergeEnd:
-		s.endMerge(body)
+	case *event.Merge, *event.MergeEnd:
+		s.applyMerge(e)
 	case *event.Revert:
 		s.revert(e.Stage, body)
 	case *event.Pause:

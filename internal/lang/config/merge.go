@@ -48,7 +48,7 @@ var mergeKind = stageKind(MergeStage, Schema{
 
 // ownWorktreeAttributes are for the kinds of stage that can be a branch, or take a for_each.
 var ownWorktreeAttributes = []Attribute{
-	{"worktree", AtLaunch, aBool, Optional, "If this is true, the branch or each item works in a Git worktree of its own."},
+	{"worktree", AtLaunch, aBool, Optional, "If this is true, the branch or each item has a Git worktree of its own."},
 	{"copy", InStage, aList, Optional, "These ignored paths are copied into that worktree."},
 }
 

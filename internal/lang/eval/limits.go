@@ -47,5 +47,6 @@ func (b *Binding) planLimits(p *config.Problems) {
 
 // Confines says whether the run has a command or an agent that may write only inside the sandbox.
 func (plan *Plan) Confines() bool {
-	return len(plan.Confined) > 0 || slices.ContainsFunc(plan.Agents, func(a *Settings) bool { return a.Access == sdk.Write })
+	writes := func(agent *Settings) bool { return agent.Access == sdk.Write }
+	return len(plan.Confined) > 0 || slices.ContainsFunc(plan.Agents, writes)
 }
