@@ -115,9 +115,20 @@ profile "agent" {
   model   = input.model
 }
 
+locals {
+  # On macOS, Blender is an application that is not on PATH.
+  find_blender = <<-SH
+    app=Applications/Blender.app/Contents/MacOS/Blender
+    blender=$(command -v blender || command -v "/$app" || command -v "$HOME/$app" || echo blender)
+  SH
+}
+
 code "version" {
   description = "Ask which Blender this is, since its Python API varies"
-  run         = ["blender", "--version"]
+  script      = <<-SH
+    ${local.find_blender}
+    "$blender" --version
+  SH
 }
 
 agent "write" {
@@ -152,7 +163,7 @@ gate "build" {
   }
   script   = <<-SH
     rm -f "$DRAFT"
-    blender=$(command -v blender)
+    ${local.find_blender}
     # A distribution's Blender adopts the first Python on PATH, and needs the distribution's own.
     PATH=/usr/bin:$PATH "$blender" --background --factory-startup -noaudio \
       --python-exit-code 1 --python "$RUNNER" -- "$SCRIPT" "$DRAFT"
