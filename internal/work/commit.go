@@ -59,6 +59,9 @@ func (t *Tracker) Commit(ctx context.Context, request CommitRequest) (err error)
 	if err := c.checkHistory(); err != nil {
 		return err
 	}
+	if err := c.checkMerges(); err != nil {
+		return err
+	}
 	if err := c.stage(ctx); err != nil {
 		return err
 	}

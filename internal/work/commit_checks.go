@@ -52,6 +52,27 @@ func (c *committer) checkHistory() error {
 	return nil
 }
 
+// checkMerges looks for secrets in the merges that the run's commands have committed, whose conflicts an agent may
+// have resolved. What one side of a merge holds already is no secret.
+func (c *committer) checkMerges() error {
+	base := c.request.Base.Commit
+	if base == "" || c.head.Commit == "" || c.head.Commit == base {
+		return nil
+	}
+	listed, err := c.repo.git("rev-list", "--parents", "--merges", "--first-parent", c.head.Commit,
+		"--not", "--remotes", base)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(listed) {
+		commits := strings.Fields(line)
+		if err := c.checkSecrets(commits[0], commits[1:]...); err != nil {
+			return fmt.Errorf("take back the merge %.12s, which was made during the run: %w", commits[0], err)
+		}
+	}
+	return nil
+}
+
 // isUsers is true of a file that holds uncommitted changes of the user's.
 func (c *committer) isUsers(name string) bool {
 	return !c.record.Own && (c.record.Dirty.covers(name) || c.record.Mixed[name])
@@ -127,15 +148,15 @@ func (c *committer) checkContent(parent, tree string) error {
 		return fmt.Errorf("the commit has files that must never be committed: %s; have Git ignore them again",
 			words.Some(Paths(ignored)))
 	}
-	return c.checkSecrets(parent, tree)
+	return c.checkSecrets(tree, parent)
 }
 
-func (c *committer) checkSecrets(parent, tree string) error {
+func (c *committer) checkSecrets(tree string, parents ...string) error {
 	patch, writer := io.Pipe()
 	defer patch.Close()
 	go func() {
 		writer.CloseWithError(c.shadow.stream("", writer, "diff-tree", "-r", "--patch", "--text", "--unified=0",
-			"--no-prefix", parent, tree))
+			"--no-prefix", parents[0], tree))
 	}()
 	lines, file, inHeader, public := bufio.NewReader(patch), "", false, map[string]bool{}
 	for {
@@ -151,7 +172,7 @@ func (c *committer) checkSecrets(parent, tree string) error {
 			file = strings.TrimSpace(line[len("+++ "):])
 		case line[0] == '+':
 			for name, secret := range c.request.Secrets(line) {
-				if public[secret] = public[secret] || c.holds(parent, secret); !public[secret] {
+				if public[secret] = public[secret] || c.holds(parents, secret); !public[secret] {
 					return fmt.Errorf("%s holds the value of %s, which must never be committed; take it out", file, name)
 				}
 			}
@@ -159,9 +180,9 @@ func (c *committer) checkSecrets(parent, tree string) error {
 	}
 }
 
-// holds says whether a tree has a text already.
+// holds says whether one of some trees has a text already.
 // A value that the repository publishes, such as a key for tests, is no secret.
-func (c *committer) holds(tree, text string) bool {
-	_, err := c.shadow.feed(text, "grep", "--quiet", "--fixed-strings", "-f", "-", tree)
+func (c *committer) holds(trees []string, text string) bool {
+	_, err := c.shadow.feed(text, append([]string{"grep", "--quiet", "--fixed-strings", "-f", "-"}, trees...)...)
 	return err == nil
 }
