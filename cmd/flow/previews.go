@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 
 	"github.com/spf13/cobra"
@@ -65,13 +66,25 @@ func (a *app) previewsInspectCommand() *cobra.Command {
 func (a *app) previewsHTMLCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "html REF",
-		Short: "Write a preview's page to a file",
-		Long:  "Write a preview's page to a file, and print its path. It links to the pictures where they are.\n\n" + refHelp,
-		Args:  cli.OneArgument(refArgument),
+		Short: "Write a preview's page as one file that can be shared",
+		Long: "Write a preview's page to a file, and print its path. The file holds its pictures and clips,\n" +
+			"and is at most 25 MB. Pictures of older steps that do not fit are left out.\n\n" + refHelp,
+		Args: cli.OneArgument(refArgument),
 	}
 	file := cmd.Flags().StringP("output", "o", "",
 		"write to `FILE` (default live.html in a session, BUNDLE.html beside a bundle)")
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.writePreviewPage(args[0], *file, false) }
+	link := cmd.Flags().Bool("link", false, "link to the pictures where they are, so the page is small but cannot be moved")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		write := dashboard.WritePreview
+		if *link {
+			write = dashboard.WriteLinkedPreview
+		}
+		path, err := write(args[0], *file)
+		if err != nil {
+			return err
+		}
+		return a.reportPreviewPage(path, false)
+	}
 	return cmd
 }
 
@@ -108,16 +121,19 @@ func (a *app) previewsOpenCommand() *cobra.Command {
 		case isSession:
 			return a.watchPreview(cmd.Context(), args[0], 0, true)
 		}
-		return a.writePreviewPage(args[0], "", true)
+		path, err := dashboard.WritePreview(args[0], "")
+		if errors.Is(err, dashboard.ErrTooLarge) {
+			path, err = dashboard.WriteLinkedPreview(args[0], "")
+		}
+		if err != nil {
+			return err
+		}
+		return a.reportPreviewPage(path, true)
 	}
 	return cmd
 }
 
-func (a *app) writePreviewPage(ref, file string, open bool) error {
-	path, err := dashboard.WritePreview(ref, file)
-	if err != nil {
-		return err
-	}
+func (a *app) reportPreviewPage(path string, open bool) (err error) {
 	page := view.PreviewPage{Path: path, URL: (&url.URL{Scheme: "file", Path: path}).String()}
 	if open {
 		if err = openBrowser(page.URL); err != nil {

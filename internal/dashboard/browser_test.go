@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,9 @@ func TestInChromium(t *testing.T) {
 		"follow, crash, resume and stop": testFollowCrashResumeStop, "the cookie stays home": testCookieStaysHome,
 		"questions of another process": testQuestionsOfAnotherProcess, "a run's text stays text": testRunTextStaysText,
 		"a review": testReview, "a large diff": testLargeDiff, "a double click": testDoubleClick,
-		"a new round": testNewRound, "tell and fork": testTellAndFork,
+		"a moved page": testMovedPage, "long pictures": testLongPictures, "a clip plays on": testClipPlaysOn,
+		"a wipe, a clip and a failure": testWipeClipAndFailure,
+		"a new round":                  testNewRound, "tell and fork": testTellAndFork,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, closeTab := chromedp.NewContext(browser)
@@ -106,7 +109,8 @@ func (b tab) clip() file {
 		const recorder = new MediaRecorder(canvas.captureStream(), {mimeType: "video/webm"});
 		const painter = setInterval(() => pen.fillRect(Math.random() * 300, 0, 5, 150), 30);
 		recorder.ondataavailable = ({data}) => {
-			if (data.size > 100 && chunks.push(data) === 3) recorder.stop();
+			chunks.push(data); // even a small one may be a part of the header
+			if (chunks.filter(chunk => chunk.size > 100).length === 3) recorder.stop();
 		};
 		recorder.onstop = async () => {
 			clearInterval(painter);
@@ -118,11 +122,14 @@ func (b tab) clip() file {
 	return newFile("preview-clip", "video/webm", "artifacts/clip.webm", content)
 }
 
-// pagesOf returns the URLs of a preview's page as a file, and from a server.
+// pagesOf returns the URLs of a preview's page as a file with links, as one that holds its pictures, and from a server.
 func pagesOf(t *testing.T, ref string) []string {
-	path, err := dashboard.WritePreview(ref, "")
+	linked, err := dashboard.WriteLinkedPreview(ref, "")
 	check(t, err)
-	return []string{(&url.URL{Scheme: "file", Path: path}).String(), watch(t, ref).link}
+	whole, err := dashboard.WritePreview(ref, filepath.Join(t.TempDir(), "whole.html"))
+	check(t, err)
+	onDisk := func(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
+	return []string{onDisk(linked), onDisk(whole), watch(t, ref).link}
 }
 
 func testPicturesLoad(t *testing.T, b tab) {
@@ -217,7 +224,7 @@ func testTextStaysText(t *testing.T, b tab) {
 		b.awaitWidths("#gallery", "14")
 		b.await(`document.querySelector("h1").textContent`, text)
 		b.await(harm, ",0")
-		b.await(activeLinks+".length", []string{"0", "2"}[i]) // on disk, nothing would keep them from running
+		b.await(activeLinks+".length", []string{"0", "0", "2"}[i]) // on disk, nothing would keep them from running
 	}
 	step.Note = "again" + text
 	s.push(step)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"html/template"
 	"io"
 	"net/url"
 	"path"
@@ -28,7 +29,30 @@ type media struct {
 	preview.Artifact
 	URL      string
 	CanVisit bool
+	Tiles    []media // which are shown in place of a long picture
+
+	bundle *preview.Bundle
+	data   template.URL // the file itself, on a page that holds its files
 }
+
+// Source is where a browser gets the file.
+func (m media) Source() template.URL {
+	return cmp.Or(m.data, template.URL(m.URL)) // a URL is always flow's own, with a file's name escaped
+}
+
+// Held says that the file is in the page.
+func (m media) Held() bool { return m.data != "" }
+
+// Top is what stands for a picture where there is little room: the first tile of a long one.
+func (m media) Top() media {
+	if len(m.Tiles) > 0 {
+		return m.Tiles[0]
+	}
+	return m
+}
+
+// IsNarrow says that several tiles of this picture can be read side by side.
+func (m media) IsNarrow() bool { return m.Width <= 500 }
 
 func newMedia(b *preview.Bundle, a preview.Artifact, link linker) (media, error) {
 	// A browser resolves ".." before links and the system after them, so they would mean different files.
@@ -39,7 +63,21 @@ func newMedia(b *preview.Bundle, a preview.Artifact, link linker) (media, error)
 		return media{}, err
 	}
 	a.Label = cmp.Or(a.Label, a.ID, path.Base(a.Path))
-	return media{Artifact: a, URL: link.folder(b) + "/" + escapePath(path.Clean(a.Path)), CanVisit: link.canVisit(a)}, nil
+	m := media{
+		Artifact: a, URL: link.folder(b) + "/" + escapePath(path.Clean(a.Path)), CanVisit: link.canVisit(a), bundle: b,
+	}
+	if a.TileOf != "" {
+		return m, nil
+	}
+	for _, part := range b.Tiles(a) {
+		tile, err := newMedia(b, part, link)
+		if err != nil {
+			m.Tiles = nil // the whole picture is better than one with a hole
+			break
+		}
+		m.Tiles = append(m.Tiles, tile)
+	}
+	return m, nil
 }
 
 func escapePath(slashed string) string { return (&url.URL{Path: slashed}).EscapedPath() }

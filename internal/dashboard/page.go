@@ -32,7 +32,8 @@ type kit struct {
 
 var (
 	staticKit = sync.OnceValue(func() kit {
-		return newKit("img-src 'self' data: file:; media-src 'self' file:; form-action 'none'", "base.css", "preview.css")
+		return newKit("img-src 'self' data: file:; media-src 'self' data: file:; form-action 'none'",
+			"base.css", "preview.css")
 	})
 	liveKit = sync.OnceValue(func() kit {
 		return newKit(fromServer, "base.css", "preview.css", "token.js", "live.js")

@@ -20,12 +20,13 @@ type previewView struct {
 	Title, Software, Recipe string
 	Session                 *preview.Session // nil for a bundle alone
 	Bundle                  *preview.Bundle  // nil if a session's current one cannot be read
-	Abandoned               bool             // the session's monitor ended without a stop
+	Abandoned               bool             // the session should be polled, and is not
 	Problems                []string
 
 	Hero                            *media
 	Clips, Compared, Gallery, Files []media
-	Changes                         []excerpt
+	Changes                         []string  // of a diff of flow's, in lines
+	Excerpts                        []excerpt // of another tool's diff
 
 	Steps      []stepView // newest first
 	StepCount  int
@@ -73,7 +74,11 @@ func sessionView(live *preview.Live, timeline preview.Timeline, link linker) pre
 	for i := len(steps) - 1; i >= 0 && len(view.Steps) < shownSteps; i-- {
 		step := steps[i]
 		step.StepIndex = cmp.Or(step.StepIndex, i+1)
-		view.Steps = append(view.Steps, newStepView(live, step, link))
+		shown := newStepView(live, step, link)
+		if shown.Picture != nil {
+			shown.Picture = new(shown.Picture.Top())
+		}
+		view.Steps = append(view.Steps, shown)
 	}
 	view.OlderSteps = view.StepCount - len(view.Steps)
 	return view
@@ -87,18 +92,23 @@ func (v *previewView) show(b *preview.Bundle, link linker) {
 	if b.SummaryErr != nil {
 		v.Problems = append(v.Problems, "There is no summary: "+b.SummaryErr.Error())
 	}
+	if changes := b.Changes(); changes != nil {
+		v.Changes = changes.Lines()
+	}
 	compared := []string{preview.Before, preview.After, preview.DiffImage}
 	for _, artifact := range b.Manifest.Artifacts {
 		m, err := newMedia(b, artifact, link)
 		switch {
 		case err != nil:
 			v.Problems = append(v.Problems, "An artifact cannot be shown: "+err.Error())
+		case m.TileOf != "": // it is shown with its picture
 		case m.IsVideo():
 			v.Clips = append(v.Clips, m)
 		case !m.IsImage():
 			v.Files = append(v.Files, m)
-			if m.Role == preview.DiffJSON || m.Role == preview.DiffImage && m.mediaType() == "application/json" {
-				v.Changes = append(v.Changes, newExcerpt(b, m))
+			isListing := m.Role == preview.DiffJSON || m.Role == preview.DiffImage && m.mediaType() == "application/json"
+			if isListing && v.Changes == nil {
+				v.Excerpts = append(v.Excerpts, newExcerpt(b, m))
 			}
 		case m.Role == sdk.Hero && v.Hero == nil:
 			v.Hero = &m
@@ -109,9 +119,11 @@ func (v *previewView) show(b *preview.Bundle, link linker) {
 			v.Gallery = append(v.Gallery, m)
 		}
 	}
-	slices.SortStableFunc(v.Compared, func(a, b media) int {
-		return slices.Index(compared, a.Role) - slices.Index(compared, b.Role)
-	})
+	if v.Changes == nil { // flow's own diffs list each picture's sides together, and in this order
+		slices.SortStableFunc(v.Compared, func(a, b media) int {
+			return slices.Index(compared, a.Role) - slices.Index(compared, b.Role)
+		})
+	}
 }
 
 // comparedLabel makes sure that a caption says which side its picture is.
@@ -126,8 +138,9 @@ func comparedLabel(m media) string {
 func (v *previewView) compareWithPrevious(live *preview.Live, steps []preview.Step, link linker) {
 	// While a step is being published, the trajectory is ahead of the head.
 	isHead := func(s preview.Step) bool { return s.StepID != "" && s.StepID == live.Head.CurrentStepID }
+	var headIndex int
 	if i := slices.IndexFunc(steps, isHead); i >= 0 {
-		steps = steps[:i]
+		steps, headIndex = steps[:i], cmp.Or(steps[i].StepIndex, i+1)
 	}
 	after := pictureOf(v.Bundle, link)
 	if after == nil || len(v.Compared) > 0 {
@@ -138,7 +151,8 @@ func (v *previewView) compareWithPrevious(live *preview.Live, steps []preview.St
 			continue
 		}
 		if before := newStepView(live, step, link).Picture; before != nil {
-			before.Label, after.Label = fmt.Sprintf("Before: step %d", cmp.Or(step.StepIndex, i+1)), "After: now"
+			before.Label = fmt.Sprintf("Before: step %d", cmp.Or(step.StepIndex, i+1))
+			after.Label = fmt.Sprintf("After: step %d", cmp.Or(headIndex, v.StepCount))
 			v.Compared = []media{*before, *after}
 		}
 		return

@@ -19,6 +19,18 @@ type frame struct {
 	Bundle  *preview.Bundle
 	Picture *media
 	Err     error
+	// FailedSince is a later attempt that made no picture, if this frame is the stage's latest.
+	FailedSince *runview.Attempt
+}
+
+// Clip returns the bundle's first clip, or nil.
+func (f frame) Clip() *media {
+	for _, a := range f.Bundle.Manifest.Artifacts {
+		if m := (media{Artifact: a}); m.IsVideo() {
+			return &m
+		}
+	}
+	return nil
 }
 
 // A previewRow is a preview beside its stage. The stage's latest has a scrubber over all its frames.
@@ -27,6 +39,15 @@ type previewRow struct {
 	Before *frame
 	Count  int    // of frames; 0 for no scrubber
 	Param  string // which holds the scrubber's place in the page's URL
+}
+
+// Share is how much of the wipe's width a picture takes, so that both of its pictures are drawn at one scale.
+func (p previewRow) Share(m *media) string {
+	before, after := p.Before.Picture.Width, p.Picture.Width
+	if before <= 0 || after <= 0 {
+		return "100%"
+	}
+	return fmt.Sprintf("%.3f%%", 100*float64(m.Width)/float64(max(before, after)))
 }
 
 func (r *run) newPreviewRow(a *runview.Attempt, request *http.Request) *previewRow {
@@ -48,6 +69,9 @@ func (r *run) newPreviewRow(a *runview.Attempt, request *http.Request) *previewR
 
 func (r *run) frame(attempts []*runview.Attempt, i int) frame {
 	f := frame{Attempt: attempts[i], Number: i + 1}
+	if f.Number == len(attempts) {
+		f.FailedSince = r.model.FailedPreviews[f.Visit.Path]
+	}
 	// The journal has the path that the folder had then.
 	_, name, _ := strings.Cut(f.BundleDir(), "/"+r.model.Launch.ID+"/previews/")
 	f.Bundle, f.Err = preview.OpenBundle(filepath.Join(r.Folder, "previews", name))

@@ -12,9 +12,21 @@ import (
 	"github.com/flow/flow/internal/preview"
 )
 
-// WritePreview writes the page of a bundle or session, and returns its absolute path. Its pictures are
-// relative links. Without a file's name, it is live.html in a session and BUNDLE.html beside a bundle.
-func WritePreview(ref, file string) (string, error) {
+// WritePreview writes the page of a bundle or session as one file that holds its pictures, and returns its
+// absolute path. Without a file's name, it is live.html in a session and BUNDLE.html beside a bundle.
+// The error is [ErrTooLarge] if the current pictures do not fit.
+func WritePreview(ref, file string) (string, error) { return writePreview(ref, file, renderWhole) }
+
+// WriteLinkedPreview is [WritePreview] for a page of any size, whose pictures are relative links.
+func WriteLinkedPreview(ref, file string) (string, error) {
+	return writePreview(ref, file, renderStatic)
+}
+
+func renderStatic(view previewView) ([]byte, error) {
+	return render(staticKit(), "preview", view.Title, view)
+}
+
+func writePreview(ref, file string, render func(previewView) ([]byte, error)) (string, error) {
 	source, err := resolve(ref)
 	if err != nil {
 		return "", err
@@ -33,7 +45,7 @@ func WritePreview(ref, file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	page, err := render(staticKit(), "preview", view.Title, view)
+	page, err := render(view)
 	if err != nil {
 		return "", err
 	}

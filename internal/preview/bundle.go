@@ -61,6 +61,16 @@ func (b *Bundle) Check(a Artifact) error {
 	return file.Close()
 }
 
+// Tiles returns the parts into which a long picture is cut, from the top down. Most pictures have none.
+func (b *Bundle) Tiles(whole Artifact) (tiles []Artifact) {
+	for _, a := range b.Manifest.Artifacts {
+		if a.TileOf != "" && a.TileOf == whole.ID {
+			tiles = append(tiles, a)
+		}
+	}
+	return tiles
+}
+
 // Warnings are those of the summary and of the manifest, each once. Producers use either place, or both.
 func (b *Bundle) Warnings() []string {
 	var warnings []string

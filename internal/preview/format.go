@@ -45,6 +45,12 @@ const (
 	Stopped = "stopped"
 )
 
+// The modes of a session.
+const (
+	Manual = "manual" // steps come only from pushes
+	Poll   = "poll"   // a monitor also publishes each save
+)
+
 // A Time is written in UTC with microseconds. One that cannot be read is zero.
 type Time struct{ time.Time }
 
@@ -112,6 +118,9 @@ const (
 	DiffJSON  = "diff-json"
 )
 
+// Tile is the role of a part of a picture that is too long to be read whole.
+const Tile = "tile"
+
 // An Artifact is one file of a bundle.
 type Artifact struct {
 	ID           string  `json:"artifact_id"`
@@ -125,6 +134,8 @@ type Artifact struct {
 	Height       int     `json:"height,omitempty"`
 	Duration     float64 `json:"duration_s,omitempty"`
 	RenderMethod string  `json:"render_method,omitempty"`
+	// TileOf, which only flow records, is the id of the picture that a tile is cut from.
+	TileOf string `json:"tile_of,omitempty"`
 }
 
 // A Summary is a bundle's summary.json.
@@ -192,6 +203,9 @@ type SourceState struct {
 // Poller says whether a process follows the project.
 type Poller struct {
 	Running bool `json:"running"`
+	// LastCaptureError is why the last render of a stopped session failed.
+	LastCaptureError   string `json:"last_capture_error,omitempty"`
+	LastCaptureErrorAt Time   `json:"last_capture_error_at,omitzero"`
 }
 
 // A TrajectorySummary is the end of a trajectory, small enough to print.

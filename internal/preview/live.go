@@ -17,7 +17,7 @@ import (
 type Live struct {
 	Dir  string // absolute, without links
 	Head Session
-	// Abandoned says that the session should be polled, but its monitor ended without a stop.
+	// Abandoned says that the session is active and should be polled, but that nothing polls it.
 	Abandoned bool
 
 	rawHead json.RawMessage
@@ -39,11 +39,12 @@ func OpenSession(dir string) (*Live, error) {
 		return nil, err
 	}
 	if l.Head.Poller.Running && monitorGone(dir) {
-		l.Head.Poller.Running, l.Abandoned = false, true
+		l.Head.Poller.Running = false
 		if l.rawHead, err = withoutPoller(l.rawHead); err != nil {
 			return nil, err
 		}
 	}
+	l.Abandoned = l.Head.Status == Active && l.Head.LiveMode == Poll && !l.Head.Poller.Running
 	return l, nil
 }
 

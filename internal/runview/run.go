@@ -41,6 +41,8 @@ type Run struct {
 	Warnings []Note                // the notes that deserve attention
 	Calls    map[int]*Call         // by number
 	Previews map[string][]*Attempt // those that made a bundle, by their stage's path
+	// FailedPreviews has, by the same paths, the attempt that has failed since the stage made its latest bundle.
+	FailedPreviews map[string]*Attempt
 
 	retention   Retention
 	root        *Attempt            // stands for the run, and holds the attempts at its own stages
@@ -72,7 +74,7 @@ type Resumption struct {
 func New(retention Retention) *Run {
 	return &Run{
 		Verdicts: map[int64]*event.Verdict{}, Exits: map[Exit]int{},
-		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{},
+		Calls: map[int]*Call{}, Previews: map[string][]*Attempt{}, FailedPreviews: map[string]*Attempt{},
 		retention: retention, root: &Attempt{Visit: &Visit{}, Depth: -1}, open: map[string]*Attempt{},
 		checkouts: newCheckouts(), collections: map[*event.FanOut]collection{},
 	}
@@ -173,6 +175,7 @@ func (r *Run) applyTo(a *Attempt, e event.Event) {
 	case *event.StageFail:
 		a.Fail, r.Asking = body, nil
 		r.close(a)
+		r.notePreview(a)
 	case *event.Question:
 		a.Question, a.QuestionSeq, r.Asking = body, e.Seq, a
 		a.Changes = r.checkouts.changes[r.checkouts.of(a)]
@@ -206,8 +209,18 @@ func (r *Run) end(a *Attempt, end *event.StageEnd) {
 	if a.Outer == r.root && !pastBound {
 		r.Exits[Exit{a.Visit.Path, end.Outcome, end.Treatment == event.Exhausted}]++
 	}
-	if r.retention == WholeHistory && a.BundleDir() != "" {
-		r.Previews[a.Visit.Path] = append(r.Previews[a.Visit.Path], a)
+	r.notePreview(a)
+}
+
+// notePreview follows an attempt that is over, if it is at a stage that makes previews.
+func (r *Run) notePreview(a *Attempt) {
+	switch path := a.Visit.Path; {
+	case r.retention != WholeHistory:
+	case a.BundleDir() != "":
+		r.Previews[path] = append(r.Previews[path], a)
+		delete(r.FailedPreviews, path)
+	case len(r.Previews[path]) > 0 && (a.End == nil || !a.End.Skipped):
+		r.FailedPreviews[path] = a
 	}
 }
 

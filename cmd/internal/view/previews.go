@@ -54,8 +54,8 @@ func (o *Output) InspectedSession(live *preview.Live) error {
 	text.field("project", cmp.Or(head.ProjectPath, head.ProjectName))
 	text.field("updated", localTime(head.UpdatedAt))
 	text.field("folder", live.Dir)
-	if failure := head.SourceState.LastError; failure != "" {
-		text.section("Out of date: the project as it is now could not be rendered", red, failure)
+	if stale := head.Stale(); stale != nil {
+		text.section(stale.Heading, red, stale.Cause)
 	}
 	if current, err := live.Current(); err == nil {
 		text.add(nil)
@@ -81,6 +81,9 @@ func (t *sheet) bundle(b *preview.Bundle) {
 	t.field("folder", b.Dir)
 	t.section("Problems", red, b.Report().Problems...)
 	t.section("Warnings", yellow, b.Warnings()...)
+	if changes := b.Changes(); changes != nil {
+		t.section("What changed", cyan, changes.Lines()...)
+	}
 
 	var facts, artifacts []line
 	for _, fact := range b.Facts() {

@@ -36,7 +36,7 @@ func (o *Output) Recipes(recipes []publish.Recipe) error {
 // Extras are what a command says of a bundle, beside what is in it.
 type Extras struct {
 	Cached  *bool            `json:"cached,omitempty"`
-	Changes *publish.Changes `json:"changes,omitempty"`
+	Changes *preview.Changes `json:"changes,omitempty"`
 }
 
 // Published prints a bundle. CLI-Anything documents its paths without the underscore, and prints them with it.
@@ -73,7 +73,7 @@ func (o *Output) Published(b *preview.Bundle, extras Extras, next string) error 
 		lines = append(lines, notice(warning, width)...)
 	}
 	if extras.Changes != nil {
-		lines = append(lines, changeLines(extras.Changes.Values, width)...)
+		lines = append(lines, changeLines(extras.Changes.Lines(), width)...)
 	}
 	for _, a := range b.Manifest.Artifacts {
 		lines = append(lines, line{{fmt.Sprintf("  %-13s", a.Role), faint}, {filepath.Join(b.Dir, a.Path), plain}})
@@ -88,11 +88,10 @@ func bundleMark(status string) span {
 	return span{"! ", yellow}
 }
 
-func changeLines(changes []publish.Change, width int) (lines []line) {
-	const mostShown = 20
-	for _, c := range changes[:min(len(changes), mostShown)] {
-		text := fmt.Sprintf("    %s: %s → %s", c.Path, c.Before, c.After)
-		lines = append(lines, line{{text, plain}}.cut(min(width, longestLine)))
+func changeLines(changes []string, width int) (lines []line) {
+	const mostShown = 30
+	for _, text := range changes[:min(len(changes), mostShown)] {
+		lines = append(lines, line{{"    " + text, plain}}.cut(min(width, longestLine)))
 	}
 	if more := len(changes) - mostShown; more > 0 {
 		lines = append(lines, line{{fmt.Sprintf("    and %d more", more), faint}})
@@ -173,8 +172,8 @@ func sessionLines(live publish.Live, width int) []line {
 		row := line{{"  ", plain}, bundleMark(step.Status), {step.StepID + "  ", plain}, {about, faint}}
 		lines = append(lines, row.cut(width))
 	}
-	if failure := live.SourceState.LastError; failure != "" {
-		lines = append(lines, notice("the head is out of date: "+failure, width)...)
+	if stale := live.Stale(); stale != nil {
+		lines = append(lines, notice(stale.Heading+": "+stale.Cause, width)...)
 	}
 	return append(lines, line{{"  " + live.CurrentBundleDir, faint}}, line{{"  " + live.WatchCommand, bold}})
 }

@@ -78,7 +78,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("input", ({ target }) => {
 	if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement)) return;
-	if (target.matches(".wipe")) target.parentElement?.style.setProperty("--wipe", `${target.value}%`);
+	if (target.matches(".wipe")) target.parentElement?.parentElement?.style.setProperty("--wipe", `${target.value}%`);
 	else if (target.matches("[data-in-url]")) remember(target);
 });
 

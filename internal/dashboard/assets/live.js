@@ -34,6 +34,21 @@ function updateAttributes(shown, fresh) {
 }
 
 /**
+ * A video stops and rewinds when it gets another clip. This has it go on from the same moment.
+ * @param {HTMLVideoElement} video
+ * @param {string | null} source
+ * @returns {void}
+ */
+function playOn(video, source) {
+	if (source === null || source === video.getAttribute("src")) return;
+	const { paused, currentTime } = video;
+	video.src = source;
+	video.currentTime = currentTime;
+	// The promise fails if yet another clip arrives first, and that one is then played.
+	if (!paused) video.play().catch(() => {});
+}
+
+/**
  * @param {Node} shown
  * @param {Node} fresh
  * @returns {void}
@@ -45,6 +60,7 @@ function update(shown, fresh) {
 		shown.nodeValue = fresh.nodeValue;
 		return;
 	}
+	if (shown instanceof HTMLVideoElement) playOn(shown, fresh.getAttribute("src"));
 	updateAttributes(shown, fresh);
 	const unused = Map.groupBy(shown.childNodes, keyOf);
 	const wanted = [...fresh.childNodes].map((child) => {

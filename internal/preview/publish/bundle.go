@@ -88,14 +88,22 @@ func (d *draft) publish(w workbench, r Request, key map[string]string, started t
 	}
 }
 
-// Pictures returns the paths of a bundle's images, the hero first.
+// Pictures returns the paths of a bundle's images, the hero first. A long picture is given as its tiles.
 func Pictures(bundle *preview.Bundle) []string {
 	paths := []string{}
 	for _, a := range bundle.Manifest.Artifacts {
-		if path := filepath.Join(bundle.Dir, a.Path); a.Role == sdk.Hero && a.Kind == "image" {
-			paths = slices.Insert(paths, 0, path)
-		} else if a.Kind == "image" {
-			paths = append(paths, path)
+		if a.Kind != "image" || a.TileOf != "" {
+			continue
+		}
+		parts, place := bundle.Tiles(a), len(paths)
+		if len(parts) == 0 {
+			parts = []preview.Artifact{a}
+		}
+		if a.Role == sdk.Hero {
+			place = 0
+		}
+		for i, part := range parts {
+			paths = slices.Insert(paths, place+i, filepath.Join(bundle.Dir, part.Path))
 		}
 	}
 	return paths

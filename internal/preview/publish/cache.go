@@ -1,6 +1,8 @@
 package publish
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -52,21 +54,31 @@ func (p *Publisher) lookUp(r Request, content string) *Captured {
 		if !same {
 			continue
 		}
-		bundle, err := preview.OpenBundle(bundleDir(r.RootDir, c.Producer, c.Recipe, c.BundleID))
-		if err == nil && isWhole(bundle) {
+		if bundle, err := openWhole(bundleDir(r.RootDir, c.Producer, c.Recipe, c.BundleID)); err == nil {
 			return &Captured{Bundle: bundle, Cached: true, watched: watched}
 		}
 	}
 	return nil
 }
 
-func isWhole(bundle *preview.Bundle) bool {
+// openWhole opens a bundle that still has all its files, at their sizes.
+func openWhole(dir string) (*preview.Bundle, error) {
+	bundle, err := preview.OpenBundle(dir)
+	if err != nil {
+		return nil, err
+	}
 	for _, a := range bundle.Manifest.Artifacts {
-		if info, err := os.Stat(filepath.Join(bundle.Dir, a.Path)); err != nil || info.Size() != a.Bytes {
-			return false
+		if info, err := os.Stat(filepath.Join(dir, a.Path)); err != nil {
+			return nil, err
+		} else if info.Size() != a.Bytes {
+			return nil, fmt.Errorf("%s has %d bytes, not %d", a.Path, info.Size(), a.Bytes)
 		}
 	}
-	return exists(filepath.Join(bundle.Dir, bundle.Manifest.SummaryPath))
+	_, err = os.Stat(filepath.Join(dir, bundle.Manifest.SummaryPath))
+	if err = cmp.Or(err, bundle.SummaryErr); err != nil {
+		return nil, err
+	}
+	return bundle, nil
 }
 
 func remember(r Request, content string, latest render) error {

@@ -214,10 +214,13 @@ func (p *Publisher) collect(from *producer, job sdk.Job, rendering sdk.Rendering
 		if err != nil {
 			return nil, fmt.Errorf("its plugin is at fault: %w", err)
 		}
-		made.add(preview.Artifact{
+		err = made.addTiled(preview.Artifact{
 			ID: a.ID, Role: a.Role, Label: cmp.Or(a.Label, a.ID), MediaType: a.MediaType, Path: filepath.Clean(a.Path),
 			Width: a.Width, Height: a.Height, Duration: a.DurationSeconds, RenderMethod: a.Method,
 		}, content)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return made, nil
 }

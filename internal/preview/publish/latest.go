@@ -39,24 +39,19 @@ func noteLatest(r Request, bundle *preview.Bundle) error {
 	})
 }
 
-// Latest returns the bundle that was last captured of a project, with the request's
-// producer and recipe if it names them. It never renders, so the project may have changed since.
+// Latest returns the bundle that was last captured of a project, with the request's producer and recipe if it names
+// them. It never renders, so the project may have changed since. An older bundle never stands in for a damaged one.
 func Latest(r Request) (*preview.Bundle, error) {
 	r, err := r.resolve()
 	if err != nil {
 		return nil, err
 	}
-	open := func(dir string) *preview.Bundle {
-		bundle, err := preview.OpenBundle(dir)
-		if err != nil || !r.isCapturedIn(bundle.Manifest) || !isWhole(bundle) {
-			return nil
-		}
-		return bundle
-	}
 	picks, _ := readJSON[[]pick](picksPath(r))
 	for _, p := range picks {
-		if bundle := open(bundleDir(r.RootDir, p.Producer, p.Recipe, p.BundleID)); bundle != nil {
-			return bundle, nil
+		if r.fits(p.Producer, p.Recipe) {
+			dir := bundleDir(r.RootDir, p.Producer, p.Recipe, p.BundleID)
+			bundle, err := openWhole(dir)
+			return bundle, r.damaged(dir, err)
 		}
 	}
 
@@ -64,11 +59,26 @@ func Latest(r Request) (*preview.Bundle, error) {
 	dirs, _ := fs.Glob(os.DirFS(r.RootDir), "[^.]*/*/*Z_*")
 	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(filepath.Base(b), filepath.Base(a)) })
 	for _, dir := range dirs {
-		if bundle := open(filepath.Join(r.RootDir, dir)); bundle != nil {
-			return bundle, nil
+		dir = filepath.Join(r.RootDir, dir)
+		// Their failed renders leave folders without a manifest. One that cannot be read may be of this project.
+		if !exists(filepath.Join(dir, preview.ManifestFile)) {
+			continue
+		}
+		if bundle, err := preview.OpenBundle(dir); err != nil || r.isCapturedIn(bundle.Manifest) {
+			bundle, err := openWhole(dir)
+			return bundle, r.damaged(dir, err)
 		}
 	}
 	return nil, fmt.Errorf("%w preview of %s yet", ErrNotFound, r.source())
+}
+
+// damaged words why the latest bundle cannot be opened. It returns nil for nil.
+func (r Request) damaged(dir string, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%w whole preview of %s, since the latest bundle, %s, is damaged: %w",
+		ErrNotFound, r.source(), filepath.Base(dir), cause)
 }
 
 func (r Request) isCapturedIn(m preview.Manifest) bool {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/flow/flow/internal/filelock"
@@ -15,8 +16,8 @@ import (
 
 // The modes of a live session.
 const (
-	Manual = "manual" // steps come only from pushes
-	Poll   = "poll"   // a monitor also publishes each save
+	Manual = preview.Manual
+	Poll   = preview.Poll
 )
 
 // A Push asks for a step in a project's live session.
@@ -81,7 +82,55 @@ func (p *Publisher) PushHere(ctx context.Context, push Push) (pushed Pushed, err
 		pushed, err = p.addStep(ctx, push, captured, func(*Live) bool { return true })
 		return err
 	})
+	if err != nil {
+		p.noteFailedPush(context.WithoutCancel(ctx), push, err)
+	}
 	return pushed, err
+}
+
+// noteFailedPush says, in each session that a push might have gone into, that its head is out of date.
+func (p *Publisher) noteFailedPush(ctx context.Context, push Push, cause error) {
+	var err error
+	if push.Request, err = push.resolve(); err != nil {
+		return
+	}
+	_, rendered := errors.AsType[*RenderError](cause)
+	found, _ := sessionsNamedAfter(push.Request)
+	for _, live := range found {
+		// A stage without a recipe has the producer's first, whose session is the one that has the stage's steps.
+		isOtherStages := push.Recipe == "" && push.Series != "" &&
+			!slices.ContainsFunc(live.History, func(s preview.Step) bool { return s.StageLabel == push.StageLabel })
+		// A mistake in the command says nothing of a project that a monitor follows.
+		isFollowed := !rendered && live.LiveMode == Poll && monitored(live.Dir)
+		if !isOtherStages && !isFollowed && push.fits(live.Software, live.Recipe) &&
+			live.Dir == sessionDir(push, live.Software, live.Recipe) {
+			noteError(ctx, live, push.hide(p.config.Redact(cause.Error())))
+		}
+	}
+}
+
+// noteError says in a session's head why it is out of date, or for "" that it is not.
+func noteError(ctx context.Context, live Live, cause string) {
+	// If this cannot be written, there is nowhere else to say so.
+	_, _ = change(ctx, requestOf(live), live.Dir, func(_ workbench, head *Live) (bool, error) {
+		head.SourceState.LastError, head.SourceState.LastErrorAt = cause, preview.Time{}
+		if cause != "" {
+			head.SourceState.LastErrorAt = preview.Now()
+		}
+		if head.Status == preview.Stopped {
+			head.retireError()
+		}
+		return head.Status != "", nil // a session that has been removed stays so
+	})
+}
+
+// retireError keeps an error as a fact about the last render. Once nobody follows
+// the project, it may be mended at any time, so the error no longer says how it stands.
+func (live *Live) retireError() {
+	if state := &live.SourceState; state.LastError != "" {
+		live.Poller.LastCaptureError, live.Poller.LastCaptureErrorAt = state.LastError, state.LastErrorAt
+		state.LastError, state.LastErrorAt = "", preview.Time{}
+	}
 }
 
 // addStep adds a step, if wanted says so under the session's lock.
@@ -179,6 +228,7 @@ func stop(ctx context.Context, live Live) (Live, error) {
 			return false, nil
 		}
 		live.Status, live.StoppedAt, live.Poller.Running = preview.Stopped, preview.Now(), false
+		live.retireError()
 		return true, nil
 	})
 	if err != nil || !exists(monitorLock(live.Dir)) {

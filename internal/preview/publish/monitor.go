@@ -141,7 +141,7 @@ func (m *monitor) poll(ctx context.Context) {
 		case !errors.Is(err, errChanging) && ctx.Err() == nil:
 			handled = watchedAfter(err, now, started)
 			seen = handled
-			m.noteError(ctx, live, err)
+			noteError(ctx, live, err.Error())
 		}
 	}
 }
@@ -178,23 +178,11 @@ func (m *monitor) publishChange(ctx context.Context, live Live) (watched stamps,
 				head.SourceState.LastRenderedFingerprint != captured.Manifest.Source.ProjectFingerprint
 		})
 		if err == nil && pushed.SourceState.LastError != "" { // a broken scene is back to what the head shows
-			m.noteError(ctx, live, nil)
+			noteError(ctx, live, "")
 		}
 		return err
 	})
 	return watched, err
-}
-
-// noteError says in the head that it is out of date, or for nil that it is not.
-func (m *monitor) noteError(ctx context.Context, live Live, cause error) {
-	// If this cannot be written, there is nowhere else to say so.
-	_, _ = change(ctx, requestOf(live), m.dir, func(_ workbench, head *Live) (bool, error) {
-		head.SourceState.LastError, head.SourceState.LastErrorAt = "", preview.Time{}
-		if cause != nil {
-			head.SourceState.LastError, head.SourceState.LastErrorAt = cause.Error(), preview.Now()
-		}
-		return head.Status == preview.Active, nil
-	})
 }
 
 // sleep says whether ctx still lives.

@@ -2,55 +2,62 @@ package publish
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
+
+	"github.com/flow/flow/internal/preview"
 )
 
-// Pixels says how much of a picture has changed.
-type Pixels struct {
-	Changed  int     `json:"changed"`
-	Fraction float64 `json:"fraction"`
-	Region   [4]int  `json:"region"` // left, top, right and bottom of all changes
+const (
+	// tolerance, out of 255, is more than dithering moves a channel, and less than an eye sees.
+	tolerance = 3
+	// longestSide bounds the memory that a decoded picture takes.
+	longestSide = 8192
+)
+
+// A difference is the second of two pictures faded, with the pixels that differ in magenta.
+type difference struct {
+	picture     *image.NRGBA
+	pixels      preview.Pixels
+	changedRows []bool
 }
 
-// tolerance, out of 255, is more than dithering moves a channel, and less than an eye sees.
-const tolerance = 3
-
-// comparePictures draws the second picture faded, with the pixels that differ in magenta.
-func comparePictures(beforeFile, afterFile []byte) (*image.NRGBA, Pixels, error) {
-	before, beforeErr := decode(beforeFile)
-	after, afterErr := decode(afterFile)
-	if err := cmp.Or(beforeErr, afterErr); err != nil {
-		return nil, Pixels{}, fmt.Errorf("cannot compare the hero pictures: %w", err)
-	}
-	difference := image.NewNRGBA(before.Rect.Union(after.Rect))
-	var pixels Pixels
+// comparePixels lays the pictures' top left corners together. What only one of them covers has changed.
+func comparePixels(before, after *image.NRGBA) difference {
+	whole, shared := before.Rect.Union(after.Rect), before.Rect.Intersect(after.Rect)
+	d := difference{picture: image.NewNRGBA(whole), changedRows: make([]bool, whole.Dy())}
 	var region image.Rectangle
-	for y := range difference.Rect.Dy() {
-		for x := range difference.Rect.Dx() {
-			was, is := before.NRGBAAt(x, y), after.NRGBAAt(x, y)
-			if max(distance(was.R, is.R), distance(was.G, is.G), distance(was.B, is.B), distance(was.A, is.A)) <= tolerance {
-				faded := 170 + color.GrayModel.Convert(is).(color.Gray).Y/3
-				difference.SetNRGBA(x, y, color.NRGBA{faded, faded, faded, 255})
+	for y := range whole.Dy() {
+		for x := range whole.Dx() {
+			if is := after.NRGBAAt(x, y); image.Pt(x, y).In(shared) && alike(before.NRGBAAt(x, y), is) {
+				faded := uint8(170 + (int(is.R)+2*int(is.G)+int(is.B))/12)
+				d.picture.SetNRGBA(x, y, color.NRGBA{faded, faded, faded, 255})
 				continue
 			}
-			difference.SetNRGBA(x, y, color.NRGBA{230, 0, 140, 255})
-			pixels.Changed++
+			d.picture.SetNRGBA(x, y, color.NRGBA{230, 0, 140, 255})
+			d.pixels.Changed++
+			d.changedRows[y] = true
 			region = region.Union(image.Rect(x, y, x+1, y+1))
 		}
 	}
-	pixels.Fraction = float64(pixels.Changed) / float64(difference.Rect.Dx()*difference.Rect.Dy())
-	pixels.Region = [4]int{region.Min.X, region.Min.Y, region.Max.X, region.Max.Y}
-	return difference, pixels, nil
+	d.pixels.Fraction = float64(d.pixels.Changed) / float64(whole.Dx()*whole.Dy())
+	d.pixels.Region = [4]int{region.Min.X, region.Min.Y, region.Max.X, region.Max.Y}
+	return d
+}
+
+func alike(a, b color.NRGBA) bool {
+	return max(distance(a.R, b.R), distance(a.G, b.G), distance(a.B, b.B), distance(a.A, b.A)) <= tolerance
 }
 
 func distance(a, b uint8) uint8 { return max(a, b) - min(a, b) }
 
+func isDecodable(a preview.Artifact) bool {
+	return a.MediaType == "image/png" || a.MediaType == "image/jpeg"
+}
+
 func decode(file []byte) (*image.NRGBA, error) {
-	const longestSide = 8192
 	config, _, err := image.DecodeConfig(bytes.NewReader(file))
 	if err != nil {
 		return nil, err

@@ -71,16 +71,10 @@ func sessions(r Request) ([]Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	dirs, _ := fs.Glob(os.DirFS(r.RootDir), "[^.]*/"+preview.LiveDir+"/"+sessionPrefix(r.Project)+"*")
-	var found []Live
-	var unreadable error
-	for _, dir := range dirs {
-		live, err := readLive(filepath.Join(r.RootDir, dir))
-		unreadable = cmp.Or(unreadable, err)
-		if err == nil && live.ProjectPath == r.source() && r.fits(live.Software, live.Recipe) {
-			found = append(found, live)
-		}
-	}
+	found, unreadable := sessionsNamedAfter(r)
+	found = slices.DeleteFunc(found, func(live Live) bool {
+		return live.ProjectPath != r.source() || !r.fits(live.Software, live.Recipe)
+	})
 	if len(found) == 0 {
 		return nil, cmp.Or(unreadable, fmt.Errorf("%w live session of %s", ErrNotFound, r.source()))
 	}
@@ -88,6 +82,19 @@ func sessions(r Request) ([]Live, error) {
 		return cmp.Or(strings.Compare(a.Status, b.Status), b.UpdatedAt.Compare(a.UpdatedAt.Time))
 	})
 	return found, nil
+}
+
+// sessionsNamedAfter returns the sessions that may be of a resolved request's project, and why one cannot be read.
+func sessionsNamedAfter(r Request) (found []Live, unreadable error) {
+	dirs, _ := fs.Glob(os.DirFS(r.RootDir), "[^.]*/"+preview.LiveDir+"/"+sessionPrefix(r.Project)+"*")
+	for _, dir := range dirs {
+		if live, err := readLive(filepath.Join(r.RootDir, dir)); err == nil {
+			found = append(found, live)
+		} else {
+			unreadable = cmp.Or(unreadable, err)
+		}
+	}
+	return found, unreadable
 }
 
 // change alters a session's head under the lock of its folder's parent. If edit returns false, nothing is written.
@@ -207,6 +214,7 @@ func (live *Live) advance(step preview.Step, recent []json.RawMessage) {
 	live.CurrentManifestPath, live.CurrentSummaryPath = step.ManifestPath, step.SummaryPath
 	live.CurrentStepID, live.TrajectoryStepCount = step.StepID, step.StepIndex
 	live.LatestCommand, live.LatestPublishReason = step.Command, step.PublishReason
+	live.Poller = preview.Poller{Running: live.Poller.Running}
 	live.SourceState = preview.SourceState{
 		LastRenderedFingerprint: step.SourceFingerprint,
 		LastRenderedAt:          step.CreatedAt,
