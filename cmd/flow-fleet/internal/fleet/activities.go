@@ -33,7 +33,7 @@ func (w *Worker) drive(ctx context.Context, t task) (Outcome, error) {
 		return Outcome{}, err
 	}
 	j := w.jobFor(t)
-	run := w.reading(t.Submission.ID)
+	run, beats := w.reading(t.Submission.ID), newPulse(time.Now(), activity.GetInfo(ctx).HeartbeatTimeout)
 	for {
 		select {
 		case <-j.done:
@@ -44,7 +44,9 @@ func (w *Worker) drive(ctx context.Context, t task) (Outcome, error) {
 			return Outcome{}, errors.New("the worker has shut down")
 		case <-time.After(500 * time.Millisecond):
 			outcome, _ := run.outcome() // there may be no journal yet
-			activity.RecordHeartbeat(ctx, progressOf(outcome.Summary))
+			if beats.due(time.Now(), outcome.Summary) {
+				activity.RecordHeartbeat(ctx, progressOf(outcome.Summary))
+			}
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (r *reading) final() (Outcome, error) {
 	return outcome, err
 }
 
-// progressOf is small enough to send every second.
+// progressOf is small enough to send with every heartbeat.
 func progressOf(s event.Summary) event.Summary {
 	if c := s.Changes; c != nil {
 		s.Changes = &event.Changes{Count: c.Count, Added: c.Added, Removed: c.Removed, Files: []event.FileChange{}}

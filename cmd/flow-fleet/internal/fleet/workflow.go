@@ -11,7 +11,7 @@ import (
 
 // heartbeatTimeout is how long a worker may be silent before its activity is tried again.
 // It can be short, because a retry only joins the run that is under way.
-const heartbeatTimeout = 10 * time.Second
+const heartbeatTimeout = 20 * time.Second
 
 // A conductor is the Temporal workflow of one run. Temporal replays it for runs in flight,
 // so a change to the order of its calls needs [workflow.GetVersion].
