@@ -66,6 +66,9 @@ type StageEnd struct {
 
 	Result map[string]Value `json:"result"`
 	Set    map[string]Value `json:"set,omitempty"`
+	// Append stands in for Set where large data has only grown. It has the
+	// further elements of a list, the rest of a string, or the new keys of a map.
+	Append map[string]Value `json:"append,omitempty"`
 	MoveTo string           `json:"move_to,omitempty"`
 
 	Edge     *Edge     `json:"edge,omitempty"`

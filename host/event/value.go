@@ -13,20 +13,29 @@ type Value struct {
 	File string
 	// TooLarge is output past the limit of what an expression can read. Only the log has it.
 	TooLarge bool
+	// Parts is data that stages have appended to: its earlier value, and each addition. Only a summary has such a value.
+	Parts []Value
 }
 
 type reference struct {
-	File     string `json:"$file,omitempty"`
-	TooLarge bool   `json:"$too_large,omitempty"`
+	File     string  `json:"$file,omitempty"`
+	TooLarge bool    `json:"$too_large,omitempty"`
+	Parts    []Value `json:"$parts,omitempty"`
 }
+
+func (r reference) isSet() bool { return r.File != "" || r.TooLarge || len(r.Parts) > 0 }
 
 // LooksLikeReference says whether compact JSON must go in a file, however small, to be told from a reference.
 func LooksLikeReference(data []byte) bool { return bytes.HasPrefix(data, []byte(`{"$`)) }
 
 // MarshalJSON gives null for the zero Value.
 func (v Value) MarshalJSON() ([]byte, error) {
-	if v.File != "" || v.TooLarge {
-		return json.Marshal(reference{v.File, v.TooLarge})
+	if r := (reference{v.File, v.TooLarge, v.Parts}); r.isSet() {
+		var encoded bytes.Buffer
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false) // so that the parts read back as they are
+		err := encoder.Encode(r)
+		return bytes.TrimSpace(encoded.Bytes()), err
 	}
 	return v.JSON.MarshalJSON()
 }
@@ -34,8 +43,8 @@ func (v Value) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON writes.
 func (v *Value) UnmarshalJSON(data []byte) error {
 	var r reference
-	if LooksLikeReference(data) && json.Unmarshal(data, &r) == nil && r != (reference{}) {
-		*v = Value{File: r.File, TooLarge: r.TooLarge}
+	if LooksLikeReference(data) && json.Unmarshal(data, &r) == nil && r.isSet() {
+		*v = Value{File: r.File, TooLarge: r.TooLarge, Parts: r.Parts}
 	} else {
 		*v = Value{JSON: bytes.Clone(data)}
 	}

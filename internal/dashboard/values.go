@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/host/event"
+	"github.com/flow/flow/internal/runview"
 )
 
 // longestText is how much of one value a page shows.
@@ -28,6 +29,8 @@ func (r *run) showUpTo(longest int64, name string, v event.Value) shownValue {
 	switch {
 	case v.TooLarge:
 		return shownValue{Name: name, Text: "Over 32 MiB; the log has it."}
+	case v.Parts != nil:
+		return r.showParts(longest, name, v)
 	case v.File == "":
 		return showJSON(name, v.JSON)
 	}
@@ -46,6 +49,19 @@ func (r *run) showUpTo(longest int64, name string, v event.Value) shownValue {
 		return showJSON(name, content)
 	}
 	return shownValue{Name: name, Text: string(content)}
+}
+
+// showParts shows data that stages have appended to. No one file has all of it, so there is none to link to.
+func (r *run) showParts(longest int64, name string, v event.Value) shownValue {
+	content, err := runview.JSON(r.Folder, v)
+	switch {
+	case err != nil:
+		return shownValue{Name: name, Text: err.Error()}
+	case int64(len(content)) > longest:
+		rest := "…\n\nAll of it is in the output of: flow show " + r.ID + " --json"
+		return shownValue{Name: name, Text: strings.ToValidUTF8(string(content[:longest]), "") + rest}
+	}
+	return showJSON(name, content)
 }
 
 func showJSON(name string, encoded json.RawMessage) shownValue {
@@ -103,6 +119,9 @@ func (r *run) fieldsOf(end *event.StageEnd) (fields []shownValue) {
 	add("error", end.Result["error"])
 	for _, name := range slices.Sorted(maps.Keys(end.Set)) {
 		add("data."+name, end.Set[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(end.Append)) {
+		add("added to data."+name, end.Append[name])
 	}
 	return fields
 }

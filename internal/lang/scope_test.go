@@ -21,6 +21,9 @@ var errLost = errors.New("it is lost")
 
 func (damagedRun) Data(string) (cty.Value, error) { return cty.NilVal, errLost }
 
+func (damagedRun) DataVersion(string) string           { return "1" }
+func (damagedRun) ResultVersion(string, string) string { return "1" }
+
 func (damagedRun) Result(stage, field string) (cty.Value, error) {
 	switch {
 	case stage == "never":

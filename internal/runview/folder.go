@@ -2,8 +2,10 @@ package runview
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 
+	"github.com/flow/flow/host/event"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/lang"
 	"github.com/flow/flow/internal/lang/eval"
@@ -16,6 +18,12 @@ func (r *Run) Workflow(folder string) (*eval.Workflow, error) {
 		return nil, err
 	}
 	return lang.Restore(snapshot)
+}
+
+// JSON reads all of a value, wherever in the run's folder it is stored.
+func JSON(folder string, v event.Value) (json.RawMessage, error) {
+	whole, err := journal.Folder(folder).Inline(v)
+	return whole.JSON, err
 }
 
 // Log returns the path of the attempt's log within the run's folder, or "" if it has none.

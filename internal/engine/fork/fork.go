@@ -120,8 +120,10 @@ func (f *Fork) noteData(e event.Event) {
 	case *event.StageEnd:
 		var inRoot bool
 		f.journal.View(func(s *state.State) { inRoot = s.Stage(e.Stage).InRoot() })
-		for name := range body.Set {
-			f.SetData[name] = f.SetData[name] || inRoot
+		for _, changed := range []map[string]event.Value{body.Set, body.Append} {
+			for name := range changed {
+				f.SetData[name] = f.SetData[name] || inRoot
+			}
 		}
 	}
 }

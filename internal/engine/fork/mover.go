@@ -147,7 +147,7 @@ func (m *mover) adapt(e event.Event) error {
 	case *event.StageEnd:
 		body.MoveTo = m.paths(body.MoveTo)
 		feedback := cmp.Or(body.Feedback, &event.Feedback{})
-		return errors.Join(m.values(body.Result), m.values(body.Set), m.value(&feedback.Text))
+		return errors.Join(m.values(body.Result), m.values(body.Set), m.values(body.Append), m.value(&feedback.Text))
 	case *event.StageFail:
 		body.Log = m.paths(body.Log)
 		return m.values(body.Result)

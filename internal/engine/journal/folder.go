@@ -58,6 +58,9 @@ func (f Folder) Read(v event.Value) (content []byte, isJSON bool, err error) {
 	switch {
 	case v.TooLarge:
 		return nil, false, ErrTooLarge
+	case len(v.Parts) > 0:
+		content, err = f.readParts(v.Parts)
+		return content, true, err
 	case v.File == "":
 		content, err = v.MarshalJSON()
 		return content, true, err
@@ -84,7 +87,7 @@ func (f Folder) Text(v event.Value) (string, error) {
 
 // Inline returns a value with its content in it, as JSON.
 func (f Folder) Inline(v event.Value) (event.Value, error) {
-	if v.File == "" {
+	if v.File == "" && v.Parts == nil {
 		return v, nil
 	}
 	content, isJSON, err := f.Read(v)

@@ -37,7 +37,11 @@ func (j *Journal) storeRedactedText(text string) (event.Value, error) {
 
 // StoreJSON is StoreText for compact JSON.
 func (j *Journal) StoreJSON(data json.RawMessage) (event.Value, error) {
-	if data = j.secrets.JSON(data); len(data) <= maxInline && !event.LooksLikeReference(data) {
+	return j.storeRedactedJSON(j.secrets.JSON(data))
+}
+
+func (j *Journal) storeRedactedJSON(data json.RawMessage) (event.Value, error) {
+	if len(data) <= maxInline && !event.LooksLikeReference(data) {
 		return event.Value{JSON: data}, nil
 	}
 	name, err := j.StoreFile(data, ".json")
@@ -48,6 +52,11 @@ func (j *Journal) StoreJSON(data json.RawMessage) (event.Value, error) {
 func (j *Journal) StoreAll(values map[string]event.Value) (stored map[string]event.Value, err error) {
 	stored = make(map[string]event.Value, len(values))
 	for name, v := range values {
+		if v.Parts != nil {
+			if v, err = j.Inline(v); err != nil {
+				return nil, err
+			}
+		}
 		if stored[name] = v; v.JSON != nil {
 			if stored[name], err = j.StoreJSON(v.JSON); err != nil {
 				return nil, err

@@ -65,14 +65,8 @@ func (e *ending) apply() (err error) {
 		}
 	}
 	e.moveTo(e.result.MoveTo)
-	set := map[string]event.Value{}
-	for _, assignment := range e.site.Block.Set {
-		if set[assignment.Name], err = e.runner.store(e.site.Scope, assignment.Value); err != nil {
-			return err
-		}
-	}
-	if len(set) > 0 { // only now, since all are computed from the old values
-		e.record.Set = set
+	if err := e.setData(); err != nil {
+		return err
 	}
 
 	written, scope := e.site.Block.MoveTo, e.site.Scope
@@ -90,6 +84,33 @@ func (e *ending) apply() (err error) {
 		return scope.Invalid(written, err)
 	}
 	e.moveTo(filepath.Clean(dir))
+	return nil
+}
+
+func (e *ending) setData() error {
+	set, appended := map[string]event.Value{}, map[string]event.Value{}
+	for _, assignment := range e.site.Block.Set {
+		encoded, err := e.site.Scope.JSON(assignment.Value)
+		if err != nil {
+			return err
+		}
+		stored, isAddition, err := e.runner.journal.StoreChange(e.runner.recordedDatum(assignment.Name), encoded)
+		switch {
+		case err != nil:
+			return err
+		case isAddition:
+			appended[assignment.Name] = stored
+		default:
+			set[assignment.Name] = stored
+		}
+	}
+	// The record gets them only now, since all are computed from the old values.
+	if len(set) > 0 {
+		e.record.Set = set
+	}
+	if len(appended) > 0 {
+		e.record.Append = appended
+	}
 	return nil
 }
 
@@ -121,7 +142,7 @@ func (e *ending) allow(failure error) error {
 	if err != nil || !allowed || e.runner.halts(failure) {
 		return failure
 	}
-	e.record.FailureAllowed, e.record.Set = true, nil
+	e.record.FailureAllowed, e.record.Set, e.record.Append = true, nil, nil
 	e.record.Result["ok"] = stage.Field(false)
 	delete(e.record.Result, "output")
 	e.record.Result["error"], err = e.runner.journal.StoreError(failure)

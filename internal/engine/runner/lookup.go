@@ -47,14 +47,21 @@ func (r runner) waitingFeedback() []state.Feedback {
 	return inFrame(r, func(f *state.Frame) []state.Feedback { return f.Feedback })
 }
 
-// datum returns the value of data, which in a subflow is on record only once it has been set.
-func (r runner) datum(name string) event.Value {
-	return inFrame(r, func(f *state.Frame) event.Value {
-		if set, known := f.Data[name]; known {
-			return set
+// datum returns the value of data, which in a subflow is on record only once it has been set, and how often it has been.
+func (r runner) datum(name string) (value event.Value, changes int) {
+	r.journal.View(func(s *state.State) {
+		frame, known := s.FrameAt(r.subflow), false
+		if value, known = frame.Data[name]; !known {
+			value = event.Value{JSON: r.binding.Data[name]}
 		}
-		return event.Value{JSON: r.binding.Data[name]}
+		changes = frame.DataChanges[name]
 	})
+	return value, changes
+}
+
+// recordedDatum returns the zero value for data that is not on record.
+func (r runner) recordedDatum(name string) event.Value {
+	return inFrame(r, func(f *state.Frame) event.Value { return f.Data[name] })
 }
 
 func (r runner) stage(path string) state.Stage {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -29,23 +30,57 @@ type progress struct {
 	ending *config.Stage
 }
 
-func (p progress) Data(name string) (cty.Value, error) {
+// datum returns the value of data, and its version.
+func (p progress) datum(name string) (event.Value, string) {
+	stored, changes := p.runner.datum(name)
 	if p.end != nil {
-		if stored, set := p.end.Set[name]; set {
-			return p.read(stored)
+		if set, isSet := p.end.Set[name]; isSet {
+			return set, set.File
+		} else if added, isAdded := p.end.Append[name]; isAdded {
+			return event.Value{Parts: []event.Value{stored, added}}, ""
 		}
 	}
-	return p.read(p.runner.datum(name))
+	if stored.Parts != nil {
+		return stored, strconv.Itoa(changes)
+	}
+	return stored, stored.File // A file is named by its content.
+}
+
+func (p progress) Data(name string) (cty.Value, error) {
+	stored, _ := p.datum(name)
+	return p.read(stored)
+}
+
+func (p progress) DataVersion(name string) string {
+	_, version := p.datum(name)
+	return version
+}
+
+func (p progress) ResultVersion(stage, field string) string {
+	if field != "" {
+		result, _ := p.latest(stage)
+		return result[field].File
+	}
+	known := p.runner.stage(state.Path(p.runner.subflow, stage))
+	if known.Items == nil || p.isEnding(stage) || p.isEndingBranch(stage) {
+		return ""
+	}
+	return strconv.Itoa(known.Visits)
+}
+
+func (p progress) isEnding(stage string) bool { return p.ending != nil && p.ending.Name == stage }
+
+func (p progress) isEndingBranch(stage string) bool {
+	return p.ending != nil && slices.ContainsFunc(p.ending.Branches, func(s *config.Stage) bool { return s.Name == stage })
 }
 
 // latest returns a stage's latest result, and its items if it has a for_each.
 func (p progress) latest(name string) (map[string]event.Value, *state.Items) {
 	path := state.Path(p.runner.subflow, name)
-	isNamed := func(s *config.Stage) bool { return s.Name == name }
 	switch {
-	case p.ending != nil && isNamed(p.ending):
+	case p.isEnding(name):
 		return p.end.Result, p.runner.itemsSoFar(path)
-	case p.ending != nil && slices.ContainsFunc(p.ending.Branches, isNamed):
+	case p.isEndingBranch(name):
 		return p.runner.branchSoFar(path)
 	}
 	known := p.runner.stage(path)

@@ -30,6 +30,12 @@ func (s *State) Check(e event.Event) error {
 		if s.End != nil {
 			return errors.New("the run has ended")
 		}
+	case *event.StageEnd:
+		for name := range body.Append {
+			if _, known := s.FrameOf(e.Stage).Data[name]; !known {
+				return fmt.Errorf("there is no data %q to append to", name)
+			}
+		}
 	case *event.FanOut:
 		return checkFanOut(e.Stage, body)
 	case *event.Checkpoint:

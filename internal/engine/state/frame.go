@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/flow/flow/host/event"
@@ -20,6 +19,7 @@ type Frame struct {
 	Data     map[string]event.Value // in a subflow, only what has been set
 	Feedback []Feedback
 
+	DataChanges   map[string]int           // how often stages have set each
 	Edges         map[string]Edge          // by their stage's path and their outcome
 	Conversations map[string]*Conversation // by name
 
@@ -60,7 +60,10 @@ func Path(subflow, name string) string {
 }
 
 func newFrame() Frame {
-	return Frame{Data: map[string]event.Value{}, Edges: map[string]Edge{}, Conversations: map[string]*Conversation{}}
+	return Frame{
+		Data: map[string]event.Value{}, DataChanges: map[string]int{},
+		Edges: map[string]Edge{}, Conversations: map[string]*Conversation{},
+	}
 }
 
 // FrameAt returns the frame of the subflow with this path, or nil.
@@ -88,7 +91,7 @@ func (s *State) startSubflow(path string, start *event.SubflowStart) {
 
 // advance takes the frame past a stage that has ended, and leaves this feedback waiting.
 func (f *Frame) advance(path string, end *event.StageEnd, waiting []Feedback) {
-	maps.Copy(f.Data, end.Set)
+	f.setData(end)
 	if f.Closing != nil {
 		f.Closing.Done = true
 		return
@@ -115,6 +118,21 @@ func (f *Frame) advance(path string, end *event.StageEnd, waiting []Feedback) {
 		// An edge's newer word replaces its older one.
 		f.Feedback = slices.DeleteFunc(slices.Clone(waiting), func(old Feedback) bool { return old.Edge == end.Edge.Name })
 		f.Feedback = append(f.Feedback, Feedback{end.Edge.Name, *end.Feedback})
+	}
+}
+
+func (f *Frame) setData(end *event.StageEnd) {
+	for name, v := range end.Set {
+		f.Data[name] = v
+		f.DataChanges[name]++
+	}
+	for name, added := range end.Append {
+		parts := f.Data[name].Parts
+		if parts == nil {
+			parts = []event.Value{f.Data[name]}
+		}
+		f.Data[name] = event.Value{Parts: append(parts, added)} // Whoever holds the earlier value sees only its own parts.
+		f.DataChanges[name]++
 	}
 }
 

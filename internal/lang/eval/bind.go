@@ -37,6 +37,7 @@ type Binding struct {
 	locals   map[string]localValue
 	launch   *Scope
 	running  environment
+	memo     memo
 }
 
 type localValue struct {

@@ -26,7 +26,7 @@ type gap struct {
 type reading struct {
 	*Scope
 	at     hcl.Range // It is the place of the reference that is being read.
-	faults hcl.Diagnostics
+	faults []gap     // These are the values that exist, and cannot be read.
 }
 
 // evaluate gives an expression only the values that it reads. One that does not exist is left out, so
@@ -47,7 +47,12 @@ func (s *Scope) evaluate(syntax hclsyntax.Expression, refs []hcl.Traversal) (cty
 	ctx.Functions = map[string]function.Function{"templatefile": s.files.templatefile(meter, 0)}
 	v, diags := meter.Evaluate(syntax, ctx)
 	if len(r.faults) > 0 && !diags.HasErrors() && !v.IsWhollyKnown() {
-		return cty.DynamicVal, r.faults
+		var faults hcl.Diagnostics
+		for _, g := range r.faults {
+			fault := config.Problem(g.at, "Unreadable value", "%s.", config.Capital(g.reason.Error()))
+			fault.Extra, faults = g.reason, append(faults, fault)
+		}
+		return cty.DynamicVal, faults
 	}
 	for i, d := range diags {
 		d.Detail, _, _ = strings.Cut(d.Detail, "\ngoroutine ") // For some bad arguments, cty panics.
@@ -178,8 +183,7 @@ func (r *reading) lookup(path []string) (cty.Value, error) {
 		return r.binding.inputs[name], nil
 	case r.Progress == nil: // Only a faulty file gets here, and its fault is reported.
 	case root == "data":
-		stored, err := r.Progress.Data(name)
-		return r.stored(fmt.Sprintf("the data %q", name), w.Datum(name).Type, stored, err), nil
+		return r.datum(name)
 	case root == "run" && name == "changes":
 		changes, err := r.Progress.Changes(r.Dir)
 		t, _ := w.TypeOf(root, name)
@@ -215,15 +219,23 @@ func (s *Scope) runField(name string) cty.Value {
 	return value.Text(texts[name])
 }
 
+func (r *reading) datum(name string) (cty.Value, error) {
+	return r.remember("data."+name, r.Progress.DataVersion(name), func(r *reading) (cty.Value, error) {
+		stored, err := r.Progress.Data(name)
+		return r.stored(fmt.Sprintf("the data %q", name), r.binding.Workflow.Datum(name).Type, stored, err), nil
+	})
+}
+
 // result returns one field of a stage's result, or all the results of a stage with for_each.
-func (r *reading) result(stage *config.Stage, field []string) (v cty.Value, err error) {
-	if stage.ForEach != nil && len(field) == 0 {
-		v, err = r.results(stage)
-	} else {
-		v, err = r.field(stage, "", field[0], func(name string) (cty.Value, error) {
-			return r.Progress.Result(stage.Name, name)
-		})
-	}
+func (r *reading) result(stage *config.Stage, path []string) (cty.Value, error) {
+	field := strings.Join(path, ".")
+	version := r.Progress.ResultVersion(stage.Name, field)
+	v, err := r.remember("stage."+stage.Name+"."+field, version, func(r *reading) (cty.Value, error) {
+		if field == "" {
+			return r.results(stage)
+		}
+		return r.field(stage, "", field, func(name string) (cty.Value, error) { return r.Progress.Result(stage.Name, name) })
+	})
 	if errors.Is(err, ErrNotRun) {
 		return cty.NilVal, fmt.Errorf("the stage %q %w; if that can happen, read it inside try", stage.Name, ErrNotRun)
 	}
@@ -282,8 +294,6 @@ func (r *reading) stored(what string, t value.Type, v cty.Value, err error) cty.
 			return v
 		}
 	}
-	err = fmt.Errorf("%s %w: %w", what, config.ErrUnreadable, err)
-	fault := config.Problem(r.at, "Unreadable value", "%s.", config.Capital(err.Error()))
-	fault.Extra, r.faults = err, append(r.faults, fault)
+	r.faults = append(r.faults, gap{r.at, fmt.Errorf("%s %w: %w", what, config.ErrUnreadable, err)})
 	return cty.UnknownVal(t.Null().Type())
 }

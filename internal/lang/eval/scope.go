@@ -35,6 +35,10 @@ type Progress interface {
 	Feedback() (string, error)
 	// Items returns the results of a stage with for_each, in order. For a list, the keys are nil.
 	Items(stage string) (keys []string, results []Fields, err error)
+	// DataVersion and ResultVersion return a text that changes whenever the value does, so that it need not be read
+	// again. It is empty for a value that is not worth remembering. Without a field, the value is that of Items.
+	DataVersion(name string) string
+	ResultVersion(stage, field string) string
 	Port(service string) (int, error)
 	// Changes returns run.changes for the checkout that holds a directory.
 	Changes(dir string) (cty.Value, error)
