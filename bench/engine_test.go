@@ -2,8 +2,10 @@
 package bench_test
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +18,8 @@ import (
 
 	"github.com/flow/flow/internal/testing/flowtest"
 )
+
+var withLangGraph = flag.Bool("langgraph", false, "also measure LangGraph, which scripts/bench langgraph installs")
 
 func TestMain(m *testing.M) { os.Exit(flowtest.Main(m, "bench/floor")) }
 
@@ -116,9 +120,12 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 func BenchmarkOneStageRun(b *testing.B) {
 	least, flow := &series{engine: floor, stages: 1}, &series{engine: flowChain, stages: 1}
-	rival := &series{engine: langGraph, stages: 1}
-	byTurns(b, least, flow, rival)
-	for name, s := range map[string]*series{"floor": least, "flow": flow, "langgraph": rival} {
+	all := map[string]*series{"floor": least, "flow": flow}
+	if *withLangGraph {
+		all["langgraph"] = &series{engine: langGraph, stages: 1}
+	}
+	byTurns(b, slices.Collect(maps.Values(all))...)
+	for name, s := range all {
 		b.ReportMetric(median(s.ms), name+"-ms")
 		b.ReportMetric(median(s.memory), name+"-MB")
 	}
@@ -128,9 +135,12 @@ func BenchmarkOneStageRun(b *testing.B) {
 // BenchmarkPerStage takes a run of one stage from a run of 1,001, which leaves the start out.
 func BenchmarkPerStage(b *testing.B) {
 	const more = 1000
-	names := []string{"floor", "loop", "chain", "langgraph"}
+	names, engines := []string{"floor", "loop", "chain"}, []engine{floor, flowLoop, flowChain}
+	if *withLangGraph {
+		names, engines = append(names, "langgraph"), append(engines, langGraph)
+	}
 	var all []*series
-	for _, e := range []engine{floor, flowLoop, flowChain, langGraph} {
+	for _, e := range engines {
 		all = append(all, &series{engine: e, stages: 1}, &series{engine: e, stages: 1 + more})
 	}
 	byTurns(b, all...)
@@ -141,7 +151,9 @@ func BenchmarkPerStage(b *testing.B) {
 	}
 	for _, name := range []string{"loop", "chain"} {
 		b.ReportMetric(ms[name]/ms["floor"], name+"/floor")
-		b.ReportMetric(ms[name]/ms["langgraph"], name+"/langgraph")
+		if *withLangGraph {
+			b.ReportMetric(ms[name]/ms["langgraph"], name+"/langgraph")
+		}
 	}
 }
 

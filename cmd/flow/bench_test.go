@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,12 +26,16 @@ var bareCalls = map[string]string{
 }
 
 // BenchmarkAgentCall compares a text turn through flow with the bare CLI, by turns, against the instant stand-in.
-// stage/bare is an agent stage, from launch to the run's end; run/bare adds flow's start and its checks.
+// It works in a repository under access "write", so checkpoints and the sandbox count. stage/bare is from the launch
+// to the run's end, run/bare adds flow's start and a check that it remembers, and first-run/bare one that it does not.
 func BenchmarkAgentCall(b *testing.B) {
-	for _, runtime := range agentCLIs {
+	for _, runtime := range slices.Sorted(maps.Keys(bareCalls)) {
 		b.Run(runtime, func(b *testing.B) {
 			timed := timer(b, runtime)
-			var bare, stage, run []time.Duration
+			var bare, stage, run, unchecked []time.Duration
+			for range 2 { // A CLI makes some of its files as it first runs.
+				timed("flow run w.hcl")
+			}
 			for b.Loop() {
 				took, _ := timed(bareCalls[runtime])
 				bare = append(bare, took)
@@ -41,11 +46,15 @@ func BenchmarkAgentCall(b *testing.B) {
 					b.Fatal(err)
 				}
 				run, stage = append(run, took), append(stage, time.Duration(summary.ElapsedMS)*time.Millisecond)
+
+				took, _ = timed(fmt.Sprintf("ROUND=%d flow run w.hcl", len(run))) // a new variable calls for a new check
+				unchecked = append(unchecked, took)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(1000*median(bare), "bare-ms")
 			b.ReportMetric(median(stage)/median(bare), "stage/bare")
 			b.ReportMetric(median(run)/median(bare), "run/bare")
+			b.ReportMetric(median(unchecked)/median(bare), "first-run/bare")
 		})
 	}
 }
@@ -60,11 +69,13 @@ func timer(b *testing.B, runtime string) func(command string) (time.Duration, []
 	workflow := fmt.Sprintf(`workflow "w" { result = stage.a.text }
 agent "a" {
   runtime = %q
-  access  = "full"
+  access  = "write"
   prompt  = "Answer."
 }`, runtime)
-	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "w.hcl"), []byte(workflow), 0o644),
-		exec.Command("git", "init", "-q", dir).Run())
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "w.hcl"), []byte(workflow), 0o644))
+	commit := exec.Command("sh", "-c", "git init -q && git add . && git commit -qm first")
+	commit.Dir, commit.Env = dir, env
+	err = errors.Join(err, commit.Run())
 	if err != nil {
 		b.Fatal(err)
 	}
