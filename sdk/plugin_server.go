@@ -82,12 +82,7 @@ func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*pr
 		Variables:    encodeVariables(h.Variables),
 		ProjectFiles: validTexts(h.ProjectFiles),
 	}
-	for _, path := range h.StatePaths {
-		health.StatePaths = append(health.StatePaths, []byte(path))
-	}
-	for _, path := range h.ToolFiles {
-		health.ToolFiles = append(health.ToolFiles, []byte(path))
-	}
+	health.StatePaths, health.ToolFiles = encodeTexts(h.StatePaths), encodeTexts(h.ToolFiles)
 	return health, nil
 }
 

@@ -17,7 +17,7 @@ import (
 
 // CheckPlugins checks the runtimes and the producers that the run can come to need, side by side.
 func (l *Launcher) CheckPlugins(ctx context.Context, dir string) (err error) {
-	checker := agent.Checker{Pool: l.tools.Pool, Executable: l.options.Executable, Dir: dir}
+	checker := agent.Checker{Pool: l.tools.Pool, Executable: l.options.Executable, Dir: dir, Memory: l.folder.ChecksDir()}
 	producersErr := make(chan error, 1)
 	go func() { producersErr <- l.checkProducers(ctx, dir) }()
 	l.runtimes, err = checker.Check(ctx, l.Binding.Plan, l.Budget)

@@ -98,7 +98,7 @@ func (r *Receipt) commit(binary string) error {
 	if err := os.Rename(binary, r.binary()); err != nil {
 		return err
 	}
-	r.Stamp = stampOf(r.binary())
+	r.Stamp = files.Stamp(r.binary())
 	content, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err

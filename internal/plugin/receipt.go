@@ -12,8 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/flow/flow/internal/files"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/internal/xdg"
@@ -54,8 +53,8 @@ func (r Receipt) binary() string {
 }
 
 func receiptFiles(name string) []string {
-	files, _ := fs.Glob(os.DirFS(filepath.Join(installDir(), name)), "[0-9]*.json")
-	return files
+	names, _ := fs.Glob(os.DirFS(filepath.Join(installDir(), name)), "[0-9]*.json")
+	return names
 }
 
 // IsInstalled says whether flow has installed some version of a plugin.
@@ -86,7 +85,7 @@ func receiptsOf(name string) ([]Receipt, error) {
 }
 
 func (r Receipt) verify() error {
-	if stamp := stampOf(r.binary()); stamp != "" && stamp == r.Stamp {
+	if stamp := files.Stamp(r.binary()); stamp != "" && stamp == r.Stamp {
 		return nil
 	}
 	if sum, err := checksum(r.binary()); err == nil && sum == r.SHA256 {
@@ -96,14 +95,6 @@ func (r Receipt) verify() error {
 		fmt.Sprintf("plugin %s %s has changed since it was installed, so it is not run: %s", r.Name, r.Version, r.binary()),
 		fmt.Sprintf("install it again from %s, or remove it: flow plugin remove %s@%s", r.Source, r.Name, r.Version),
 	}
-}
-
-func stampOf(path string) string {
-	var stat unix.Stat_t
-	if unix.Stat(path, &stat) != nil {
-		return ""
-	}
-	return fmt.Sprint(stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
 }
 
 func checksum(path string) (string, error) {

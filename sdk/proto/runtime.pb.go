@@ -23,6 +23,78 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type SurveyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The absolute paths of the tool, its sign-in and its configuration. They need not
+	// exist, and a folder stands for all that is in it. If there are none, flow always checks.
+	Files [][]byte `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// Whatever else counts. flow stores only a hash.
+	Facts [][]byte `protobuf:"bytes,2,rep,name=facts,proto3" json:"facts,omitempty"`
+	// These are as in Health. flow never takes them from its memory.
+	Sandboxed     bool     `protobuf:"varint,3,opt,name=sandboxed,proto3" json:"sandboxed,omitempty"`
+	StatePaths    [][]byte `protobuf:"bytes,4,rep,name=state_paths,json=statePaths,proto3" json:"state_paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SurveyResponse) Reset() {
+	*x = SurveyResponse{}
+	mi := &file_runtime_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SurveyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SurveyResponse) ProtoMessage() {}
+
+func (x *SurveyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_runtime_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SurveyResponse.ProtoReflect.Descriptor instead.
+func (*SurveyResponse) Descriptor() ([]byte, []int) {
+	return file_runtime_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *SurveyResponse) GetFiles() [][]byte {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *SurveyResponse) GetFacts() [][]byte {
+	if x != nil {
+		return x.Facts
+	}
+	return nil
+}
+
+func (x *SurveyResponse) GetSandboxed() bool {
+	if x != nil {
+		return x.Sandboxed
+	}
+	return false
+}
+
+func (x *SurveyResponse) GetStatePaths() [][]byte {
+	if x != nil {
+		return x.StatePaths
+	}
+	return nil
+}
+
 type Message struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -33,7 +105,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_runtime_proto_msgTypes[0]
+	mi := &file_runtime_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -45,7 +117,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[0]
+	mi := &file_runtime_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -58,7 +130,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{0}
+	return file_runtime_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Message) GetId() string {
@@ -83,7 +155,7 @@ type TellResponse struct {
 
 func (x *TellResponse) Reset() {
 	*x = TellResponse{}
-	mi := &file_runtime_proto_msgTypes[1]
+	mi := &file_runtime_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -95,7 +167,7 @@ func (x *TellResponse) String() string {
 func (*TellResponse) ProtoMessage() {}
 
 func (x *TellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[1]
+	mi := &file_runtime_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -108,7 +180,7 @@ func (x *TellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TellResponse.ProtoReflect.Descriptor instead.
 func (*TellResponse) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{1}
+	return file_runtime_proto_rawDescGZIP(), []int{2}
 }
 
 // The conversation now holds a message. Without an id, it holds the request's prompt.
@@ -121,7 +193,7 @@ type Heard struct {
 
 func (x *Heard) Reset() {
 	*x = Heard{}
-	mi := &file_runtime_proto_msgTypes[2]
+	mi := &file_runtime_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -133,7 +205,7 @@ func (x *Heard) String() string {
 func (*Heard) ProtoMessage() {}
 
 func (x *Heard) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[2]
+	mi := &file_runtime_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -146,7 +218,7 @@ func (x *Heard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heard.ProtoReflect.Descriptor instead.
 func (*Heard) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{2}
+	return file_runtime_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Heard) GetId() string {
@@ -166,7 +238,7 @@ type AttachRequest struct {
 
 func (x *AttachRequest) Reset() {
 	*x = AttachRequest{}
-	mi := &file_runtime_proto_msgTypes[3]
+	mi := &file_runtime_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -178,7 +250,7 @@ func (x *AttachRequest) String() string {
 func (*AttachRequest) ProtoMessage() {}
 
 func (x *AttachRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[3]
+	mi := &file_runtime_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -191,7 +263,7 @@ func (x *AttachRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachRequest.ProtoReflect.Descriptor instead.
 func (*AttachRequest) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{3}
+	return file_runtime_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AttachRequest) GetSettings() *Settings {
@@ -222,7 +294,7 @@ type Attachment struct {
 
 func (x *Attachment) Reset() {
 	*x = Attachment{}
-	mi := &file_runtime_proto_msgTypes[4]
+	mi := &file_runtime_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -234,7 +306,7 @@ func (x *Attachment) String() string {
 func (*Attachment) ProtoMessage() {}
 
 func (x *Attachment) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[4]
+	mi := &file_runtime_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -247,7 +319,7 @@ func (x *Attachment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
 func (*Attachment) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{4}
+	return file_runtime_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Attachment) GetArgs() [][]byte {
@@ -279,7 +351,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_runtime_proto_msgTypes[5]
+	mi := &file_runtime_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -291,7 +363,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[5]
+	mi := &file_runtime_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -304,7 +376,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{5}
+	return file_runtime_proto_rawDescGZIP(), []int{6}
 }
 
 type StopResponse struct {
@@ -315,7 +387,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_runtime_proto_msgTypes[6]
+	mi := &file_runtime_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -327,7 +399,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[6]
+	mi := &file_runtime_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -340,7 +412,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{6}
+	return file_runtime_proto_rawDescGZIP(), []int{7}
 }
 
 type Request struct {
@@ -367,7 +439,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_runtime_proto_msgTypes[7]
+	mi := &file_runtime_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -379,7 +451,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[7]
+	mi := &file_runtime_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -392,7 +464,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{7}
+	return file_runtime_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Request) GetSettings() *Settings {
@@ -475,7 +547,7 @@ type Image struct {
 
 func (x *Image) Reset() {
 	*x = Image{}
-	mi := &file_runtime_proto_msgTypes[8]
+	mi := &file_runtime_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -487,7 +559,7 @@ func (x *Image) String() string {
 func (*Image) ProtoMessage() {}
 
 func (x *Image) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[8]
+	mi := &file_runtime_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -500,7 +572,7 @@ func (x *Image) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Image.ProtoReflect.Descriptor instead.
 func (*Image) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{8}
+	return file_runtime_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Image) GetPath() []byte {
@@ -545,7 +617,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_runtime_proto_msgTypes[9]
+	mi := &file_runtime_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -557,7 +629,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[9]
+	mi := &file_runtime_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -570,7 +642,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{9}
+	return file_runtime_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Event) GetEvent() isEvent_Event {
@@ -810,7 +882,7 @@ type Alive struct {
 
 func (x *Alive) Reset() {
 	*x = Alive{}
-	mi := &file_runtime_proto_msgTypes[10]
+	mi := &file_runtime_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -822,7 +894,7 @@ func (x *Alive) String() string {
 func (*Alive) ProtoMessage() {}
 
 func (x *Alive) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[10]
+	mi := &file_runtime_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -835,7 +907,7 @@ func (x *Alive) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alive.ProtoReflect.Descriptor instead.
 func (*Alive) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{10}
+	return file_runtime_proto_rawDescGZIP(), []int{11}
 }
 
 type Conversation struct {
@@ -848,7 +920,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_runtime_proto_msgTypes[11]
+	mi := &file_runtime_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +932,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[11]
+	mi := &file_runtime_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +945,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{11}
+	return file_runtime_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Conversation) GetState() []byte {
@@ -899,7 +971,7 @@ type Configuration struct {
 
 func (x *Configuration) Reset() {
 	*x = Configuration{}
-	mi := &file_runtime_proto_msgTypes[12]
+	mi := &file_runtime_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -911,7 +983,7 @@ func (x *Configuration) String() string {
 func (*Configuration) ProtoMessage() {}
 
 func (x *Configuration) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[12]
+	mi := &file_runtime_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -924,7 +996,7 @@ func (x *Configuration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Configuration.ProtoReflect.Descriptor instead.
 func (*Configuration) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{12}
+	return file_runtime_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Configuration) GetProvider() string {
@@ -992,7 +1064,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_runtime_proto_msgTypes[13]
+	mi := &file_runtime_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1076,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[13]
+	mi := &file_runtime_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1017,7 +1089,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{13}
+	return file_runtime_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Text) GetText() []byte {
@@ -1037,7 +1109,7 @@ type ToolUse struct {
 
 func (x *ToolUse) Reset() {
 	*x = ToolUse{}
-	mi := &file_runtime_proto_msgTypes[14]
+	mi := &file_runtime_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1121,7 @@ func (x *ToolUse) String() string {
 func (*ToolUse) ProtoMessage() {}
 
 func (x *ToolUse) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[14]
+	mi := &file_runtime_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1134,7 @@ func (x *ToolUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolUse.ProtoReflect.Descriptor instead.
 func (*ToolUse) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{14}
+	return file_runtime_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ToolUse) GetTool() string {
@@ -1094,7 +1166,7 @@ type ToolResult struct {
 
 func (x *ToolResult) Reset() {
 	*x = ToolResult{}
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1106,7 +1178,7 @@ func (x *ToolResult) String() string {
 func (*ToolResult) ProtoMessage() {}
 
 func (x *ToolResult) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[15]
+	mi := &file_runtime_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1119,7 +1191,7 @@ func (x *ToolResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
 func (*ToolResult) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{15}
+	return file_runtime_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ToolResult) GetTool() string {
@@ -1167,7 +1239,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_runtime_proto_msgTypes[16]
+	mi := &file_runtime_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1179,7 +1251,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[16]
+	mi := &file_runtime_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1192,7 +1264,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{16}
+	return file_runtime_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Refusal) GetTool() string {
@@ -1225,7 +1297,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_runtime_proto_msgTypes[17]
+	mi := &file_runtime_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1237,7 +1309,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[17]
+	mi := &file_runtime_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1250,7 +1322,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{17}
+	return file_runtime_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -1297,7 +1369,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_runtime_proto_msgTypes[18]
+	mi := &file_runtime_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1381,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[18]
+	mi := &file_runtime_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1394,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{18}
+	return file_runtime_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Warning) GetMessage() []byte {
@@ -1340,7 +1412,7 @@ type Compaction struct {
 
 func (x *Compaction) Reset() {
 	*x = Compaction{}
-	mi := &file_runtime_proto_msgTypes[19]
+	mi := &file_runtime_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1352,7 +1424,7 @@ func (x *Compaction) String() string {
 func (*Compaction) ProtoMessage() {}
 
 func (x *Compaction) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[19]
+	mi := &file_runtime_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1365,7 +1437,7 @@ func (x *Compaction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compaction.ProtoReflect.Descriptor instead.
 func (*Compaction) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{19}
+	return file_runtime_proto_rawDescGZIP(), []int{20}
 }
 
 type Stderr struct {
@@ -1377,7 +1449,7 @@ type Stderr struct {
 
 func (x *Stderr) Reset() {
 	*x = Stderr{}
-	mi := &file_runtime_proto_msgTypes[20]
+	mi := &file_runtime_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1389,7 +1461,7 @@ func (x *Stderr) String() string {
 func (*Stderr) ProtoMessage() {}
 
 func (x *Stderr) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[20]
+	mi := &file_runtime_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1402,7 +1474,7 @@ func (x *Stderr) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stderr.ProtoReflect.Descriptor instead.
 func (*Stderr) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{20}
+	return file_runtime_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Stderr) GetData() []byte {
@@ -1425,7 +1497,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_runtime_proto_msgTypes[21]
+	mi := &file_runtime_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1437,7 +1509,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[21]
+	mi := &file_runtime_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1450,7 +1522,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{21}
+	return file_runtime_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Answer) GetText() []byte {
@@ -1487,7 +1559,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_runtime_proto_msgTypes[22]
+	mi := &file_runtime_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1499,7 +1571,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_runtime_proto_msgTypes[22]
+	mi := &file_runtime_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1512,7 +1584,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_runtime_proto_rawDescGZIP(), []int{22}
+	return file_runtime_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Failure) GetKind() string {
@@ -1540,7 +1612,13 @@ var File_runtime_proto protoreflect.FileDescriptor
 
 const file_runtime_proto_rawDesc = "" +
 	"\n" +
-	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"-\n" +
+	"\rruntime.proto\x12\x0eflow.plugin.v1\x1a\fplugin.proto\"{\n" +
+	"\x0eSurveyResponse\x12\x14\n" +
+	"\x05files\x18\x01 \x03(\fR\x05files\x12\x14\n" +
+	"\x05facts\x18\x02 \x03(\fR\x05facts\x12\x1c\n" +
+	"\tsandboxed\x18\x03 \x01(\bR\tsandboxed\x12\x1f\n" +
+	"\vstate_paths\x18\x04 \x03(\fR\n" +
+	"statePaths\"-\n" +
 	"\aMessage\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\fR\x04text\"\x0e\n" +
@@ -1644,12 +1722,13 @@ const file_runtime_proto_rawDesc = "" +
 	"\aFailure\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\x12\x1b\n" +
-	"\tresets_at\x18\x03 \x01(\x03R\bresetsAt2\x8a\x02\n" +
+	"\tresets_at\x18\x03 \x01(\x03R\bresetsAt2\xce\x02\n" +
 	"\aRuntime\x128\n" +
 	"\x04Call\x12\x17.flow.plugin.v1.Request\x1a\x15.flow.plugin.v1.Event0\x01\x12A\n" +
 	"\x04Stop\x12\x1b.flow.plugin.v1.StopRequest\x1a\x1c.flow.plugin.v1.StopResponse\x12=\n" +
 	"\x04Tell\x12\x17.flow.plugin.v1.Message\x1a\x1c.flow.plugin.v1.TellResponse\x12C\n" +
-	"\x06Attach\x12\x1d.flow.plugin.v1.AttachRequest\x1a\x1a.flow.plugin.v1.AttachmentB)Z'github.com/flow/flow/sdk/protob\x06proto3"
+	"\x06Attach\x12\x1d.flow.plugin.v1.AttachRequest\x1a\x1a.flow.plugin.v1.Attachment\x12B\n" +
+	"\x06Survey\x12\x18.flow.plugin.v1.Settings\x1a\x1e.flow.plugin.v1.SurveyResponseB)Z'github.com/flow/flow/sdk/protob\x06proto3"
 
 var (
 	file_runtime_proto_rawDescOnce sync.Once
@@ -1663,61 +1742,64 @@ func file_runtime_proto_rawDescGZIP() []byte {
 	return file_runtime_proto_rawDescData
 }
 
-var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_runtime_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_runtime_proto_goTypes = []any{
-	(*Message)(nil),       // 0: flow.plugin.v1.Message
-	(*TellResponse)(nil),  // 1: flow.plugin.v1.TellResponse
-	(*Heard)(nil),         // 2: flow.plugin.v1.Heard
-	(*AttachRequest)(nil), // 3: flow.plugin.v1.AttachRequest
-	(*Attachment)(nil),    // 4: flow.plugin.v1.Attachment
-	(*StopRequest)(nil),   // 5: flow.plugin.v1.StopRequest
-	(*StopResponse)(nil),  // 6: flow.plugin.v1.StopResponse
-	(*Request)(nil),       // 7: flow.plugin.v1.Request
-	(*Image)(nil),         // 8: flow.plugin.v1.Image
-	(*Event)(nil),         // 9: flow.plugin.v1.Event
-	(*Alive)(nil),         // 10: flow.plugin.v1.Alive
-	(*Conversation)(nil),  // 11: flow.plugin.v1.Conversation
-	(*Configuration)(nil), // 12: flow.plugin.v1.Configuration
-	(*Text)(nil),          // 13: flow.plugin.v1.Text
-	(*ToolUse)(nil),       // 14: flow.plugin.v1.ToolUse
-	(*ToolResult)(nil),    // 15: flow.plugin.v1.ToolResult
-	(*Refusal)(nil),       // 16: flow.plugin.v1.Refusal
-	(*Usage)(nil),         // 17: flow.plugin.v1.Usage
-	(*Warning)(nil),       // 18: flow.plugin.v1.Warning
-	(*Compaction)(nil),    // 19: flow.plugin.v1.Compaction
-	(*Stderr)(nil),        // 20: flow.plugin.v1.Stderr
-	(*Answer)(nil),        // 21: flow.plugin.v1.Answer
-	(*Failure)(nil),       // 22: flow.plugin.v1.Failure
-	(*Settings)(nil),      // 23: flow.plugin.v1.Settings
+	(*SurveyResponse)(nil), // 0: flow.plugin.v1.SurveyResponse
+	(*Message)(nil),        // 1: flow.plugin.v1.Message
+	(*TellResponse)(nil),   // 2: flow.plugin.v1.TellResponse
+	(*Heard)(nil),          // 3: flow.plugin.v1.Heard
+	(*AttachRequest)(nil),  // 4: flow.plugin.v1.AttachRequest
+	(*Attachment)(nil),     // 5: flow.plugin.v1.Attachment
+	(*StopRequest)(nil),    // 6: flow.plugin.v1.StopRequest
+	(*StopResponse)(nil),   // 7: flow.plugin.v1.StopResponse
+	(*Request)(nil),        // 8: flow.plugin.v1.Request
+	(*Image)(nil),          // 9: flow.plugin.v1.Image
+	(*Event)(nil),          // 10: flow.plugin.v1.Event
+	(*Alive)(nil),          // 11: flow.plugin.v1.Alive
+	(*Conversation)(nil),   // 12: flow.plugin.v1.Conversation
+	(*Configuration)(nil),  // 13: flow.plugin.v1.Configuration
+	(*Text)(nil),           // 14: flow.plugin.v1.Text
+	(*ToolUse)(nil),        // 15: flow.plugin.v1.ToolUse
+	(*ToolResult)(nil),     // 16: flow.plugin.v1.ToolResult
+	(*Refusal)(nil),        // 17: flow.plugin.v1.Refusal
+	(*Usage)(nil),          // 18: flow.plugin.v1.Usage
+	(*Warning)(nil),        // 19: flow.plugin.v1.Warning
+	(*Compaction)(nil),     // 20: flow.plugin.v1.Compaction
+	(*Stderr)(nil),         // 21: flow.plugin.v1.Stderr
+	(*Answer)(nil),         // 22: flow.plugin.v1.Answer
+	(*Failure)(nil),        // 23: flow.plugin.v1.Failure
+	(*Settings)(nil),       // 24: flow.plugin.v1.Settings
 }
 var file_runtime_proto_depIdxs = []int32{
-	23, // 0: flow.plugin.v1.AttachRequest.settings:type_name -> flow.plugin.v1.Settings
-	23, // 1: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
-	8,  // 2: flow.plugin.v1.Request.images:type_name -> flow.plugin.v1.Image
-	11, // 3: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
-	12, // 4: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
-	13, // 5: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
-	14, // 6: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
-	16, // 7: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
-	17, // 8: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
-	18, // 9: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
-	19, // 10: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
-	20, // 11: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
-	21, // 12: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
-	22, // 13: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
-	10, // 14: flow.plugin.v1.Event.alive:type_name -> flow.plugin.v1.Alive
-	2,  // 15: flow.plugin.v1.Event.heard:type_name -> flow.plugin.v1.Heard
-	15, // 16: flow.plugin.v1.Event.tool_result:type_name -> flow.plugin.v1.ToolResult
-	7,  // 17: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
-	5,  // 18: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
-	0,  // 19: flow.plugin.v1.Runtime.Tell:input_type -> flow.plugin.v1.Message
-	3,  // 20: flow.plugin.v1.Runtime.Attach:input_type -> flow.plugin.v1.AttachRequest
-	9,  // 21: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
-	6,  // 22: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
-	1,  // 23: flow.plugin.v1.Runtime.Tell:output_type -> flow.plugin.v1.TellResponse
-	4,  // 24: flow.plugin.v1.Runtime.Attach:output_type -> flow.plugin.v1.Attachment
-	21, // [21:25] is the sub-list for method output_type
-	17, // [17:21] is the sub-list for method input_type
+	24, // 0: flow.plugin.v1.AttachRequest.settings:type_name -> flow.plugin.v1.Settings
+	24, // 1: flow.plugin.v1.Request.settings:type_name -> flow.plugin.v1.Settings
+	9,  // 2: flow.plugin.v1.Request.images:type_name -> flow.plugin.v1.Image
+	12, // 3: flow.plugin.v1.Event.conversation:type_name -> flow.plugin.v1.Conversation
+	13, // 4: flow.plugin.v1.Event.configuration:type_name -> flow.plugin.v1.Configuration
+	14, // 5: flow.plugin.v1.Event.text:type_name -> flow.plugin.v1.Text
+	15, // 6: flow.plugin.v1.Event.tool_use:type_name -> flow.plugin.v1.ToolUse
+	17, // 7: flow.plugin.v1.Event.refusal:type_name -> flow.plugin.v1.Refusal
+	18, // 8: flow.plugin.v1.Event.usage:type_name -> flow.plugin.v1.Usage
+	19, // 9: flow.plugin.v1.Event.warning:type_name -> flow.plugin.v1.Warning
+	20, // 10: flow.plugin.v1.Event.compaction:type_name -> flow.plugin.v1.Compaction
+	21, // 11: flow.plugin.v1.Event.stderr:type_name -> flow.plugin.v1.Stderr
+	22, // 12: flow.plugin.v1.Event.answer:type_name -> flow.plugin.v1.Answer
+	23, // 13: flow.plugin.v1.Event.failure:type_name -> flow.plugin.v1.Failure
+	11, // 14: flow.plugin.v1.Event.alive:type_name -> flow.plugin.v1.Alive
+	3,  // 15: flow.plugin.v1.Event.heard:type_name -> flow.plugin.v1.Heard
+	16, // 16: flow.plugin.v1.Event.tool_result:type_name -> flow.plugin.v1.ToolResult
+	8,  // 17: flow.plugin.v1.Runtime.Call:input_type -> flow.plugin.v1.Request
+	6,  // 18: flow.plugin.v1.Runtime.Stop:input_type -> flow.plugin.v1.StopRequest
+	1,  // 19: flow.plugin.v1.Runtime.Tell:input_type -> flow.plugin.v1.Message
+	4,  // 20: flow.plugin.v1.Runtime.Attach:input_type -> flow.plugin.v1.AttachRequest
+	24, // 21: flow.plugin.v1.Runtime.Survey:input_type -> flow.plugin.v1.Settings
+	10, // 22: flow.plugin.v1.Runtime.Call:output_type -> flow.plugin.v1.Event
+	7,  // 23: flow.plugin.v1.Runtime.Stop:output_type -> flow.plugin.v1.StopResponse
+	2,  // 24: flow.plugin.v1.Runtime.Tell:output_type -> flow.plugin.v1.TellResponse
+	5,  // 25: flow.plugin.v1.Runtime.Attach:output_type -> flow.plugin.v1.Attachment
+	0,  // 26: flow.plugin.v1.Runtime.Survey:output_type -> flow.plugin.v1.SurveyResponse
+	22, // [22:27] is the sub-list for method output_type
+	17, // [17:22] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
 	17, // [17:17] is the sub-list for extension extendee
 	0,  // [0:17] is the sub-list for field type_name
@@ -1729,7 +1811,7 @@ func file_runtime_proto_init() {
 		return
 	}
 	file_plugin_proto_init()
-	file_runtime_proto_msgTypes[9].OneofWrappers = []any{
+	file_runtime_proto_msgTypes[10].OneofWrappers = []any{
 		(*Event_Conversation)(nil),
 		(*Event_Configuration)(nil),
 		(*Event_Text)(nil),
@@ -1745,14 +1827,14 @@ func file_runtime_proto_init() {
 		(*Event_Heard)(nil),
 		(*Event_ToolResult)(nil),
 	}
-	file_runtime_proto_msgTypes[17].OneofWrappers = []any{}
+	file_runtime_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_runtime_proto_rawDesc), len(file_runtime_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

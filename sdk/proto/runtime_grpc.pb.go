@@ -25,6 +25,7 @@ const (
 	Runtime_Stop_FullMethodName   = "/flow.plugin.v1.Runtime/Stop"
 	Runtime_Tell_FullMethodName   = "/flow.plugin.v1.Runtime/Tell"
 	Runtime_Attach_FullMethodName = "/flow.plugin.v1.Runtime/Attach"
+	Runtime_Survey_FullMethodName = "/flow.plugin.v1.Runtime/Survey"
 )
 
 // RuntimeClient is the client API for Runtime service.
@@ -42,6 +43,9 @@ type RuntimeClient interface {
 	Tell(ctx context.Context, in *Message, opts ...grpc.CallOption) (*TellResponse, error)
 	// Attach says how a person opens a conversation in the tool. A runtime that cannot leaves it unimplemented.
 	Attach(ctx context.Context, in *AttachRequest, opts ...grpc.CallOption) (*Attachment, error)
+	// Survey says, without starting the tool, what decides a check with these settings. While none of
+	// it changes, flow may remember a check that has passed. A runtime may leave it unimplemented.
+	Survey(ctx context.Context, in *Settings, opts ...grpc.CallOption) (*SurveyResponse, error)
 }
 
 type runtimeClient struct {
@@ -101,6 +105,16 @@ func (c *runtimeClient) Attach(ctx context.Context, in *AttachRequest, opts ...g
 	return out, nil
 }
 
+func (c *runtimeClient) Survey(ctx context.Context, in *Settings, opts ...grpc.CallOption) (*SurveyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SurveyResponse)
+	err := c.cc.Invoke(ctx, Runtime_Survey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RuntimeServer is the server API for Runtime service.
 // All implementations must embed UnimplementedRuntimeServer
 // for forward compatibility.
@@ -116,6 +130,9 @@ type RuntimeServer interface {
 	Tell(context.Context, *Message) (*TellResponse, error)
 	// Attach says how a person opens a conversation in the tool. A runtime that cannot leaves it unimplemented.
 	Attach(context.Context, *AttachRequest) (*Attachment, error)
+	// Survey says, without starting the tool, what decides a check with these settings. While none of
+	// it changes, flow may remember a check that has passed. A runtime may leave it unimplemented.
+	Survey(context.Context, *Settings) (*SurveyResponse, error)
 	mustEmbedUnimplementedRuntimeServer()
 }
 
@@ -137,6 +154,9 @@ func (UnimplementedRuntimeServer) Tell(context.Context, *Message) (*TellResponse
 }
 func (UnimplementedRuntimeServer) Attach(context.Context, *AttachRequest) (*Attachment, error) {
 	return nil, status.Error(codes.Unimplemented, "method Attach not implemented")
+}
+func (UnimplementedRuntimeServer) Survey(context.Context, *Settings) (*SurveyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Survey not implemented")
 }
 func (UnimplementedRuntimeServer) mustEmbedUnimplementedRuntimeServer() {}
 func (UnimplementedRuntimeServer) testEmbeddedByValue()                 {}
@@ -224,6 +244,24 @@ func _Runtime_Attach_Handler(srv interface{}, ctx context.Context, dec func(inte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Runtime_Survey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Settings)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RuntimeServer).Survey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Runtime_Survey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RuntimeServer).Survey(ctx, req.(*Settings))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Runtime_ServiceDesc is the grpc.ServiceDesc for Runtime service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -242,6 +280,10 @@ var Runtime_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Attach",
 			Handler:    _Runtime_Attach_Handler,
+		},
+		{
+			MethodName: "Survey",
+			Handler:    _Runtime_Survey_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -72,6 +72,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 		}
 	}
 	answer, callErr := plugin.Call(ctx, request, hear)
+	runtime.memory.forgetAfter(callErr)
 	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
 		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
 	}

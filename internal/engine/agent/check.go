@@ -26,6 +26,8 @@ type Checker struct {
 	Pool       *proc.Pool
 	Executable string
 	Dir        string
+	// Memory, unless empty, is the folder in which checks that have passed are remembered.
+	Memory string
 }
 
 // Check checks the runtimes that a workflow uses, side by side. The result also
@@ -63,6 +65,7 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted conf
 	if err := (Runtimes{name: r}).Fit(r.agents); err != nil {
 		return err
 	}
+	r.memory = newMemory(c.Memory, r)
 	if r.health, err = c.checkAgents(ctx, running, r); err != nil {
 		return err
 	}
@@ -122,7 +125,7 @@ func (c Checker) checkAgents(ctx context.Context, running *launch.Plugin, r *Run
 		settings := agent.Settings
 		settings.Dir, settings.Access = c.Dir, r.Description.Capabilities.AccessFor(agent.Access)
 		group.Go(func() (err error) {
-			health[i], err = running.Check(ctx, settings)
+			health[i], err = r.memory.check(ctx, running, settings)
 			return err
 		})
 	}

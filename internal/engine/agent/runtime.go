@@ -24,6 +24,7 @@ type Runtime struct {
 	health   []sdk.Health     // of each of the agents, once they are checked
 	warnings []string
 	wanted   config.Plugin
+	memory   memory
 
 	mu     sync.Mutex
 	chosen map[choiceKey]sdk.Health // of the agents that were checked as the run went

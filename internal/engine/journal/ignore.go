@@ -35,6 +35,19 @@ func (f Folder) hideFromGit() error {
 func holdsOnlyRuns(dir string) bool {
 	entries, err := os.ReadDir(dir)
 	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return !strings.HasPrefix(entry.Name(), trashPrefix) && !Folder(filepath.Join(dir, entry.Name())).IsRun()
+		name := entry.Name()
+		return name != checksDir && !strings.HasPrefix(name, trashPrefix) && !Folder(filepath.Join(dir, name)).IsRun()
 	})
+}
+
+const checksDir = ".checks"
+
+// ChecksDir is where runs remember the checks of their agents. It is beside them, since no confined program may write
+// there. It is "" if the runs are kept in a repository, where the agents of a run that is kept elsewhere may work.
+func (f Folder) ChecksDir() string {
+	runs := filepath.Dir(string(f))
+	if work.InRepository(runs) {
+		return ""
+	}
+	return filepath.Join(runs, checksDir)
 }

@@ -107,6 +107,15 @@ func (p *Plugin) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, 
 	}, nil
 }
 
+// Survey asks a runtime what decides its check. One that cannot say names nothing, and is then checked.
+func (p *Plugin) Survey(ctx context.Context, settings sdk.Settings) sdk.Survey {
+	s, _ := proto.NewRuntimeClient(p.conn).Survey(ctx, p.encodeSettings(settings))
+	return sdk.Survey{
+		Files: decodePaths(s.GetFiles()), Facts: decodePaths(s.GetFacts()),
+		Sandboxed: s.GetSandboxed(), StatePaths: decodePaths(s.GetStatePaths()),
+	}
+}
+
 func decodePaths(encoded [][]byte) []string {
 	var paths []string
 	for _, path := range encoded {
