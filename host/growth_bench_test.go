@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -149,7 +150,7 @@ func (r longRun) open(command string) cost {
 	_, err = file.Write(r.journal)
 	must(r, err)
 	must(r, file.Sync()) // or else a resume would wait for that
-	return r.run(0, r.flow, command, filepath.Base(folder), "--json")
+	return r.run(0, append([]string{r.flow}, append(strings.Fields(command), filepath.Base(folder))...)...)
 }
 
 // BenchmarkOpen compares this flow with another build on a run of 100,000 events.
@@ -158,7 +159,7 @@ func BenchmarkOpen(b *testing.B) {
 		b.Skip("give -baseline, as scripts/bench does")
 	}
 	own, other := newLongRun(b, "flow"), newLongRun(b, *baseline)
-	for _, command := range []string{"resume", "show"} {
+	for _, command := range []string{"resume", "show", "show --json"} {
 		b.Run(command, func(b *testing.B) {
 			var now, then cost
 			for b.Loop() {

@@ -163,12 +163,15 @@ func sameDir(dir string) func(string) bool {
 }
 
 // Summary says how a run stands, from its whole journal. Its Present is the presented result.
-func (h History) Summary(id string) (event.Summary, error) {
+func (h History) Summary(id string) (event.Summary, error) { return h.Replay(id, nil) }
+
+// Replay is [History.Summary], and on the way gives each of the run's events to each.
+func (h History) Replay(id string, each func(event.Event)) (event.Summary, error) {
 	folder, err := h.folder(id)
 	if err != nil {
 		return event.Summary{}, err
 	}
-	summary, err := folder.ReadSummary()
+	summary, err := folder.Replay(each)
 	summary.ID = id
 	return summary, unreadable(folder, err)
 }

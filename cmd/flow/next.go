@@ -53,9 +53,14 @@ func commandAgain(cmd *cobra.Command, id string, more ...string) string {
 	return flowCommand(append(words, more...)...)
 }
 
-// report adds to a summary the commands that go on from there.
+// briefReport adds to a summary the commands that go on from there.
+func (a *app) briefReport(s event.Summary) view.Report {
+	return view.Report{Summary: s, Next: a.next(s), NotifyError: notify.Failure(s.Folder)}
+}
+
+// report also has the run's stages if it is for JSON output, which takes a reading of the journal.
 func (a *app) report(s event.Summary) view.Report {
-	report := view.Report{Summary: s, Next: a.next(s), NotifyError: notify.Failure(s.Folder)}
+	report := a.briefReport(s)
 	if history, err := host.OpenHistory(a.runsDir); err == nil && a.out.JSON {
 		follower := runview.Follower{History: history, ID: s.ID}
 		if run, _, err := follower.Update(); err == nil { // a run whose journal cannot be read says so in its error
@@ -135,7 +140,7 @@ func (a *app) suggest(cmd *cobra.Command, history host.History, id string, err e
 		case readErr != nil || status.Status == event.Succeeded:
 			return withCommands(err, a.command("show", id))
 		}
-		return withCommands(err, a.report(summary).Next...)
+		return withCommands(err, a.next(summary)...)
 	}
 	if errors.Is(err, host.ErrUndone) {
 		return withCommands(err, a.command("undo", id, "--redo"))

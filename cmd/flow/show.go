@@ -24,11 +24,7 @@ func (a *app) showCommand() *cobra.Command {
 			}
 			return a.out.Call(record)
 		}
-		summary, err := history.Summary(id)
-		if err != nil {
-			return err
-		}
-		return a.out.Story(history, a.report(summary), *all)
+		return a.out.Story(history, id, *all, a.briefReport)
 	})
 	return cmd
 }

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	quickjson "github.com/segmentio/encoding/json"
 )
 
 // Format is the version of the journal that this flow writes, and the newest that it
@@ -181,11 +183,14 @@ func newBody(recordType string) Body {
 	return nil
 }
 
+// A stamp is read by the standard library even where the quick decoder is at work, which passes over some damage.
+type stamp struct{ time.Time }
+
 type header struct {
-	Seq   int64     `json:"seq"`
-	Time  time.Time `json:"time"`
-	Type  string    `json:"type"`
-	Stage string    `json:"stage"`
+	Seq   int64  `json:"seq"`
+	Time  stamp  `json:"time"`
+	Type  string `json:"type"`
+	Stage string `json:"stage"`
 }
 
 // MarshalJSON returns the record on one line.
@@ -193,7 +198,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(header{e.Seq, e.Time, e.Body.Type(), e.Stage}); err != nil {
+	if err := encoder.Encode(header{e.Seq, stamp{e.Time}, e.Body.Type(), e.Stage}); err != nil {
 		return nil, err
 	}
 	line.Truncate(line.Len() - len("}\n"))
@@ -231,35 +236,44 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	return e.unmarshalAny(data)
 }
 
-// unmarshalCommon reads in one pass the records that a long run is made of. It
-// only guesses at the type, and leaves whatever is amiss to unmarshalAny.
+// unmarshalCommon reads the records that a long run is made of, in one pass and with a decoder that takes a third
+// of the time of the standard one. It only guesses at the type, and leaves whatever is amiss to unmarshalAny.
 func (e *Event) unmarshalCommon(data []byte) bool {
 	_, rest, _ := bytes.Cut(data, []byte(`"type":"`))
 	guess, _, _ := bytes.Cut(rest, []byte(`"`))
-	var h versionedHeader
-	var err error
-	body := newBody(string(guess))
-	switch body := body.(type) {
-	case *StageStart:
-		err = json.Unmarshal(data, &struct {
-			*versionedHeader
-			*StageStart
-		}{&h, body})
-	case *StageEnd:
-		err = json.Unmarshal(data, &struct {
-			*versionedHeader
-			*StageEnd
-		}{&h, body})
-	case *Activity:
-		err = json.Unmarshal(data, &struct {
-			*versionedHeader
-			*Activity
-		}{&h, body})
-	default:
-		return false
+	switch string(guess) {
+	case "stage_start":
+		var r struct {
+			versionedHeader
+			StageStart
+		}
+		return quickjson.Unmarshal(data, &r) == nil && e.take(r.versionedHeader, &r.StageStart)
+	case "stage_end":
+		var r struct {
+			versionedHeader
+			StageEnd
+		}
+		return quickjson.Unmarshal(data, &r) == nil && e.take(r.versionedHeader, &r.StageEnd)
+	case "activity":
+		var r struct {
+			versionedHeader
+			Activity
+		}
+		return quickjson.Unmarshal(data, &r) == nil && e.take(r.versionedHeader, &r.Activity)
+	case "usage":
+		var r struct {
+			versionedHeader
+			Usage
+		}
+		return quickjson.Unmarshal(data, &r) == nil && e.take(r.versionedHeader, &r.Usage)
 	}
-	*e = Event{Seq: h.Seq, Time: h.Time, Stage: h.Stage, Body: body}
-	return err == nil && h.Type == body.Type() && h.Format <= Format
+	return false
+}
+
+// take makes the event of its parts, and says whether they belong together.
+func (e *Event) take(h versionedHeader, body Body) bool {
+	*e = Event{Seq: h.Seq, Time: h.Time.Time, Stage: h.Stage, Body: body}
+	return h.Type == body.Type() && h.Format <= Format
 }
 
 // unmarshalAny takes one pass to learn the type, and another for the body.
@@ -273,7 +287,7 @@ func (e *Event) unmarshalAny(data []byte) error {
 	if err != nil {
 		return err
 	}
-	*e = Event{Seq: h.Seq, Time: h.Time, Stage: h.Stage, Body: newBody(h.Type)}
+	*e = Event{Seq: h.Seq, Time: h.Time.Time, Stage: h.Stage, Body: newBody(h.Type)}
 	if e.Body == nil {
 		return fmt.Errorf("unknown record type %q", h.Type)
 	}

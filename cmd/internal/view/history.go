@@ -21,20 +21,26 @@ func (o *Output) Event(e event.Event) error {
 
 // Story prints all that a run has done, how it stands, and its result.
 // Of a long for_each it tells only the items that did not go well, unless allItems is set.
-func (o *Output) Story(history host.History, report Report, allItems bool) error {
-	if o.JSON {
-		return Document(o, report)
-	}
+func (o *Output) Story(history host.History, id string, allItems bool, reportOf func(event.Summary) Report) error {
 	width := o.stdout.width()
 	s := newStory()
 	s.folding = !allItems
-	s.fullText = func(stored event.Value) (string, error) { return history.Text(report.ID, stored) }
+	s.fullText = func(stored event.Value) (string, error) { return history.Text(id, stored) }
 	var lines []line
-	for e, err := range history.Events(report.ID) {
-		if err != nil {
-			return err
+	summary, err := history.Replay(id, func(e event.Event) {
+		if o.JSON {
+			s.run.Apply(e)
+		} else {
+			lines = append(lines, s.tell(e, width)...)
 		}
-		lines = append(lines, s.tell(e, width)...)
+	})
+	if err != nil {
+		return err
+	}
+	report := reportOf(summary)
+	if o.JSON {
+		report.Stages = s.run.Stages(s.fullText)
+		return Document(o, report)
 	}
 	return o.conclude(slices.Concat(lines, s.unfinished(s.run.Attempts(), report.Status, width), []line{nil}), report)
 }

@@ -18,29 +18,56 @@ type record struct {
 	err   error
 }
 
-// readBatch appends the next records, without a torn last line. Decoding is nearly all the work of reading, so
-// it is spread over the cores.
-func readBatch(batch []record, lines *bufio.Reader) (_ []record, atEnd bool, err error) {
-	const batchBytes, linesEach = 1 << 20, 128
-	for size := 0; size < batchBytes && !atEnd; {
-		line, err := lines.ReadBytes('\n')
+// A batch is the next lines of a journal. It uses the same memory each time.
+type batch struct {
+	text    []byte
+	records []record
+}
+
+// fill reads the next records, without a torn last line.
+func (b *batch) fill(lines *bufio.Reader) (atEnd bool, err error) {
+	const batchBytes = 256 << 10
+	b.text, b.records = b.text[:0], b.records[:0]
+	for len(b.text) < batchBytes {
+		start := len(b.text)
+		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+			var part []byte
+			part, err = lines.ReadSlice('\n')
+			b.text = append(b.text, part...)
+		}
 		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, false, err
+			return false, err
+		} else if err != nil || isTorn(b.text[start:], lines) {
+			return true, nil
 		}
-		if atEnd = err != nil || isTorn(line, lines); !atEnd {
-			batch, size = append(batch, record{line: line}), size+len(line)
-		}
+		b.records = append(b.records, record{line: b.text[start:]})
 	}
-	var decoders sync.WaitGroup
-	for records := range slices.Chunk(batch, linesEach) {
-		decoders.Go(func() {
+	return false, nil
+}
+
+// decoded yields the records with their events. Decoding is most of the work of
+// reading, so the other cores go ahead with it while the caller folds the first records.
+func (b *batch) decoded(yield func(*record) bool) {
+	const linesEach = 64
+	var chunks []func() []record
+	for records := range slices.Chunk(b.records, linesEach) {
+		decode := sync.OnceValue(func() []record {
 			for i := range records {
 				records[i].err = records[i].event.UnmarshalJSON(records[i].line)
 			}
+			return records
 		})
+		if chunks = append(chunks, decode); len(chunks) > 1 {
+			go decode()
+		}
 	}
-	decoders.Wait()
-	return batch, atEnd, nil
+	for _, decode := range chunks {
+		for i, records := 0, decode(); i < len(records); i++ {
+			if !yield(&records[i]) {
+				return
+			}
+		}
+	}
 }
 
 // isTorn allows for a power failure, after which a last line can have its end and lack its middle.

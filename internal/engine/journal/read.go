@@ -95,12 +95,12 @@ func (r *Reader) read(yield func(event.Event, error) bool) error {
 		return errReplaced
 	}
 	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, math.MaxInt64-r.offset), 64<<10)
-	var batch []record
+	var batch batch
 	for atEnd := false; !atEnd; {
-		if batch, atEnd, err = readBatch(batch[:0], lines); err != nil {
+		if atEnd, err = batch.fill(lines); err != nil {
 			return err
 		}
-		for _, next := range batch {
+		for next := range batch.decoded {
 			err := r.apply(next)
 			if _, newer := errors.AsType[*event.FormatError](err); newer {
 				return err
@@ -121,7 +121,7 @@ func (r *Reader) isReplaced(file *os.File) bool {
 	return errors.Is(err, io.EOF) || err == nil && !bytes.Equal(head, r.head)
 }
 
-func (r *Reader) apply(next record) error {
+func (r *Reader) apply(next *record) error {
 	if next.err != nil {
 		return next.err
 	}

@@ -20,8 +20,11 @@ type cachedSummary struct {
 }
 
 // ReadSummary folds the journal, and tells a run that runs from one that has crashed. Its values are inlined.
-func (f Folder) ReadSummary() (event.Summary, error) {
-	return f.complete((&Reader{Folder: f}).Update(nil))
+func (f Folder) ReadSummary() (event.Summary, error) { return f.Replay(nil) }
+
+// Replay is [Folder.ReadSummary], and gives each event to each unless that is nil.
+func (f Folder) Replay(each func(event.Event)) (event.Summary, error) {
+	return f.complete((&Reader{Folder: f}).Update(each))
 }
 
 // CachedSummary is [Folder.ReadSummary], but quick for a run that has ended or waits, whose state.json it trusts.
