@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/filelock"
-	"github.com/flow/flow/internal/plainjson"
 	"github.com/flow/flow/internal/preview"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/sdk"
@@ -173,36 +172,30 @@ func (live *Live) describe(dir string, r Request, m preview.Manifest) {
 	live.HTMLCommand = shell.Join("flow", "previews", "html", dir)
 }
 
-// A storedTrajectory keeps its steps as they were written.
-type storedTrajectory struct {
-	preview.Trajectory
-	Steps []json.RawMessage `json:"steps"`
-}
-
 // append adds a step to the trajectory, and then moves the head to it. The
 // trajectory does the counting, so a kill between the two loses nothing.
 func (live *Live) append(w workbench, step preview.Step) error {
 	path := filepath.Join(live.Dir, preview.TrajectoryFile)
-	t, err := readJSON[storedTrajectory](path)
+	steps, err := readSteps(path)
 	if err != nil && (live.TrajectoryStepCount > 0 || !errors.Is(err, fs.ErrNotExist)) {
 		return fmt.Errorf("cannot read the session's history; mend it, or move %s away to start afresh: %w", live.Dir, err)
 	}
-	step.StepIndex = len(t.Steps) + 1
+	step.StepIndex = len(steps) + 1
 	step.StepID = fmt.Sprintf("step-%04d", step.StepIndex)
-	encoded, err := plainjson.Document(step, "")
+	encoded, err := encodeStep(step)
 	if err != nil {
 		return err
 	}
-	t.Steps = append(t.Steps, encoded)
-	t.Trajectory = preview.Trajectory{
+	steps = append(steps, encoded)
+	t := preview.Trajectory{
 		ProtocolVersion: preview.TrajectoryProtocol, Software: live.Software, Recipe: live.Recipe,
 		SessionName: live.SessionName, ProjectPath: live.ProjectPath, ProjectName: live.ProjectName,
 		CreatedAt: live.CreatedAt, UpdatedAt: step.CommandFinishedAt, StepCount: step.StepIndex, CurrentStepID: step.StepID,
 	}
-	if err := replaceJSON(w, path, t); err != nil {
+	if err := w.replaceTrajectory(path, t, steps); err != nil {
 		return err
 	}
-	live.advance(step, t.Steps[max(0, len(t.Steps)-3):])
+	live.advance(step, steps[max(0, len(steps)-3):])
 	target := filepath.Join("..", "..", preview.Slug(live.Recipe), step.BundleID)
 	return w.relink(filepath.Join(live.Dir, preview.CurrentLink), target)
 }
