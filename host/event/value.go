@@ -42,12 +42,14 @@ func (v Value) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (v *Value) UnmarshalJSON(data []byte) error {
-	var r reference
-	if LooksLikeReference(data) && json.Unmarshal(data, &r) == nil && r.isSet() {
-		*v = Value{File: r.File, TooLarge: r.TooLarge, Parts: r.Parts}
-	} else {
-		*v = Value{JSON: bytes.Clone(data)}
+	if LooksLikeReference(data) {
+		var r reference // It goes on the heap, so only a reference may pay for it.
+		if json.Unmarshal(data, &r) == nil && r.isSet() {
+			*v = Value{File: r.File, TooLarge: r.TooLarge, Parts: r.Parts}
+			return nil
+		}
 	}
+	*v = Value{JSON: bytes.Clone(data)}
 	return nil
 }
 
