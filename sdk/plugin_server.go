@@ -81,6 +81,7 @@ func (s *pluginServer) Check(ctx context.Context, settings *proto.Settings) (*pr
 		Warnings:     validTexts(h.Warnings),
 		Variables:    encodeVariables(h.Variables),
 		ProjectFiles: validTexts(h.ProjectFiles),
+		Lacks:        &proto.Lacks{Conversations: h.Lacks.Conversations, Images: h.Lacks.Images, ReadOnly: h.Lacks.ReadOnly},
 	}
 	health.StatePaths, health.ToolFiles = encodeTexts(h.StatePaths), encodeTexts(h.ToolFiles)
 	return health, nil

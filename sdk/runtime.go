@@ -29,6 +29,8 @@ type Request struct {
 	Schema       json.RawMessage // a JSON Schema whose root is an object; nil asks for text
 	Conversation string          // the last state that was emitted; empty starts a new one
 	FilesDir     string          // the run's folder for files, which Write access includes
+	// Named has the paths that the workflow itself names in writable, for a tool that must be told of each folder.
+	Named []string
 	// Wrapper, unless empty, is a program that runs a command inside flow's sandbox. It takes a program and its
 	// arguments, or one argument that is a command line. It is set only for a runtime with Capabilities.Wrapper.
 	Wrapper    string

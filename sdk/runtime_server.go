@@ -81,6 +81,9 @@ func decodeRequest(r *proto.Request) Request {
 		MaxCostUSD:   r.GetMaxCostUsd(),
 		Fork:         r.GetFork(),
 	}
+	for _, path := range r.GetNamed() {
+		request.Named = append(request.Named, string(path))
+	}
 	for _, image := range r.GetImages() {
 		request.Images = append(request.Images, Image{Path: string(image.GetPath()), MediaType: image.GetMediaType()})
 	}

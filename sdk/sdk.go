@@ -78,6 +78,22 @@ func (c Capabilities) AccessFor(asked Access) Access {
 	return Full
 }
 
+// Lacks is what a runtime declares, but its tool turns out not to have with certain settings. It is for what a
+// check cannot refuse by itself, since the settings do not show whether a workflow needs it.
+type Lacks struct {
+	Conversations bool
+	Images        bool
+	// ReadOnly says that the agent keeps its writing tools under [Read], so that this level needs flow's sandbox.
+	ReadOnly bool
+}
+
+// Without returns the capabilities that are left after a check.
+func (c Capabilities) Without(lacks Lacks) Capabilities {
+	c.Conversations = c.Conversations && !lacks.Conversations
+	c.Images = c.Images && !lacks.Images
+	return c
+}
+
 // An Option is an attribute that a workflow may set in an options block.
 type Option struct {
 	Name        string
@@ -162,6 +178,7 @@ type Health struct {
 	Sandboxed bool       // the tool confines the agent itself at this access; otherwise flow confines the plugin
 	Warnings  []string   // shown when the run starts
 	Variables []Variable // those that only the tool's configuration names
+	Lacks     Lacks      // flow refuses a workflow that needs any of it
 
 	// StatePaths are the folders and files that a runtime's tool must write to, such as those with its conversations.
 	// They must exist. flow's sandbox lets the plugin change them, but not the commands in Request.Wrapper.

@@ -844,7 +844,9 @@ type Health struct {
 	// What a runtime's tool must be able to write to inside flow's sandbox.
 	StatePaths [][]byte `protobuf:"bytes,11,rep,name=state_paths,json=statePaths,proto3" json:"state_paths,omitempty"`
 	// The settings in a project from which the tool starts programs, by their paths from the working directory.
-	ProjectFiles  []string `protobuf:"bytes,12,rep,name=project_files,json=projectFiles,proto3" json:"project_files,omitempty"`
+	ProjectFiles []string `protobuf:"bytes,12,rep,name=project_files,json=projectFiles,proto3" json:"project_files,omitempty"`
+	// What the runtime declares, but its tool cannot do with these settings.
+	Lacks         *Lacks `protobuf:"bytes,13,opt,name=lacks,proto3" json:"lacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -963,6 +965,74 @@ func (x *Health) GetProjectFiles() []string {
 	return nil
 }
 
+func (x *Health) GetLacks() *Lacks {
+	if x != nil {
+		return x.Lacks
+	}
+	return nil
+}
+
+type Lacks struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Conversations bool                   `protobuf:"varint,1,opt,name=conversations,proto3" json:"conversations,omitempty"`
+	Images        bool                   `protobuf:"varint,2,opt,name=images,proto3" json:"images,omitempty"`
+	// The tool keeps its writing tools under "read", so that level needs flow's sandbox.
+	ReadOnly      bool `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lacks) Reset() {
+	*x = Lacks{}
+	mi := &file_plugin_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lacks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lacks) ProtoMessage() {}
+
+func (x *Lacks) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lacks.ProtoReflect.Descriptor instead.
+func (*Lacks) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Lacks) GetConversations() bool {
+	if x != nil {
+		return x.Conversations
+	}
+	return false
+}
+
+func (x *Lacks) GetImages() bool {
+	if x != nil {
+		return x.Images
+	}
+	return false
+}
+
+func (x *Lacks) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
@@ -1051,7 +1121,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfa\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa7\x03\n" +
 	"\x06Health\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12!\n" +
 	"\ftool_version\x18\x02 \x01(\tR\vtoolVersion\x12\x18\n" +
@@ -1067,7 +1137,12 @@ const file_plugin_proto_rawDesc = "" +
 	" \x03(\fR\ttoolFiles\x12\x1f\n" +
 	"\vstate_paths\x18\v \x03(\fR\n" +
 	"statePaths\x12#\n" +
-	"\rproject_files\x18\f \x03(\tR\fprojectFiles2\x8d\x01\n" +
+	"\rproject_files\x18\f \x03(\tR\fprojectFiles\x12+\n" +
+	"\x05lacks\x18\r \x01(\v2\x15.flow.plugin.v1.LacksR\x05lacks\"b\n" +
+	"\x05Lacks\x12$\n" +
+	"\rconversations\x18\x01 \x01(\bR\rconversations\x12\x16\n" +
+	"\x06images\x18\x02 \x01(\bR\x06images\x12\x1b\n" +
+	"\tread_only\x18\x03 \x01(\bR\breadOnly2\x8d\x01\n" +
 	"\x06Plugin\x12H\n" +
 	"\bDescribe\x12\x1f.flow.plugin.v1.DescribeRequest\x1a\x1b.flow.plugin.v1.Description\x129\n" +
 	"\x05Check\x12\x18.flow.plugin.v1.Settings\x1a\x16.flow.plugin.v1.HealthB)Z'github.com/flow/flow/sdk/protob\x06proto3"
@@ -1084,7 +1159,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil), // 0: flow.plugin.v1.DescribeRequest
 	(*Description)(nil),     // 1: flow.plugin.v1.Description
@@ -1096,9 +1171,10 @@ var file_plugin_proto_goTypes = []any{
 	(*Settings)(nil),        // 7: flow.plugin.v1.Settings
 	(*MCPServer)(nil),       // 8: flow.plugin.v1.MCPServer
 	(*Health)(nil),          // 9: flow.plugin.v1.Health
-	nil,                     // 10: flow.plugin.v1.Settings.EnvEntry
-	nil,                     // 11: flow.plugin.v1.MCPServer.EnvEntry
-	nil,                     // 12: flow.plugin.v1.MCPServer.HeadersEntry
+	(*Lacks)(nil),           // 10: flow.plugin.v1.Lacks
+	nil,                     // 11: flow.plugin.v1.Settings.EnvEntry
+	nil,                     // 12: flow.plugin.v1.MCPServer.EnvEntry
+	nil,                     // 13: flow.plugin.v1.MCPServer.HeadersEntry
 }
 var file_plugin_proto_depIdxs = []int32{
 	3,  // 0: flow.plugin.v1.Description.tool:type_name -> flow.plugin.v1.Tool
@@ -1106,20 +1182,21 @@ var file_plugin_proto_depIdxs = []int32{
 	5,  // 2: flow.plugin.v1.Description.options:type_name -> flow.plugin.v1.Option
 	6,  // 3: flow.plugin.v1.Description.variables:type_name -> flow.plugin.v1.Variable
 	2,  // 4: flow.plugin.v1.Description.sample:type_name -> flow.plugin.v1.SampleFile
-	10, // 5: flow.plugin.v1.Settings.env:type_name -> flow.plugin.v1.Settings.EnvEntry
+	11, // 5: flow.plugin.v1.Settings.env:type_name -> flow.plugin.v1.Settings.EnvEntry
 	8,  // 6: flow.plugin.v1.Settings.mcp_servers:type_name -> flow.plugin.v1.MCPServer
-	11, // 7: flow.plugin.v1.MCPServer.env:type_name -> flow.plugin.v1.MCPServer.EnvEntry
-	12, // 8: flow.plugin.v1.MCPServer.headers:type_name -> flow.plugin.v1.MCPServer.HeadersEntry
+	12, // 7: flow.plugin.v1.MCPServer.env:type_name -> flow.plugin.v1.MCPServer.EnvEntry
+	13, // 8: flow.plugin.v1.MCPServer.headers:type_name -> flow.plugin.v1.MCPServer.HeadersEntry
 	6,  // 9: flow.plugin.v1.Health.variables:type_name -> flow.plugin.v1.Variable
-	0,  // 10: flow.plugin.v1.Plugin.Describe:input_type -> flow.plugin.v1.DescribeRequest
-	7,  // 11: flow.plugin.v1.Plugin.Check:input_type -> flow.plugin.v1.Settings
-	1,  // 12: flow.plugin.v1.Plugin.Describe:output_type -> flow.plugin.v1.Description
-	9,  // 13: flow.plugin.v1.Plugin.Check:output_type -> flow.plugin.v1.Health
-	12, // [12:14] is the sub-list for method output_type
-	10, // [10:12] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	10, // 10: flow.plugin.v1.Health.lacks:type_name -> flow.plugin.v1.Lacks
+	0,  // 11: flow.plugin.v1.Plugin.Describe:input_type -> flow.plugin.v1.DescribeRequest
+	7,  // 12: flow.plugin.v1.Plugin.Check:input_type -> flow.plugin.v1.Settings
+	1,  // 13: flow.plugin.v1.Plugin.Describe:output_type -> flow.plugin.v1.Description
+	9,  // 14: flow.plugin.v1.Plugin.Check:output_type -> flow.plugin.v1.Health
+	13, // [13:15] is the sub-list for method output_type
+	11, // [11:13] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -1133,7 +1210,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

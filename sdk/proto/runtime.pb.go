@@ -432,7 +432,9 @@ type Request struct {
 	// A program that runs a command inside flow's sandbox. It is empty if none is needed.
 	Wrapper []byte `protobuf:"bytes,12,opt,name=wrapper,proto3" json:"wrapper,omitempty"`
 	// The call goes on in a copy of the conversation as it was when that state was given, and leaves the original alone.
-	Fork          bool `protobuf:"varint,30,opt,name=fork,proto3" json:"fork,omitempty"`
+	Fork bool `protobuf:"varint,30,opt,name=fork,proto3" json:"fork,omitempty"`
+	// The paths that the workflow itself names in writable. Settings.writable has the build caches too.
+	Named         [][]byte `protobuf:"bytes,31,rep,name=named,proto3" json:"named,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -535,6 +537,13 @@ func (x *Request) GetFork() bool {
 		return x.Fork
 	}
 	return false
+}
+
+func (x *Request) GetNamed() [][]byte {
+	if x != nil {
+		return x.Named
+	}
+	return nil
 }
 
 type Image struct {
@@ -1634,7 +1643,7 @@ const file_runtime_proto_rawDesc = "" +
 	"\x05unset\x18\x02 \x03(\tR\x05unset\x12\"\n" +
 	"\fconversation\x18\x03 \x01(\fR\fconversation\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"\xce\x02\n" +
+	"\fStopResponse\"\xe4\x02\n" +
 	"\aRequest\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x16\n" +
 	"\x06prompt\x18\x02 \x01(\fR\x06prompt\x12-\n" +
@@ -1647,7 +1656,8 @@ const file_runtime_proto_rawDesc = "" +
 	"\n" +
 	"timeout_ns\x18\b \x01(\x03R\ttimeoutNs\x12\x18\n" +
 	"\awrapper\x18\f \x01(\fR\awrapper\x12\x12\n" +
-	"\x04fork\x18\x1e \x01(\bR\x04fork\":\n" +
+	"\x04fork\x18\x1e \x01(\bR\x04fork\x12\x14\n" +
+	"\x05named\x18\x1f \x03(\fR\x05named\":\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x1d\n" +
 	"\n" +

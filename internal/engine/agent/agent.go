@@ -110,7 +110,7 @@ func (c *Caller) nextTurn(task *Task) (t turn) {
 			t.conversation = *held
 		}
 	})
-	can := c.Runtimes[task.Agent.Runtime].Description.Capabilities
+	can := c.Runtimes[task.Agent.Runtime].describeFor(task.Agent).Capabilities
 	keeps := can.Conversations && (can.Forks || !t.conversation.Inherited)
 	if !keeps || !t.continues() {
 		t.conversation, t.afterLoss = state.Conversation{}, keeps && t.conversation.Runtime != ""

@@ -74,6 +74,11 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted conf
 		if err := r.Verdict(health, wanted.ToolVersion); err != nil {
 			return err
 		}
+		if health.Lacks != (sdk.Lacks{}) {
+			if err := agent.Fit(r.describeFor(agent)); err != nil {
+				return err
+			}
+		}
 		if err := r.checkBudget(budget, agent, health); err != nil {
 			return err
 		}

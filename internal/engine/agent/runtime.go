@@ -41,6 +41,13 @@ func (r *Runtime) healthOf(agent *eval.Settings) sdk.Health {
 	return sdk.Health{}
 }
 
+// describeFor returns the runtime's description, less what the check of an agent's settings found lacking.
+func (r *Runtime) describeFor(agent *eval.Settings) sdk.Description {
+	description := r.Description.Description
+	description.Capabilities = description.Capabilities.Without(r.healthOf(agent).Lacks)
+	return description
+}
+
 // Runtimes are a run's, by name.
 type Runtimes map[string]*Runtime
 
@@ -68,7 +75,7 @@ func (runtimes Runtimes) Fit(agents []*eval.Settings) error {
 		if r == nil {
 			return fmt.Errorf("the runtime %s was not among those that were checked at launch", agent.Runtime)
 		}
-		if err := agent.Fit(r.Description.Description); err != nil {
+		if err := agent.Fit(r.describeFor(agent)); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,7 @@ func (r *Runtime) checkSandbox(agent *eval.Settings, health sdk.Health) error {
 	switch known := r.knows(agent.Access); {
 	case agent.Access == sdk.Full:
 		return nil
-	case agent.Access == sdk.Read && known && !health.Sandboxed:
+	case agent.Access == sdk.Read && known && !health.Sandboxed && !health.Lacks.ReadOnly:
 		return nil // It has no tool that writes, so it can do without the sandbox if there is none.
 	case !health.Sandboxed || !known:
 		return confine.Available(fmt.Sprintf("access %q for %s in stage %q", agent.Access, r.Name, agent.Stage.Name))
@@ -60,6 +60,7 @@ func (c *Caller) start(ctx context.Context, task *Task, request *sdk.Request) (*
 	if request.Access == sdk.Write {
 		asked.Needs = []string{request.FilesDir}
 	}
+	request.Named = asked.Named()
 	confinement, err := c.Confiner.Plan(asked)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,8 @@ func (c *Caller) start(ctx context.Context, task *Task, request *sdk.Request) (*
 	request.Access = can.AccessFor(request.Access)
 	hasOwn := health.Sandboxed && request.Access != sdk.Full
 	wraps := request.Access == sdk.Write && !hasOwn && can.Wrapper
-	if hasOwn || wraps && !sandbox.Nests || request.Access == sdk.Read && sandbox.Probe() != nil {
+	onlyReads := request.Access == sdk.Read && !health.Lacks.ReadOnly
+	if hasOwn || wraps && !sandbox.Nests || onlyReads && sandbox.Probe() != nil {
 		confinement.Policy = nil
 	} else {
 		// A CLI may get its key from a keyring's socket.

@@ -60,7 +60,7 @@ func (c *Confiner) Plan(r Request) (*proc.Confinement, error) {
 	r.Dir = resolve(r.Dir)
 	caches := buildCaches(r.Env)
 	// An earlier program may have left a link in any of these, to have its target opened for the next.
-	open := resolveAll(slices.Concat([]string{r.Dir, c.journal.FilesDir()}, r.Needs, r.named(), caches))
+	open := resolveAll(slices.Concat([]string{r.Dir, c.journal.FilesDir()}, r.Needs, r.Named(), caches))
 	roots, err := r.provideNamed(open)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (c *Confiner) Plan(r Request) (*proc.Confinement, error) {
 		return linkIn(open, cache) != "" || contains(target, runs) ||
 			r.Access == sdk.Read && (contains(target, r.Dir) || contains(r.Dir, target))
 	})
-	guarded := c.guarded(r, slices.Concat(roots, resolveAll(caches)), resolveAll(r.named()))
+	guarded := c.guarded(r, slices.Concat(roots, resolveAll(caches)), resolveAll(r.Named()))
 	return &proc.Confinement{
 		Policy: &sandbox.Policy{Writable: slices.Concat(roots, caches)},
 		Hold:   func() (*guard.Hold, error) { return c.guard.Hold(guarded) },
@@ -95,14 +95,14 @@ func (r Request) Check(folder journal.Folder) error {
 	if slices.ContainsFunc(r.Writable, func(path string) bool { return strings.TrimSpace(path) == "" }) {
 		return errors.New(`writable has a blank path; remove it, or write "." for all of the work`)
 	}
-	for i, path := range r.named() {
+	for i, path := range r.Named() {
 		if _, err := os.Lstat(path); err != nil && needsShell(r.Writable[i]) {
 			return fmt.Errorf("writable names %q, and flow expands no variable, pattern or other user's home there\n"+
 				"write the path out, from the work, from / or from ~/", r.Writable[i])
 		}
 	}
 	own := resolveAll([]string{folder.FilesDir(), folder.WorktreesDir()})
-	for _, path := range resolveAll(r.named()) {
+	for _, path := range resolveAll(r.Named()) {
 		if contains(path, runs) {
 			return fmt.Errorf("writable names %s, and the runs are kept inside it, in %s\n"+
 				"name only the folders that the stage needs", path, runs)
@@ -121,8 +121,8 @@ func needsShell(path string) bool {
 	return strings.HasPrefix(first, "$") || strings.HasPrefix(first, "~") && first != "~" || strings.Contains(path, "*")
 }
 
-// named returns Writable as absolute paths.
-func (r Request) named() (paths []string) {
+// Named returns Writable as absolute paths.
+func (r Request) Named() (paths []string) {
 	for _, path := range r.Writable {
 		if path == "~" || strings.HasPrefix(path, "~/") {
 			path = getenv(r.Env, "HOME") + path[1:]
@@ -137,7 +137,7 @@ func (r Request) named() (paths []string) {
 // provideNamed returns the real paths of Writable, and makes the folders that the program could not make itself.
 // It follows no link that lies in one of the open folders.
 func (r Request) provideNamed(open []string) (paths []string, err error) {
-	for _, written := range r.named() {
+	for _, written := range r.Named() {
 		path := resolve(written)
 		if link := linkIn(open, written); link != "" {
 			return nil, fmt.Errorf("writable names %s, and a confined program could have made the link %s\n"+

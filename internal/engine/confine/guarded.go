@@ -17,6 +17,7 @@ import (
 var agentFiles = []string{
 	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/agents", ".claude/commands",
 	".claude/skills", ".mcp.json", ".codex", ".pi/settings.json", ".pi/extensions",
+	".gemini", ".opencode", "opencode.json", "opencode.jsonc",
 }
 
 // controls are all the paths from which Git and agents start programs in one directory.
@@ -44,7 +45,7 @@ func (c *Confiner) guarded(r Request, roots, named []string) (paths []guard.Path
 // GuardedIn returns the absolute paths in a checkout that a confined program with this request could not change.
 func (c *Confiner) GuardedIn(top string, r Request) (paths []string) {
 	r.Dir = resolve(r.Dir)
-	for _, path := range c.guarded(r, []string{top}, resolveAll(r.named())) {
+	for _, path := range c.guarded(r, []string{top}, resolveAll(r.Named())) {
 		if !strings.HasPrefix(path.Name, ".git/") { // which has some for every worktree, and is in no snapshot
 			paths = append(paths, filepath.Join(path.Root, path.Name))
 		}

@@ -104,6 +104,11 @@ func (p *Plugin) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, 
 		ToolFiles:    decodePaths(h.GetToolFiles()),
 		StatePaths:   decodePaths(h.GetStatePaths()),
 		ProjectFiles: h.GetProjectFiles(),
+		Lacks: sdk.Lacks{
+			Conversations: h.GetLacks().GetConversations(),
+			Images:        h.GetLacks().GetImages(),
+			ReadOnly:      h.GetLacks().GetReadOnly(),
+		},
 	}, nil
 }
 

@@ -111,6 +111,9 @@ func (p *Plugin) encodeRequest(r sdk.Request) *proto.Request {
 		MaxCostUsd:   r.MaxCostUSD,
 		Fork:         r.Fork,
 	}
+	for _, path := range r.Named {
+		request.Named = append(request.Named, []byte(path))
+	}
 	for _, image := range r.Images {
 		request.Images = append(request.Images, &proto.Image{Path: []byte(image.Path), MediaType: image.MediaType})
 	}
