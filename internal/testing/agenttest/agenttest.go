@@ -94,6 +94,10 @@ func Prepare(runtime, home, serverURL string) ([]string, error) {
 		return prepareCodex(env, home, serverURL)
 	case "pi":
 		return preparePi(env, home, serverURL)
+	case "opencode":
+		return prepareOpenCode(env, home, serverURL)
+	case "gemini":
+		return prepareGemini(env, home, serverURL)
 	default:
 		return nil, fmt.Errorf("agenttest has no environment for the runtime %q", runtime)
 	}

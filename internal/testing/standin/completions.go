@@ -6,17 +6,21 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 )
 
-func (s *Server) routePi(mux *http.ServeMux) {
+func (s *Server) routeCompletions(mux *http.ServeMux) {
 	mux.Handle("POST /v1/chat/completions", s.handler(completions{}))
+	mux.Handle("POST /opencode/chat/completions", s.handler(completions{openCode: true}))
 }
 
-// completions is the Chat Completions API, with the tools of Pi.
-type completions struct{}
+// completions is the Chat Completions API, with the tools of Pi or of OpenCode.
+type completions struct{ openCode bool }
 
-func (completions) fromSubagent(http.Header) bool { return false }
+func (completions) fromSubagent(header http.Header) bool {
+	return header.Get("X-Parent-Session-Id") != ""
+}
 
 func (completions) errorBody(reply Reply) []byte {
 	return object{"error": object{"code": reply.Code, "message": reply.Message}}.json()
@@ -46,6 +50,9 @@ func (c completions) answer(w http.ResponseWriter, request Request, reply Reply)
 
 	reply.think(w, func() { send(object{"delta": object{"reasoning_content": "Hm. "}}, nil) }, comment(w))
 	finish := "stop"
+	if c.openCode { // It is asked for a typed answer in words.
+		reply.Text, reply.Output = reply.Text+string(reply.Output), nil
+	}
 	send(object{"delta": object{"role": "assistant", "content": reply.Text}}, nil)
 	for _, call := range c.toolCalls(reply) {
 		finish = "tool_calls"
@@ -57,6 +64,9 @@ func (c completions) answer(w http.ResponseWriter, request Request, reply Reply)
 	}
 	if reply.Cut {
 		cutStream(w)
+	}
+	if reply.Unfinished {
+		return
 	}
 	if reply.Truncated {
 		finish = "length"
@@ -70,7 +80,7 @@ func (c completions) answer(w http.ResponseWriter, request Request, reply Reply)
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
-func (completions) toolCalls(reply Reply) []object {
+func (c completions) toolCalls(reply Reply) []object {
 	var calls []object
 	call := func(tool string, arguments []byte) {
 		calls = append(calls, object{
@@ -78,8 +88,12 @@ func (completions) toolCalls(reply Reply) []object {
 			"function": object{"name": tool, "arguments": cmp.Or(string(arguments), "{}")},
 		})
 	}
+	pathField := "path"
+	if c.openCode {
+		pathField, reply.Tool = "filePath", strings.NewReplacer("mcp__", "", "__", "_").Replace(reply.Tool)
+	}
 	if reply.Write != nil {
-		call("write", object{"path": reply.Write.Path, "content": reply.Write.Content}.json())
+		call("write", object{pathField: reply.Write.Path, "content": reply.Write.Content}.json())
 	}
 	if reply.Shell != "" {
 		call("bash", object{"command": reply.Shell}.json())

@@ -46,6 +46,8 @@ type Reply struct {
 	ThinkMS   int               `json:"think_ms,omitempty"` // the model first thinks for so long
 	Hidden    bool              `json:"hidden,omitempty"`   // its thoughts are not streamed, and only pings come meanwhile
 
+	Unfinished bool `json:"unfinished,omitempty"` // it ends with no reason, on Chat Completions and Gemini
+
 	Times    int    `json:"times,omitempty"`    // how often it is used: once by default, for ever if -1
 	Match    string `json:"match,omitempty"`    // fits only if Request.Text holds this
 	Unless   string `json:"unless,omitempty"`   // fits only if Request.Text does not hold this
@@ -94,7 +96,8 @@ func Start(replies ...Reply) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
 	s.routeCodex(mux)
-	s.routePi(mux)
+	s.routeCompletions(mux)
+	s.routeGemini(mux)
 	s.server = httptest.NewUnstartedServer(mux)
 	s.server.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.server.Start()
