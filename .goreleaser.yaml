@@ -25,6 +25,18 @@ builds:
     main: ./cmd/flow-fleet
     binary: flow-fleet
   - <<: *build
+    id: acp
+    main: ./plugins/acp/flow-plugin-acp
+    binary: plugins/flow-plugin-acp
+  - <<: *build
+    id: gemini
+    main: ./plugins/acp/flow-plugin-gemini
+    binary: plugins/flow-plugin-gemini
+  - <<: *build
+    id: opencode
+    main: ./plugins/acp/flow-plugin-opencode
+    binary: plugins/flow-plugin-opencode
+  - <<: *build
     id: claude
     main: ./plugins/claude/flow-plugin-claude
     binary: plugins/flow-plugin-claude

@@ -67,6 +67,7 @@ var mayImport = []struct {
 	{"internal/testing", slices.Concat(helpers, []string{"internal/proc", "sdk"})},
 	{"internal", slices.Concat(helpers, []string{"sdk"})},
 
+	{"plugins/acp", []string{"sdk"}},
 	{"plugins/claude", []string{"sdk"}},
 	{"plugins/command", []string{"sdk"}},
 	{"plugins/codex", []string{"sdk"}},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/internal/plugin/launch"
+	"github.com/flow/flow/plugins/acp"
 	"github.com/flow/flow/plugins/claude"
 	"github.com/flow/flow/plugins/codex"
 	"github.com/flow/flow/plugins/command"
@@ -20,6 +21,9 @@ import (
 
 // bundled are the plugins that flow serves by starting itself again.
 var bundled = map[string]sdk.Plugin{
+	"acp":             acp.Plain(),
+	"gemini":          acp.Gemini(),
+	"opencode":        acp.OpenCode(),
 	"claude":          claude.Runtime{},
 	"codex":           codex.Runtime{},
 	"preview-blender": blender.New(),

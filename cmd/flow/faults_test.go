@@ -30,8 +30,10 @@ type fault struct {
 
 	// calls says how each call ends: "answer" or a kind of failure. After the first,
 	// "new" comes before that if the call begins another conversation.
-	calls  string
-	resume []reply // if set, the run fails, and a resume must succeed once the model has these
+	calls string
+	// differs has the calls on a runtime whose CLI behaves otherwise, as docs/agents.md says.
+	differs map[string]string
+	resume  []reply // if set, the run fails, and a resume must succeed once the model has these
 }
 
 func faults() []fault {
@@ -60,6 +62,10 @@ func faults() []fault {
 		r.Unless = retried
 		return always(r)
 	}
+	// Gemini CLI keeps no conversation whose first request it has given up on.
+	forgotten := func(first string) map[string]string {
+		return map[string]string{"gemini": first + ", conversation_lost, new answer"}
+	}
 	subagent := json.RawMessage(`{"description": "wait", "prompt": "Wait.", "subagent_type": "general-purpose"}`)
 
 	return []fault{
@@ -68,12 +74,15 @@ func faults() []fault {
 		{name: "cut stream", replies: midway(reply{Text: "half", Cut: true}), calls: "passing, answer"},
 		{name: "error in mid-stream", replies: midway(reply{Text: "half", Broken: true}), calls: "passing, answer"},
 		{name: "refused connection", calls: "passing, passing"},
-		{name: "429 with no end", replies: midway(reply{Status: 429}), calls: "rate_limit, answer"},
+		{
+			name: "429 with no end", replies: midway(reply{Status: 429}), calls: "rate_limit, answer",
+			differs: map[string]string{"opencode": "passing, answer"},
+		},
 
 		{name: "limit", settings: "retry {}", replies: midway(reply{LimitS: 8}), calls: "rate_limit until, answer"},
 		{
 			name: "distant limit", settings: "retry {}", replies: []reply{{LimitS: 7 * 3600}},
-			calls: "rate_limit until, answer", resume: []reply{done},
+			calls: "rate_limit until, answer", resume: []reply{done}, differs: forgotten("rate_limit until"),
 		},
 
 		{name: "silent server", settings: idle, replies: midway(reply{Hang: true}), calls: "stalled, answer"},
@@ -81,9 +90,11 @@ func faults() []fault {
 			name: "silent stream", settings: idle, replies: midway(reply{Text: "half", Cut: true, Silent: true}),
 			calls: "stalled, answer",
 		},
-		{name: "long work", settings: idle, calls: "answer", replies: []reply{
-			{ThinkMS: longMS, Shell: "sleep 10"}, {ThinkMS: longMS, Hidden: true, Text: "done"},
-		}},
+		{
+			name: "long work", settings: idle, calls: "answer",
+			replies: []reply{{ThinkMS: longMS, Shell: "sleep 10"}, {ThinkMS: longMS, Hidden: true, Text: "done"}, done},
+			differs: map[string]string{"opencode": "stalled, answer", "gemini": "stalled, answer"},
+		},
 		{name: "long subagent", only: "claude", settings: idle, calls: "answer", replies: []reply{
 			{Tool: "Agent", Input: subagent}, {Text: "done", Times: -1},
 			{Subagent: true, Shell: "sleep 10"}, {Subagent: true, Text: "waited"},
@@ -100,8 +111,13 @@ func faults() []fault {
 		},
 
 		{name: "refused request", replies: always(reply{Status: 400}), calls: "refused"},
-		{name: "sign-in", replies: untilResumed(reply{Status: 401}), calls: "auth, answer", resume: []reply{done}},
-		{name: "unknown model", replies: always(reply{Status: 404, Code: "model_not_found"}), calls: "other"},
+		{
+			name: "sign-in", replies: untilResumed(reply{Status: 401}), calls: "auth, answer", resume: []reply{done},
+			differs: forgotten("auth"),
+		},
+		{name: "unknown model", calls: "other", replies: always(reply{
+			Status: 404, Code: "model_not_found", Message: "The model is not found.",
+		})},
 		{name: "no money", calls: "other", replies: always(reply{
 			Status: 429, Code: "insufficient_quota", Message: "You exceeded your current quota.",
 		})},
@@ -128,6 +144,10 @@ func TestFaults(t *testing.T) {
 
 func (f fault) test(t *testing.T, runtime string) {
 	agenttest.Require(t, runtime)
+	skipIfOptional(t, runtime, f.name, "output limit")
+	if calls, differs := f.differs[runtime]; differs {
+		f.calls = calls
+	}
 	model := standin.Start(f.replies...)
 	defer model.Close()
 	if f.replies == nil {

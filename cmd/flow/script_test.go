@@ -26,14 +26,30 @@ func TestMain(m *testing.M) {
 }
 
 // agentCLIs are the runtimes that drive a pinned CLI.
-var agentCLIs = []string{"claude", "codex", "pi"}
+var agentCLIs = []string{"claude", "codex", "pi", "opencode", "gemini"}
+
+// acpCLIs are those that flow drives over ACP.
+var acpCLIs = []string{"opencode", "gemini"}
+
+// skipIfOptional skips a row of a shared table on the CLIs that take seconds to start, unless
+// FLOW_TEST_ALL=1. The rows that always run show what is particular to the CLI and its plugin.
+func skipIfOptional(t interface{ Skip(...any) }, runtime, row string, always ...string) {
+	if slices.Contains(acpCLIs, runtime) && !slices.Contains(always, row) && os.Getenv("FLOW_TEST_ALL") != "1" {
+		t.Skip("set FLOW_TEST_ALL=1 to run this on " + runtime)
+	}
+}
 
 // models are, for each CLI, one that costs $3, $0.30 and $15 a million tokens if any does, and one without a price.
 var models = map[string][2]string{
-	"claude": {"claude-sonnet-4-6", "a-gateways-own-model"},
-	"codex":  {"gpt-5.5", "gpt-5.5"},
-	"pi":     {agenttest.PiModel, agenttest.PiUnpricedModel},
+	"claude":   {"claude-sonnet-4-6", "a-gateways-own-model"},
+	"codex":    {"gpt-5.5", "gpt-5.5"},
+	"pi":       {agenttest.PiModel, agenttest.PiUnpricedModel},
+	"opencode": {agenttest.PiModel, agenttest.PiUnpricedModel},
+	"gemini":   {agenttest.GeminiModel, agenttest.GeminiModel},
 }
+
+// alwaysRun names the scenarios that run on every CLI.
+var alwaysRun = []string{"fix", "table", "tell"}
 
 func TestAgents(t *testing.T) {
 	t.Parallel()
@@ -50,6 +66,9 @@ func TestAccess(t *testing.T) {
 			t.Run(runtime+"_"+bubblewrap+"_bubblewrap", func(t *testing.T) {
 				if _, err := exec.LookPath("bwrap"); err != nil && bubblewrap == "with" {
 					t.Skip(err)
+				}
+				if bubblewrap == "with" { // These CLIs make no use of it.
+					skipIfOptional(t, runtime, bubblewrap)
 				}
 				cli := strings.Replace(runtime, "command", "pi", 1) // Node.js and npm come with the pinned CLIs.
 				runScriptsWith(t, "testdata/access", []string{"RUNTIME=" + runtime, "BUBBLEWRAP=" + bubblewrap}, cli)
@@ -69,7 +88,15 @@ func TestBlender(t *testing.T) {
 func TestNode(t *testing.T) { runScripts(t, "testdata/node", "pi") }
 
 // TestTeam runs all the agents at once.
-func TestTeam(t *testing.T) { runScripts(t, "testdata/team", agentCLIs...) }
+func TestTeam(t *testing.T) { runScripts(t, "testdata/team", "opencode", "claude", "codex", "pi") }
+
+// TestACP runs what the agents that speak ACP have in common. See also the tests of their plugin.
+func TestACP(t *testing.T) {
+	t.Parallel()
+	for _, runtime := range acpCLIs {
+		t.Run(runtime, func(t *testing.T) { runScripts(t, "testdata/acp", runtime) })
+	}
+}
 
 // TestGitHub runs the ready workflows that use gh.
 func TestGitHub(t *testing.T) { runScripts(t, "testdata/github") }
@@ -120,6 +147,7 @@ func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string)
 		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			skipIfOptional(env.T(), runtime, strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"), alwaysRun...)
 			s := &session{model: standin.Start(), skip: env.T().Skip}
 			env.Values[sessionKey{}] = s
 			env.Defer(s.close)
@@ -143,6 +171,9 @@ func runScriptsWith(t *testing.T, dir string, more []string, runtimes ...string)
 			}
 			if name == "tmpfs" {
 				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp").Run() == nil, nil
+			}
+			if name == "acp" {
+				return slices.Contains(acpCLIs, runtime), nil
 			}
 			if !slices.Contains(agentCLIs, name) {
 				return false, fmt.Errorf("unknown condition %q", name)
