@@ -78,7 +78,7 @@ type attachable struct {
 	unset      sdk.NamePatterns
 }
 
-// Attach implements [sdk.Attacher]. The presets count each reply by itself, so the person's turns need no mark.
+// Attach implements [sdk.Attacher]. Each reply is counted by itself, so the person's turns need no mark.
 func (a attachable) Attach(_ context.Context, _ sdk.Settings, state string) (sdk.Attachment, error) {
 	c, err := parseConversation(state)
 	return sdk.Attachment{Args: []string{a.tool.Name, a.resumeFlag, c.Session}, Unset: a.unset}, err

@@ -16,8 +16,9 @@ import (
 )
 
 // Gemini returns the runtime "gemini", which drives Gemini CLI.
+// It does not attach, since a conversation that the CLI has resumed on a terminal may no longer load over ACP.
 func Gemini() sdk.Runtime {
-	return attachable{resumeFlag: "--resume", unset: outerGemini, preset: preset{
+	return preset{
 		name: "gemini",
 		tool: sdk.Tool{Name: "gemini", Version: ">= 0.72.0", Install: "npm install -g @google/gemini-cli"},
 		variables: []sdk.Variable{
@@ -35,7 +36,7 @@ func Gemini() sdk.Runtime {
 		projectFiles:    []string{".gemini"},
 		forgetsOnCancel: true,
 		newDriver:       func(c *call) driver { return &gemini{standard: standard{call: c}} },
-	}}
+	}
 }
 
 // outerGemini describes a Gemini CLI that has started flow. Another would refuse to start inside it.
