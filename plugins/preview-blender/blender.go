@@ -57,7 +57,8 @@ func (p *Producer) Check(ctx context.Context, settings sdk.Settings) (sdk.Health
 	health := sdk.Health{Status: sdk.Ready, ToolVersion: p.worker.Version, ToolFiles: []string{p.worker.Binary}}
 	if !p.worker.hasGL {
 		health.Warnings = []string{
-			"Blender finds no OpenGL, so Cycles draws every picture, which is slower: install libegl1 and libgl1-mesa-dri",
+			"Blender finds no OpenGL, so Cycles draws every picture, which is slower: " +
+				"install libegl1, libgl1 and libgl1-mesa-dri",
 		}
 	}
 	return health, nil

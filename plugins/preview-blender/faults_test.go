@@ -57,6 +57,21 @@ func TestCheckExplains(t *testing.T) {
 	}
 }
 
+func TestTheApplicationIsFoundWithoutPath(t *testing.T) {
+	home := t.TempDir()
+	app := filepath.Join(home, "Applications/Blender.app/Contents/MacOS/Blender")
+	must(os.MkdirAll(filepath.Dir(app), 0o755))
+	must(os.WriteFile(app, nil, 0o755))
+	settings := sdk.Settings{Env: map[string]string{"PATH": home, "HOME": home}}
+	if got := command(settings, home, nil); got.Err != nil || !strings.HasSuffix(got.Path, "/MacOS/Blender") {
+		t.Errorf("the command is %s (%v)", got.Path, got.Err)
+	}
+	must(os.Symlink(app, filepath.Join(home, "blender")))
+	if got := command(settings, home, nil).Path; got != filepath.Join(home, "blender") {
+		t.Errorf("%s was preferred to the blender on PATH", got)
+	}
+}
+
 func TestBadProjects(t *testing.T) {
 	red, err := os.ReadFile(scene(t, "red.blend"))
 	must(err)
@@ -150,7 +165,7 @@ func TestCyclesStandsInWithoutOpenGL(t *testing.T) {
 func TestAnotherPythonOnPathIsIgnored(t *testing.T) {
 	blendertest.Require(t)
 	prefix := t.TempDir()
-	for _, version := range []string{"3.10", "3.11", "3.12", "3.13"} {
+	for _, version := range []string{"3.10", "3.11", "3.12", "3.13", "3.14"} {
 		for _, name := range []string{"bin/python" + version, "lib/python" + version + "/os.py"} {
 			must(os.MkdirAll(filepath.Dir(filepath.Join(prefix, name)), 0o755))
 			must(os.WriteFile(filepath.Join(prefix, name), nil, 0o755))

@@ -51,7 +51,8 @@ func TestQuadFramesWhatStandsOnAFloor(t *testing.T) {
 }
 
 func TestTurntableTurns(t *testing.T) {
-	p := render(t, scene(t, "bare.blend"), "turntable", `{"width": 97, "height": 65, "steps": 9}`)
+	const options = `{"width": 97, "height": 65, "steps": 9}`
+	p := render(t, scene(t, "bare.blend"), "turntable", options)
 	p.wantFramed("hero")
 	p.wantWarnings()
 	clip, path := p.artifact("turntable")
@@ -63,7 +64,8 @@ func TestTurntableTurns(t *testing.T) {
 	must(blendertest.Run(frames, fmt.Sprintf(`
 import bpy, os
 scene = bpy.context.scene
-strip = scene.sequence_editor_create().sequences.new_movie("Clip", %q, 1, 1)
+editor = scene.sequence_editor_create()
+strip = (editor.strips if bpy.app.version >= (5, 0) else editor.sequences).new_movie("Clip", %q, 1, 1)
 assert strip.frame_duration == 9, strip.frame_duration
 scene.render.resolution_x, scene.render.resolution_y, scene.frame_end = 96, 64, 2
 scene.render.filepath = os.path.abspath("#")
@@ -72,6 +74,14 @@ bpy.ops.render.render(animation=True)`, path)))
 	second := extent(readPNG(filepath.Join(frames, "2.png")), "red")
 	if first.Empty() || second.Empty() || first == second {
 		t.Errorf("the cube takes %v and then %v", first, second)
+	}
+
+	// A diff compares clips as files.
+	_, again := render(t, scene(t, "bare.blend"), "turntable", options).artifact("turntable")
+	was, err := os.ReadFile(path)
+	must(err)
+	if is, _ := os.ReadFile(again); !bytes.Equal(was, is) {
+		t.Error("the same scene gave another file")
 	}
 }
 

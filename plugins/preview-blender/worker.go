@@ -63,9 +63,20 @@ func launch(ctx context.Context, settings sdk.Settings, args ...string) (*worker
 	return w, nil
 }
 
+// program returns the blender on PATH, or else the one in macOS's application, which puts nothing there.
+func program(settings sdk.Settings) string {
+	const app = "Applications/Blender.app/Contents/MacOS/Blender"
+	for _, name := range []string{"blender", "/" + app, filepath.Join("/", settings.Getenv("HOME"), app)} {
+		if settings.Finds(name) {
+			return name
+		}
+	}
+	return "blender"
+}
+
 func command(settings sdk.Settings, dir string, scriptArgs []string) *exec.Cmd {
 	// The worker outlives the call that starts it.
-	cmd := settings.Command(context.Background(), "blender",
+	cmd := settings.Command(context.Background(), program(settings),
 		"--background", "--factory-startup", "--disable-autoexec", "-noaudio",
 		"--python-exit-code", "1", "--python", filepath.Join(dir, "worker", "main.py"), "--")
 	cmd.Args = append(cmd.Args, scriptArgs...)

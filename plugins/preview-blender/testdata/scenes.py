@@ -1,6 +1,7 @@
 """Saves the tests' projects into the working directory. Each starts as the factory's scene, with a red cube."""
 
 import gzip
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,6 +67,37 @@ def add_blind_camera(scene: bpy.types.Scene) -> bpy.types.Object:
     return camera
 
 
+def add_color_sockets(group: bpy.types.NodeTree) -> None:
+    if bpy.app.version >= (4, 0):
+        group.interface.new_socket("In", in_out="INPUT", socket_type="NodeSocketColor")
+        group.interface.new_socket("Out", in_out="OUTPUT", socket_type="NodeSocketColor")
+    else:
+        group.inputs.new("NodeSocketColor", "In")
+        group.outputs.new("NodeSocketColor", "Out")
+
+
+def add_file_output(scene: bpy.types.Scene, folder: str) -> None:
+    if bpy.app.version >= (5, 0):
+        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
+        layers, writer = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("CompositorNodeOutputFile")
+        writer.directory = folder
+        writer.file_output_items.new("RGBA", "Image")
+    else:
+        scene.use_nodes = True
+        tree = scene.node_tree
+        layers, writer = tree.nodes["Render Layers"], tree.nodes.new("CompositorNodeOutputFile")
+        writer.base_path = folder
+    tree.links.new(layers.outputs[0], writer.inputs[0])
+
+
+def add_blue_strip(scene: bpy.types.Scene) -> None:
+    editor = scene.sequence_editor_create()
+    if bpy.app.version >= (5, 0):
+        editor.strips.new_effect("Blue", "COLOR", 1, 1, length=8).color = BLUE[:3]
+    else:
+        editor.sequences.new_effect("Blue", "COLOR", 1, 1, frame_end=9).color = BLUE[:3]
+
+
 def plain() -> None:
     with project("red.blend"):
         pass
@@ -98,8 +130,7 @@ def plain() -> None:
         tree = cube().active_material.node_tree
         group = tree.nodes.new("ShaderNodeGroup")
         inner = group.node_tree = bpy.data.node_groups.new("Group", "ShaderNodeTree")
-        inner.inputs.new("NodeSocketColor", "In")
-        inner.outputs.new("NodeSocketColor", "Out")
+        add_color_sockets(inner)
         inner.links.new(inner.nodes.new("NodeGroupInput").outputs[0], inner.nodes.new("NodeGroupOutput").inputs[0])
         group.inputs[0].default_value = GREEN
         tree.links.new(group.outputs[0], shader().inputs["Base Color"])
@@ -134,12 +165,11 @@ def with_traps() -> None:
         render.engine, scene.view_layers[0].samples = "CYCLES", 100_000
         render.resolution_x = render.resolution_y = 60_000
         render.use_border = render.use_crop_to_border = render.use_multiview = render.use_render_cache = True
+        if bpy.app.version >= (5, 0):
+            render.image_settings.media_type = "VIDEO"
         render.border_max_x, render.filepath, render.image_settings.file_format = 0.1, "//render", "FFMPEG"
-        scene.use_nodes = True
-        writer = scene.node_tree.nodes.new("CompositorNodeOutputFile")
-        writer.base_path = "//composited"
-        scene.node_tree.links.new(scene.node_tree.nodes["Render Layers"].outputs[0], writer.inputs[0])
-        scene.sequence_editor_create().sequences.new_effect("Blue", "COLOR", 1, 1, frame_end=9).color = BLUE[:3]
+        add_file_output(scene, "//composited")
+        add_blue_strip(scene)
 
         script = bpy.data.texts.new("setup.py")
         script.write("import bpy; open(bpy.path.abspath('//ran'), 'w')")
@@ -156,7 +186,9 @@ def with_traps() -> None:
 def models() -> None:
     vars(numpy).setdefault("bool", bool)
     reset()
-    bpy.ops.export_mesh.stl(filepath=here("models/cube.stl"))
+    export_stl = bpy.ops.wm.stl_export if "stl_export" in dir(bpy.ops.wm) else bpy.ops.export_mesh.stl
+    export_ply = bpy.ops.wm.ply_export if "ply_export" in dir(bpy.ops.wm) else bpy.ops.export_mesh.ply
+    export_stl(filepath=here("models/cube.stl"))
     bpy.ops.export_scene.gltf(filepath=here("models/cube.glb"))
     png("models/my skin.png", GREEN)
     texture(here("models/my skin.png"))
@@ -165,13 +197,16 @@ def models() -> None:
     bpy.ops.export_scene.gltf(filepath=here("models/cube.gltf"), export_format="GLTF_SEPARATE")
     for corner in cube().data.vertex_colors.new().data:
         corner.color = BLUE
-    bpy.ops.export_mesh.ply(filepath=here("models/cube.ply"))
+    export_ply(filepath=here("models/cube.ply"))
 
 
 def newer() -> None:
-    red = Path("red.blend").read_bytes()
-    Path("newer/opens.blend").write_bytes(b"BLENDER-v909" + red[12:])
-    refused = b"BLENDER17-01v0900" + red[12:1000]
+    reset()
+    bpy.ops.wm.save_as_mainfile(filepath=here("newer/opens.blend"), compress=False)
+    red = Path("newer/opens.blend").read_bytes()
+    # The header ends in the release, as in BLENDER-v403 or BLENDER17-01v0502.
+    Path("newer/opens.blend").write_bytes(re.sub(rb"(v0?)\d{3}", rb"\g<1>909", red, count=1))
+    refused = b"BLENDER17-01v0900" + bytes(range(250)) * 4
     Path("newer/plain.blend").write_bytes(refused)
     Path("newer/gzip.blend").write_bytes(gzip.compress(refused))
     # A Zstandard frame with a window of 1 KiB, whose only block is stored as it is.
@@ -183,5 +218,4 @@ plain()
 with_dependencies()
 with_traps()
 models()
-Path("newer").mkdir()
 newer()

@@ -61,6 +61,9 @@ def find(project: Path) -> Dependencies:
     others = (Path(os.path.normpath(path)) for path in bpy.utils.blend_paths(absolute=True))
     found.paths.update(path for path in others if path.is_absolute() and not re.search("<UDIM>|<UVTILE>", path.name))
     found.paths.discard(project)
+    # What comes with Blender, such as the brushes that 5.x lists, changes only when Blender does.
+    if bundled := bpy.utils.system_resource("DATAFILES"):
+        found.paths = {path for path in found.paths if not path.is_relative_to(bundled)}
     return found
 
 

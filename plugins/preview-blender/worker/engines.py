@@ -28,7 +28,7 @@ def use_lit(scene: bpy.types.Scene, survey: Survey, options: Options, has_gl: bo
     if engine == "eevee" and not has_gl:
         engine = "cycles"
         text = "Cycles stood in for Eevee, which needs OpenGL."
-        caveats.append(Caveat(text=text, remedy="Install libegl1 and libgl1-mesa-dri."))
+        caveats.append(Caveat(text=text, remedy="Install libegl1, libgl1 and libgl1-mesa-dri."))
     use = use_cycles if engine == "cycles" else use_eevee
     use(scene, options["samples"] or DEFAULT_SAMPLES)
 

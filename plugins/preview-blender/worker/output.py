@@ -87,6 +87,7 @@ def encode(stills: list[Path], size: Size, path: Path) -> None:
     resize(scene, size)
     engines.use_plain_colors(scene)
     set_format(scene, "FFMPEG")
+    safety.remove_stamps(scene)
     render = scene.render
     render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
     render.fps, render.dither_intensity, render.filepath = FRAMES_PER_SECOND, 0, str(path)

@@ -28,10 +28,8 @@ def disarm(scene: bpy.types.Scene) -> list[Caveat]:
         scene.cycles.shading_system = False
 
     render.use_border = render.use_multiview = render.use_persistent_data = render.film_transparent = False
-    # The stamps would put the project's path and the time into each PNG.
-    for flag in dir(render):
-        if flag.startswith("use_stamp") or flag == "use_render_cache":
-            setattr(render, flag, False)
+    render.use_render_cache = False
+    remove_stamps(scene)
 
     # Without the compositor, only one layer can show.
     used = [layer for layer in scene.view_layers if layer.use] or [bpy.context.view_layer]
@@ -41,6 +39,13 @@ def disarm(scene: bpy.types.Scene) -> list[Caveat]:
     for layer in scene.view_layers:
         layer.use = layer == used[0]
     return [Caveat(text=text, remedy="") for text in left_out]
+
+
+def remove_stamps(scene: bpy.types.Scene) -> None:
+    """The stamps would put the project's path and the time into each file, so that equal clips would differ."""
+    for flag in dir(scene.render):
+        if flag.startswith("use_stamp"):
+            setattr(scene.render, flag, False)
 
 
 def compositor_nodes(scene: bpy.types.Scene) -> list[bpy.types.Node]:
