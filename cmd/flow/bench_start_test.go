@@ -24,7 +24,7 @@ type bench struct {
 }
 
 func newBench(b *testing.B) bench {
-	return bench{b, b.TempDir(), []string{"HOME=" + b.TempDir(), "PATH=/usr/bin:/bin"}}
+	return bench{b, b.TempDir(), []string{"HOME=" + b.TempDir(), "PATH=" + blendertest.OnPath("/usr/bin:/bin")}}
 }
 
 func (b bench) flow(args ...string) ([]byte, time.Duration) {

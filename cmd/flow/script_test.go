@@ -201,7 +201,7 @@ func userEnv(home, modelURL string, runtimes ...string) (env []string, err error
 	}
 	for i, entry := range env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			env[i] = "PATH=" + flowtest.Bin() + ":" + path
+			env[i] = "PATH=" + flowtest.Bin() + ":" + blendertest.OnPath(path)
 		}
 	}
 	return append(env, "KEY="+agenttest.Key,

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/flow/flow/internal/testing/agenttest"
@@ -14,9 +16,18 @@ import (
 // Installed returns an error, with the remedy, unless Blender is on PATH.
 func Installed() error {
 	if _, err := exec.LookPath("blender"); err != nil {
-		return errors.New("blender is not on PATH: apt-get install blender python3-numpy")
+		return errors.New("blender is not on PATH: install it, or add the folder that scripts/install-blender prints")
 	}
 	return nil
+}
+
+// OnPath returns a test's own PATH, which ends in the system's folders, with that of the Blender under test before them.
+func OnPath(path string) string {
+	blender, err := exec.LookPath("blender")
+	if err != nil {
+		return path
+	}
+	return strings.Replace(path, "/usr/bin:/bin", filepath.Dir(blender)+":/usr/bin:/bin", 1)
 }
 
 // Require ends the test unless Blender is installed.
