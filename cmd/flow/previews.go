@@ -73,7 +73,7 @@ func (a *app) previewsHTMLCommand() *cobra.Command {
 	}
 	file := cmd.Flags().StringP("output", "o", "",
 		"write to `FILE` (default live.html in a session, BUNDLE.html beside a bundle)")
-	link := cmd.Flags().Bool("link", false, "link to the pictures where they are, so the page is small but cannot be moved")
+	link := cmd.Flags().Bool("link", false, "link to the pictures, so the page is small but cannot be moved")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		write := dashboard.WritePreview
 		if *link {

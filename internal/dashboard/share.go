@@ -93,7 +93,8 @@ func (p *packer) pack(m *media) error {
 	if err != nil {
 		return err
 	}
-	data := "data:" + strings.ReplaceAll(m.contentType(), " ", "") + ";base64," + base64.StdEncoding.EncodeToString(content)
+	mediaType := strings.ReplaceAll(m.contentType(), " ", "")
+	data := "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(content)
 	size := len(data) + strings.Count(data, "+")*(len("&#43;")-1) // as the template writes it
 	if size > p.room {
 		return ErrTooLarge

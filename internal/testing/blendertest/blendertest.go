@@ -21,7 +21,7 @@ func Installed() error {
 	return nil
 }
 
-// OnPath returns a test's own PATH, which ends in the system's folders, with that of the Blender under test before them.
+// OnPath puts the Blender under test on a test's own PATH, just before the system's folders.
 func OnPath(path string) string {
 	blender, err := exec.LookPath("blender")
 	if err != nil {
