@@ -32,21 +32,22 @@ func (j *Journal) CaptureEnd(size int) *Capture {
 
 // CaptureLog also writes both streams to a new log of the stage.
 func (j *Journal) CaptureLog(stage string, size int) *Capture {
-	c := &Capture{end: &tail.Buffer{Size: size}, log: j.createLog(stage)}
+	c := &Capture{end: &tail.Buffer{Size: size}, log: startLog(j.logPath(stage))}
 	c.Stdout, c.Stderr = j.secrets.Writer(io.MultiWriter(c.log, c.end)), j.secrets.Writer(io.MultiWriter(c.log, c.end))
 	return c
 }
 
-// CaptureValues also keeps each stream as a value, for [Capture.Values].
+// CaptureValues also keeps each stream as a value, for [Capture.Values]. Its [Capture.LogPath] is known after Close.
 func (j *Journal) CaptureValues(stage string, size int) *Capture {
-	return j.captureInto(j.createLog(stage), size, &spool{journal: j}, &spool{journal: j})
+	onDemand := &log{path: j.logPath(stage), ifSilent: j.Join(logsDir, silentLog)}
+	return j.captureInto(onDemand, size, &spool{journal: j}, &spool{journal: j})
 }
 
 // CapturePoll is CaptureValues for a program that may run thousands of times, of which only the last counts.
 // It writes over the log of the poll before, if there was one, and its values are not stored.
 func (j *Journal) CapturePoll(stage, earlierLog string, size int) *Capture {
 	if earlierLog == "" {
-		return j.captureInto(j.createLog(stage), size, &heldStream{}, &heldStream{})
+		return j.captureInto(startLog(j.logPath(stage)), size, &heldStream{}, &heldStream{})
 	}
 	return j.captureInto(startLog(earlierLog), size, &heldStream{}, &heldStream{})
 }

@@ -7,29 +7,37 @@ import (
 	"sync"
 )
 
-// A log is a file that takes a program's output.
+// A log is a file that takes a program's output. A failure to make it comes from Write or Close.
 type log struct {
 	path string
-	file func() (*os.File, error) // waits until it is made
+	// ifSilent, unless empty, becomes the path if nothing is written, and the log's own file is then never made.
+	ifSilent string
+
+	making sync.Once
+	file   *os.File
+	err    error
 }
 
-// createLog makes a stage's log. Its name starts with the latest event's number, so logs sort in order and
-// no visit overwrites another's. Making a file can take as long as starting a small program, so it goes on
-// beside that, and a failure comes from Write or Close.
-func (j *Journal) createLog(stage string) *log {
+// silentLog is the one empty log of all the commands that have printed nothing,
+// since making a file can take as long as starting a small program. A fork inherits it by its number.
+const silentLog = "000000-silent.log"
+
+// logPath starts a name with the latest event's number, so that logs sort in order and no visit overwrites another's.
+func (j *Journal) logPath(stage string) string {
 	j.mu.Lock()
-	path := j.Join(logName(j.state.Seq, stage))
-	j.mu.Unlock()
-	return startLog(path)
+	defer j.mu.Unlock()
+	return j.Join(logName(j.state.Seq, stage))
 }
 
-// startLog makes the log at a path, or empties the one that is there.
+// startLog makes the log at a path, or empties the one that is there, while its program starts.
 func startLog(path string) *log {
-	file := sync.OnceValues(func() (*os.File, error) {
-		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
-	})
-	go func() { _, _ = file() }()
-	return &log{path, file}
+	l := &log{path: path}
+	go l.making.Do(l.create)
+	return l
+}
+
+func (l *log) create() {
+	l.file, l.err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|os.O_TRUNC, 0o600)
 }
 
 func logName(seq int64, stage string) string {
@@ -47,18 +55,28 @@ func (f Folder) FindLog(stage string, first, last int64) string {
 	return ""
 }
 
-func (l *log) Write(p []byte) (n int, err error) {
-	file, err := l.file()
-	if err == nil {
-		n, err = file.Write(p)
+func (l *log) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
 	}
+	if l.making.Do(l.create); l.err != nil {
+		return 0, writeError(l.err)
+	}
+	n, err := l.file.Write(p)
 	return n, writeError(err)
 }
 
 func (l *log) Close() error {
-	file, err := l.file()
-	if err == nil {
-		err = file.Close()
+	l.making.Do(func() {
+		if l.ifSilent == "" {
+			l.create()
+			return
+		}
+		l.path = l.ifSilent
+		l.file, l.err = os.OpenFile(l.path, os.O_RDONLY|os.O_CREATE, 0o400)
+	})
+	if l.err != nil {
+		return writeError(l.err)
 	}
-	return writeError(err)
+	return writeError(l.file.Close())
 }
