@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A conflict is the note on a merge that a person or an agent has to finish.
@@ -26,10 +27,14 @@ type conflict struct {
 	Companions pathSet `json:"companions"`
 }
 
+const ownPattern = `<{7} ` + currentSide + `|>{7} ` + incomingSide
+
 var (
 	// ownMarker still finds one that was indented, or made into a comment.
-	ownMarker = regexp.MustCompile(`<{7} ` + currentSide + `|>{7} ` + incomingSide)
-	anyMarker = regexp.MustCompile(`(?m)^[ \t]*(?:<{7}|\|{7}|={7}|>{7})(?:\s|$)|` + ownMarker.String())
+	ownMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(ownPattern) })
+	anyMarker = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[ \t]*(?:<{7}|\|{7}|={7}|>{7})(?:\s|$)|` + ownPattern)
+	})
 )
 
 func count(marker *regexp.Regexp, content []byte) int { return len(marker.FindAllIndex(content, -1)) }
@@ -84,11 +89,11 @@ func (t *Tracker) noteConflict(tree string, listed []string, who string) (withCo
 		current, hasCurrent := t.blob(file[1].ID)
 		incoming, hasIncoming := t.blob(file[2].ID)
 		merged, _ := t.blob(tree + ":" + name)
-		hasMarkers := count(ownMarker, merged) > max(count(ownMarker, current), count(ownMarker, incoming))
+		hasMarkers := count(ownMarker(), merged) > max(count(ownMarker(), current), count(ownMarker(), incoming))
 		switch {
 		case hasMarkers:
-			c.Marked[strconv.Quote(name)] = count(anyMarker, current) +
-				max(0, count(anyMarker, incoming)-count(anyMarker, base))
+			c.Marked[strconv.Quote(name)] = count(anyMarker(), current) +
+				max(0, count(anyMarker(), incoming)-count(anyMarker(), base))
 		case hasCurrent && hasIncoming && !bytes.Equal(merged, incoming):
 			accompany(name+".INCOMING", file[2])
 		case hasCurrent || hasIncoming:
@@ -139,7 +144,7 @@ func (t *Tracker) Unresolved(note, now string) (Unresolved, error) {
 	for quoted, allowed := range c.Marked {
 		name, _ := strconv.Unquote(quoted) // noteConflict has quoted it
 		if info, err := t.lstat(name); err == nil && info.Mode().IsRegular() {
-			if content, err := os.ReadFile(filepath.Join(t.Top, name)); err != nil || count(anyMarker, content) > allowed {
+			if content, err := os.ReadFile(filepath.Join(t.Top, name)); err != nil || count(anyMarker(), content) > allowed {
 				marked.add(name)
 			}
 		}
@@ -150,7 +155,7 @@ func (t *Tracker) Unresolved(note, now string) (Unresolved, error) {
 		return Unresolved{}, err
 	}
 	markers := map[string]int{}
-	err = t.readBlobs(changes, func(id string, content []byte) { markers[id] = count(ownMarker, content) })
+	err = t.readBlobs(changes, func(id string, content []byte) { markers[id] = count(ownMarker(), content) })
 	for _, change := range changes {
 		if markers[change.New.ID] > markers[change.Old.ID] {
 			marked.add(change.Path)

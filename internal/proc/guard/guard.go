@@ -5,6 +5,7 @@
 package guard
 
 import (
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -50,12 +51,12 @@ type Hold struct {
 func (g *Guard) Hold(paths []Path) (*Hold, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	h, roots := &Hold{guard: g, before: record{}}, roots{}
-	defer roots.close()
+	h, search := &Hold{guard: g, before: record{}}, newSearch(false)
+	defer search.close()
 	for _, p := range paths {
 		was, err := g.before[p], error(nil)
 		if g.holders[p] == 0 {
-			was, err = roots.scan(p, false)
+			was, err = search.scan(p)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot guard %s: %w", path.Join(p.Root, p.Name), err)
@@ -78,7 +79,8 @@ func (g *Guard) Hold(paths []Path) (*Hold, error) {
 const holdPrefix = "hold-"
 
 func (h *Hold) save() error {
-	if err := os.MkdirAll(h.guard.Dir, 0o700); err != nil {
+	var content bytes.Buffer
+	if err := errors.Join(gob.NewEncoder(&content).Encode(h.before), os.MkdirAll(h.guard.Dir, 0o700)); err != nil {
 		return err
 	}
 	file, err := os.CreateTemp(h.guard.Dir, holdPrefix)
@@ -86,7 +88,8 @@ func (h *Hold) save() error {
 		return err
 	}
 	h.File = file.Name()
-	return errors.Join(gob.NewEncoder(file).Encode(h.before), file.Close())
+	_, err = content.WriteTo(file)
+	return errors.Join(err, file.Close())
 }
 
 // Release puts back what has changed, and ends the hold.
@@ -157,10 +160,10 @@ func (e *RestoreError) Error() string {
 }
 
 func (r record) restore(dir string) (restored Restored, err error) {
-	roots := roots{}
-	defer roots.close()
+	search := newSearch(true)
+	defer search.close()
 	for p := range maps.Keys(r) {
-		is, scanErr := roots.scan(p, true)
+		is, scanErr := search.scan(p)
 		if errors.Is(scanErr, fs.ErrNotExist) { // the whole root is gone
 			continue
 		}
@@ -168,7 +171,9 @@ func (r record) restore(dir string) (restored Restored, err error) {
 		for _, name := range differences(r[p], is) {
 			restored.Paths = append(restored.Paths, path.Join(p.Root, name))
 			// The change may be the user's own, so it is kept. A failure to do that must not leave it in place.
-			err = errors.Join(err, restored.keep(dir, roots[p.Root], name, is[name]), r[p].put(roots[p.Root], name))
+			root := search.roots[p.Root]
+			err = errors.Join(err, restored.keep(dir, root, name, is[name]), r[p].put(root, name))
+			clear(search.above)
 		}
 	}
 	if slices.Sort(restored.Paths); err != nil {
@@ -210,24 +215,4 @@ func (r *Restored) keep(dir string, from *os.Root, name string, e entry) (err er
 	}
 	_, err = target.ReadFrom(source)
 	return errors.Join(err, target.Close())
-}
-
-// roots are opened as they are needed.
-type roots map[string]*os.Root
-
-func (r roots) scan(p Path, force bool) (snapshot, error) {
-	if r[p.Root] == nil {
-		root, err := os.OpenRoot(p.Root)
-		if err != nil {
-			return nil, err
-		}
-		r[p.Root] = root
-	}
-	return scan(r[p.Root], p.Name, force)
-}
-
-func (r roots) close() {
-	for _, root := range r {
-		root.Close()
-	}
 }

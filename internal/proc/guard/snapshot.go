@@ -31,23 +31,56 @@ func (e entry) isBlank() bool { return e.Mode.IsRegular() && len(e.Data) == 0 }
 // or a link stands where a folder above that path should be, it holds only that.
 type snapshot map[string]entry
 
+// A search looks at many paths, which mostly lie in the same few folders.
+type search struct {
+	force bool // as in a scanner
+	roots map[string]*os.Root
+	// above has, for a folder above a path, nil if it is one, and otherwise what stands in its way.
+	above map[Path]snapshot
+}
+
+func newSearch(force bool) search { return search{force, map[string]*os.Root{}, map[Path]snapshot{}} }
+
+func (s search) scan(p Path) (snapshot, error) {
+	if s.roots[p.Root] == nil {
+		root, err := os.OpenRoot(p.Root)
+		if err != nil {
+			return nil, err
+		}
+		s.roots[p.Root] = root
+	}
+	one := scanner{s.roots[p.Root], s.force, snapshot{}}
+	names := strings.Split(p.Name, "/")
+	for i := 1; i < len(names); i++ {
+		folder := Path{p.Root, path.Join(names[:i]...)}
+		if _, seen := s.above[folder]; !seen {
+			isFolder, err := one.add(folder.Name)
+			if err != nil {
+				return one.found, err
+			}
+			if s.above[folder] = nil; !isFolder {
+				s.above[folder] = one.found
+			}
+		}
+		if instead := s.above[folder]; instead != nil {
+			return instead, nil
+		}
+	}
+	return one.found, one.walk(p.Name)
+}
+
+func (s search) close() {
+	for _, root := range s.roots {
+		root.Close()
+	}
+}
+
 // A scanner never follows a link, since a confined program may have made it to lead flow's own writes astray.
 type scanner struct {
 	root *os.Root
 	// force opens up the folders that a program has closed, to hide a file or to keep it from being put back.
 	force bool
 	found snapshot
-}
-
-func scan(root *os.Root, at string, force bool) (snapshot, error) {
-	s := scanner{root, force, snapshot{}}
-	names := strings.Split(at, "/")
-	for i := 1; i < len(names); i++ {
-		if isFolder, err := s.add(path.Join(names[:i]...)); !isFolder {
-			return s.found, err
-		}
-	}
-	return s.found, s.walk(at)
 }
 
 func (s scanner) walk(at string) error {

@@ -72,7 +72,7 @@ func serve() error {
 		if o.Job != nil { // otherwise it is a signal that came too late
 			holdFile = o.Job.HoldFile
 			// If the parent is gone, there is no next order.
-			_ = parent.encoder.Encode(newTask(o.Job, orders).carryOut())
+			_ = parent.send(newTask(o.Job, orders).carryOut(), nil)
 		}
 	}
 	// If this fails, whoever takes the run up tries again.

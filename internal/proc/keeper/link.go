@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/gob"
 	"errors"
@@ -65,8 +66,8 @@ type Link struct {
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 
-	outgoing []byte // The next write sends these descriptors.
-	incoming []int  // These descriptors have arrived, and no job has claimed them yet.
+	outgoing bytes.Buffer // This gathers a message, which gob writes in pieces that would each wake the other side.
+	incoming []int        // These descriptors have arrived, and no job has claimed them yet.
 }
 
 // NewLink returns the parent's link, and the file from which the keeper opens its own.
@@ -99,7 +100,7 @@ func openLink(fd int) (_ *Link, err error) {
 		return nil, err
 	}
 	l := &Link{socket: os.NewFile(uintptr(fd), "keeper")}
-	l.encoder, l.decoder = gob.NewEncoder(l), gob.NewDecoder(l)
+	l.encoder, l.decoder = gob.NewEncoder(&l.outgoing), gob.NewDecoder(l)
 	l.raw, err = l.socket.SyscallConn()
 	return l, err
 }
@@ -113,7 +114,7 @@ func (l *Link) closeRead() {
 }
 
 // Send gives an order that is no job.
-func (l *Link) Send(o Order) error { return l.encoder.Encode(o) }
+func (l *Link) Send(o Order) error { return l.send(o, nil) }
 
 // Receive waits for the report on a job.
 func (l *Link) Receive() (r Report, err error) {
@@ -123,8 +124,7 @@ func (l *Link) Receive() (r Report, err error) {
 
 // SendJob gives a job, with its standard streams.
 func (l *Link) SendJob(j *Job, stdio [3]*os.File) error {
-	l.outgoing = syscall.UnixRights(int(stdio[0].Fd()), int(stdio[1].Fd()), int(stdio[2].Fd()))
-	return l.encoder.Encode(Order{Job: j})
+	return l.send(Order{Job: j}, syscall.UnixRights(int(stdio[0].Fd()), int(stdio[1].Fd()), int(stdio[2].Fd())))
 }
 
 func (l *Link) receiveOrder() (Order, error) {
@@ -138,22 +138,23 @@ func (l *Link) receiveOrder() (Order, error) {
 	return o, nil
 }
 
-func (l *Link) Write(p []byte) (n int, err error) {
-	if l.outgoing == nil {
-		return l.socket.Write(p)
+// send writes an order or a report, and passes any descriptors beside it.
+func (l *Link) send(message any, descriptors []byte) (err error) {
+	defer l.outgoing.Reset()
+	if err := l.encoder.Encode(message); err != nil {
+		return err
 	}
+	p, n := l.outgoing.Bytes(), 0
 	waitErr := l.raw.Write(func(fd uintptr) bool {
 		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-			n, err = syscall.SendmsgN(int(fd), p, l.outgoing, nil, 0)
+			n, err = syscall.SendmsgN(int(fd), p, descriptors, nil, 0)
 		}
 		return !errors.Is(err, syscall.EAGAIN)
 	})
-	l.outgoing = nil
-	if err = cmp.Or(waitErr, err); err != nil || n == len(p) {
-		return n, err
+	if err = cmp.Or(waitErr, err); err == nil && n < len(p) {
+		_, err = l.socket.Write(p[n:])
 	}
-	rest, err := l.socket.Write(p[n:])
-	return n + rest, err
+	return err
 }
 
 func (l *Link) Read(p []byte) (n int, err error) {
