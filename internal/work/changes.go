@@ -88,11 +88,13 @@ func (t *Tracker) Sum(spans []Span) (sum Span, err error) {
 	}
 	var olds, news []Change // the last entry for a path is the one that counts
 	for _, s := range spans {
-		changes, err := t.Changes(s.From, s.To)
-		if err != nil {
-			return sum, err
+		if t.summed[s] == nil {
+			if t.summed[s], err = t.Changes(s.From, s.To); err != nil {
+				delete(t.summed, s)
+				return sum, err
+			}
 		}
-		for _, c := range changes {
+		for _, c := range t.summed[s] {
 			olds, news = append(olds, Change{Path: c.Path, New: c.Old}), append(news, c)
 		}
 	}

@@ -17,6 +17,9 @@ import (
 	"github.com/flow/flow/internal/tail"
 )
 
+// mostArguments is how many names one Git command is given.
+const mostArguments = 500
+
 func (m Maker) commit(ctx context.Context, dir, revision string) (string, error) {
 	return m.git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 }

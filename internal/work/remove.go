@@ -1,11 +1,14 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/internal/filelock"
@@ -30,34 +33,79 @@ func List(root string) (all []*Worktree, err error) {
 // The caller has asked [CheckSaved] before, and deletes root afterwards.
 func RemoveAll(root string) error {
 	all, err := List(root)
+	var unused []*Worktree
 	for _, w := range all {
-		if exists(w.GitDir) && !w.Removed {
-			err = errors.Join(err, w.remove(false))
+		if !exists(w.GitDir) || w.Removed {
+			continue
 		}
+		if removeErr := w.remove(); removeErr != nil {
+			err = errors.Join(err, removeErr)
+		} else if tip, _ := inGitDir(w.GitDir).git("rev-parse", "--verify", "--quiet", w.ref()); tip == w.Base {
+			unused = append(unused, w)
+		}
+	}
+	return errors.Join(err, deleteBranches(unused))
+}
+
+// RemoveMerged removes the worktrees of these names below root with their files and their branches, unless it has before.
+// It stops at the first that it cannot remove.
+func RemoveMerged(ctx context.Context, root string, names []string) (err error) {
+	var removed []*Worktree
+	for _, name := range names {
+		var w *Worktree
+		if w, err = read(filepath.Join(root, name)); errors.Is(err, fs.ErrNotExist) || err == nil && w.Removed {
+			err = nil // A fork has no record of one that was gone.
+			continue
+		}
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+			break
+		}
+		if err = w.remove(); err == nil {
+			err = files.RemoveAll(w.discardedDir())
+		}
+		if err != nil {
+			err = fmt.Errorf("the work of %s is merged, and its worktree cannot be removed: %w", w.Owner, err)
+			break
+		}
+		removed = append(removed, w)
+	}
+	if branchErr := deleteBranches(removed); branchErr != nil {
+		return errors.Join(err, branchErr)
+	}
+	for _, w := range removed {
+		w.Ready, w.Removed = false, true
+		err = errors.Join(err, w.write())
 	}
 	return err
 }
 
-// RemoveMerged removes the worktree of this name below root with its files and its branch, unless it has before.
-func RemoveMerged(root, name string) error {
-	w, err := read(filepath.Join(root, name))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && w.Removed { // A fork has no record of one that was gone.
-		return nil
-	} else if err != nil {
-		return err
+// deleteBranches deletes those that flow has named. Git looks at every
+// worktree to do that, so it comes after the worktrees are gone, and for many at once.
+func deleteBranches(of []*Worktree) error {
+	branches := map[string][]string{}
+	for _, w := range of {
+		if w.Generated {
+			branches[w.GitDir] = append(branches[w.GitDir], w.Branch)
+		}
 	}
-	if err := w.remove(true); err != nil {
-		return err
+	for gitDir, all := range branches {
+		lock, err := filelock.Wait(context.Background(), gitDir)
+		if err != nil {
+			return err
+		}
+		for some := range slices.Chunk(all, mostArguments) {
+			// Git keeps one that is checked out elsewhere, and goes on with the others.
+			_, _ = inGitDir(gitDir).git(append([]string{"branch", "--delete", "--force"}, some...)...)
+		}
+		lock.Release()
 	}
-	if err := files.RemoveAll(w.discardedDir()); err != nil {
-		return err
-	}
-	w.Ready, w.Removed = false, true
-	return w.write()
+	return nil
 }
 
-// remove deletes a branch that has commits only if its work is merged.
-func (w *Worktree) remove(merged bool) error {
+func inGitDir(dir string) repository { return repository{dir: dir}.with("GIT_DIR=.") }
+
+// remove takes the worktree out of its repository, and leaves its branch.
+func (w *Worktree) remove() error {
 	lock, err := filelock.Wait(context.Background(), w.GitDir)
 	if err != nil {
 		return err
@@ -69,20 +117,16 @@ func (w *Worktree) remove(merged bool) error {
 	if moveErr != nil && !errors.Is(moveErr, fs.ErrNotExist) {
 		return moveErr
 	}
-	origin := repository{dir: w.GitDir}.with("GIT_DIR=.")
 	args := []string{"worktree", "remove", "--force", w.dir}
 	if !w.Ready {
 		args = append(args, "--force") // Git locks a worktree while it makes it
 	}
-	if _, err := origin.git(args...); err != nil && w.Ready && moveErr == nil {
+	if _, err := inGitDir(w.GitDir).git(args...); err != nil && w.Ready && moveErr == nil {
 		return errors.Join(err, os.Rename(w.discardedDir(), w.dir)) // somebody has locked it, for instance
 	}
 	for _, s := range w.Submodules {
 		// The user may have removed the submodule since, and Git's record of the worktree with it.
 		_, _ = repository{dir: s.GitDir}.with("GIT_DIR=.", "GIT_WORK_TREE=.").git("worktree", "remove", "--force", s.Dir)
-	}
-	if tip, _ := origin.git("rev-parse", "--verify", "--quiet", w.ref()); w.Generated && (merged || tip == w.Base) {
-		_, _ = origin.git("branch", "--delete", "--force", w.Branch) // Git keeps one that is checked out elsewhere
 	}
 	return nil
 }

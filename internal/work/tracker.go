@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -34,6 +35,9 @@ type Tracker struct {
 	leftOut pathSet // files that the latest snapshot could not take
 
 	seenDirs pathSet // the folders whose permissions have been looked at
+
+	// summed has the changes in the spans that [Tracker.Sum] has seen, since each visit to a stage sums up all before it.
+	summed map[Span][]Change
 
 	notedSecrets map[string]bool // the texts whose place this process has recorded
 }
@@ -74,7 +78,7 @@ const trackerFile = "flow.json"
 // made is the checkout's record if it is a worktree of flow's, and otherwise nil.
 func Track(c Checkout, dir string, made *Worktree) (*Tracker, error) {
 	t := &Tracker{Checkout: c, dir: dir, pinned: pathSet{}, lost: pathSet{}, leftOut: pathSet{}}
-	t.notedSecrets = map[string]bool{}
+	t.notedSecrets, t.summed = map[string]bool{}, map[Span][]Change{}
 	t.shadow = c.repo.with("GIT_DIR="+dir, "GIT_WORK_TREE="+c.Top, "GIT_OBJECT_DIRECTORY="+c.objects,
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_CONFIG_PARAMETERS=",
 		"GIT_ATTR_NOSYSTEM=1")
@@ -185,19 +189,23 @@ func HasCheckpoints(dir, top string) bool {
 
 // Forget deletes the refs of the trackers below root, so that Git can collect their snapshots.
 func Forget(root string) error {
-	entries, _ := os.ReadDir(root) // a run without checkpoints has no such folder
-	var errs []error
+	entries, _ := os.ReadDir(root)    // a run without checkpoints has no such folder
+	prefixes := map[string][]string{} // by repository, since Git may rewrite its list of all refs at each deletion
 	for _, entry := range entries {
-		record, err := readTracker(filepath.Join(root, entry.Name()))
-		if err != nil || !exists(record.CommonDir) {
-			continue
+		if record, err := readTracker(filepath.Join(root, entry.Name())); err == nil && exists(record.CommonDir) {
+			prefixes[record.CommonDir] = append(prefixes[record.CommonDir], record.Refs)
 		}
-		repo := repository{dir: record.CommonDir}.with("GIT_DIR=.")
-		commands, err := repo.git("for-each-ref", "--format=delete %(refname)", record.Refs)
-		if err == nil && commands != "" {
-			_, err = repo.feed(commands+"\n", "update-ref", "--stdin")
+	}
+	var errs []error
+	for gitDir, all := range prefixes {
+		repo := inGitDir(gitDir)
+		for some := range slices.Chunk(all, mostArguments) {
+			commands, err := repo.git(append([]string{"for-each-ref", "--format=delete %(refname)"}, some...)...)
+			if err == nil && commands != "" {
+				_, err = repo.feed(commands+"\n", "update-ref", "--stdin")
+			}
+			errs = append(errs, err)
 		}
-		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }

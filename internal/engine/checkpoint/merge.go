@@ -229,18 +229,13 @@ func (m *merger) write(plan *event.Merge) error {
 func (m *merger) removeMerged(ctx context.Context) error {
 	gone := map[string]bool{}
 	defer m.forget(gone)
+	var names []string
 	for _, c := range m.Contributions {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 		if top, known, _ := m.worktreeOf(c); known.MergedInto != "" {
-			gone[top] = true
-			if err := work.RemoveMerged(m.journal.WorktreesDir(), filepath.Base(top)); err != nil {
-				return fmt.Errorf("the work of %s is merged, and its worktree cannot be removed: %w", c.Stage, err)
-			}
+			gone[top], names = true, append(names, filepath.Base(top))
 		}
 	}
-	return nil
+	return work.RemoveMerged(ctx, m.journal.WorktreesDir(), names)
 }
 
 // forget drops checkouts that are gone, so that one which is made in the same place is located anew.

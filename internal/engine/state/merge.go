@@ -43,9 +43,11 @@ func (s *State) endMerge(end *event.MergeEnd) {
 // HolderOf returns the checkout that has another's work: that one itself, unless it was merged and removed.
 func (s *State) HolderOf(top string) string {
 	for range s.Checkouts { // which bounds the search, even in a damaged journal
-		if c := s.Checkouts[top]; c != nil && c.MergedInto != "" {
-			top = c.MergedInto
+		c := s.Checkouts[top]
+		if c == nil || c.MergedInto == "" {
+			break
 		}
+		top = c.MergedInto
 	}
 	return top
 }
