@@ -78,6 +78,8 @@ type CallEnd struct {
 	CostUSD *float64 `json:"cost_usd"` // the sum of its Usage; nil if any of that is unknown
 	Answer  *Answer  `json:"answer,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
+	// Model is the one that the runtime has confirmed, or else the one that was asked for. Older runs lack it.
+	Model string `json:"model,omitempty"`
 	// Received has the digests of the long context values that the conversation now holds, by name.
 	Received map[string]string `json:"received,omitempty"`
 }
@@ -127,6 +129,14 @@ type CallRecord struct {
 	Refusals []Refusal       `json:"refusals,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
 	Stderr   string          `json:"stderr"` // its end
+}
+
+// Model returns the model that the runtime has confirmed, or else the one that was asked for.
+func (r *CallRecord) Model() string {
+	if r.Configuration != nil && r.Configuration.Model != "" {
+		return r.Configuration.Model
+	}
+	return r.Settings.Model
 }
 
 // Settings is what a call asked for. Whatever could hold a secret is only named.

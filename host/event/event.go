@@ -260,6 +260,12 @@ func (e *Event) unmarshalCommon(data []byte) bool {
 			Activity
 		}
 		return quickjson.Unmarshal(data, &r) == nil && e.take(r.versionedHeader, &r.Activity)
+	case "checkpoint":
+		var r struct {
+			versionedHeader
+			Checkpoint
+		}
+		return quickjson.Unmarshal(data, &r) == nil && e.take(r.versionedHeader, &r.Checkpoint)
 	case "usage":
 		var r struct {
 			versionedHeader

@@ -42,6 +42,7 @@ func TestADamagedByteIsReadAlikeBothWays(t *testing.T) {
 		`"stage_start","stage":"a[0]","kind":"code","visit":12,"when":true,"branch":true,"item":{"index":0,"key":"é"}}`,
 		`"stage_end","result":{"a":null,"b":[1.5,{"c":"\n"}],"d":{"$file":"f"}},"edge":{"name":"n"},"feedback":{"text":"t"}}`,
 		`"activity","call":1,"kind":"text","text":"\u00e9\ud83d\ude00\"\\","unknown":[{"a":false}]}`,
+		`"checkpoint","snapshot":{"tree":"a"},"left_out":[],"guard":{"protect":["a"]},"changes":{"files":[{"added":1},{}]}}`,
 		`"usage","call":1,"tokens":{"input":9223372036854775807},"cost_usd":1.25e-3}`,
 	} {
 		line := []byte(`{"seq":10,"time":"2027-01-02T03:04:05.123456Z","type":` + rest + "\n")

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -86,9 +87,9 @@ func stageName(a *runview.Attempt) string {
 
 // model returns the model that the runtime has confirmed, so that an alias or a default counts with its model.
 func model(history host.History, id string, call *runview.Call) string {
-	record, err := history.Call(id, call.Call)
-	if err != nil || record.Configuration == nil || record.Configuration.Model == "" {
-		return call.Model
+	if call.End != nil && call.End.Model != "" {
+		return call.End.Model
 	}
-	return record.Configuration.Model
+	record, _ := history.Call(id, call.Call) // It holds the whole request, so it is read only if need be.
+	return cmp.Or(record.Model(), call.Model)
 }

@@ -85,7 +85,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 		callErr = cmp.Or(c.balance().spent(), callErr)
 	}
 
-	end := &event.CallEnd{Call: record.Call}
+	end := &event.CallEnd{Call: record.Call, Model: record.Model()}
 	if callErr != nil {
 		end.Failure = FailureOf(callErr)
 	} else if end.Answer, err = c.accept(task, answer, runtime.Description.Capabilities, record); err != nil {
