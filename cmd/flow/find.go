@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/flow/flow/internal/lang/config"
 )
 
 // findFiles returns the files that args name, and the wanted ones in the folders that they name, by default the
@@ -29,25 +29,11 @@ func findFiles(args []string, what string, wanted func(path string) bool) (paths
 		case !info.IsDir():
 			return nil, fmt.Errorf("%s is neither a file nor a directory", arg)
 		}
-		before := len(paths)
-		err := fs.WalkDir(os.DirFS(arg), ".", func(below string, entry fs.DirEntry, err error) error {
-			if err != nil || below == "." {
-				return err
-			}
-			name, path := entry.Name(), filepath.Join(arg, below)
-			foreign := strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor"
-			if foreign && entry.IsDir() {
-				return fs.SkipDir
-			}
-			if !foreign && !entry.IsDir() && filepath.Ext(name) == ".hcl" && wanted(path) {
-				paths = append(paths, path)
-			}
-			return nil
-		})
+		found, err := config.FindFiles(arg, wanted)
 		if err != nil {
 			return nil, fmt.Errorf("cannot search %s: %w", arg, err)
 		}
-		if len(paths) == before {
+		if paths = append(paths, found...); len(found) == 0 {
 			return nil, fmt.Errorf("there is no %s in %s", what, arg)
 		}
 	}

@@ -30,7 +30,7 @@ func (a *app) fmtCommand() *cobra.Command {
 		var changed []string
 		var problems []error
 		for _, path := range paths {
-			content, differs, err := config.Format(path)
+			content, differs, err := config.Format(config.Disk, path)
 			if differs && !*check {
 				if err = replaceFile(path, content); err != nil {
 					err = fmt.Errorf("cannot rewrite %s: %w", path, err)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -42,11 +41,11 @@ func (a *app) validateCommand() *cobra.Command {
 	}
 }
 
-// isWorkflow goes by the text, so that a workflow which does not parse is reported rather than passed over.
+// isWorkflow is true of a file that cannot be read, so that it is reported rather than passed over.
 func isWorkflow(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || isTestFile(path) {
 		return false
 	}
 	text, err := os.ReadFile(path)
-	return err != nil || regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*workflow[ \t]*["{\pL]`).Match(text)
+	return err != nil || validate.IsWorkflow(text)
 }

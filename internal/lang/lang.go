@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"github.com/flow/flow/internal/lang/check"
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
@@ -31,6 +33,14 @@ func Read(files config.FileSystem, path string) (*eval.Workflow, error) {
 		return nil, fmt.Errorf("cannot read the workflow: %w", err)
 	}
 	return eval.NewLibrary(eval.NewSnapshot(absolute, file), files, true, check.All).Load(path, absolute, nil)
+}
+
+// Sketch makes what it can of the syntax of a half-written file at an absolute path, for questions about its names
+// and types. It reports nothing, and reads other files only when an answer needs them.
+func Sketch(files config.FileSystem, src config.Source, path string, syntax *hclsyntax.Body) *check.Sketch {
+	definition, _ := config.DecodeSyntax(src, path, syntax)
+	library := eval.NewLibrary(eval.NewSnapshot(path, config.File{Data: src.Text}), files, true, check.All)
+	return check.NewSketch(library.Unchecked(definition, nil))
 }
 
 // Restore is [Load] from a run's copy. It reads no file. It leaves out the checks that

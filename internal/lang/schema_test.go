@@ -4,10 +4,12 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/flow/flow/internal/lang/config"
+	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/workflowtest"
 )
 
@@ -21,7 +23,7 @@ func everyBlock() []*config.Schema {
 }
 
 func TestTheSchemaDescribesEverythingInSentences(t *testing.T) {
-	sentence := regexp.MustCompile(`^[A-Z]\S*( \S+){2,}\.$`)
+	sentence := regexp.MustCompile(`^([A-Z]\S*|flow)( \S+){2,}\.$`)
 	check := func(in, name, description string) {
 		if !sentence.MatchString(description) {
 			t.Errorf("%s %s is described as %q", in, name, description)
@@ -41,10 +43,27 @@ func TestTheSchemaDescribesEverythingInSentences(t *testing.T) {
 		}
 		fields["the result of "+block.Type] = block.Result
 	}
+	for root := range config.Roots {
+		check("the root", root, config.RootDescriptions[root])
+	}
+	for _, function := range config.Functions {
+		check("the function", function.Name, function.Description)
+	}
 	for in, group := range fields {
 		for _, field := range group {
 			check(in, field.Name, field.Description)
 		}
+	}
+}
+
+func TestEveryFunctionIsDescribed(t *testing.T) {
+	_, known := eval.Standalone(config.Disk, config.Source{}, "/w.hcl").HasFunction("")
+	var described []string
+	for _, function := range config.Functions {
+		described = append(described, function.Name)
+	}
+	if slices.Sort(known); !slices.Equal(described, known) {
+		t.Errorf("the described functions are\n%s\nand the language has\n%s", described, known)
 	}
 }
 

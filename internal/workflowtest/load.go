@@ -1,12 +1,15 @@
 package workflowtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/flow/flow/internal/lang"
 	"github.com/flow/flow/internal/lang/check"
@@ -27,17 +30,27 @@ type Test struct {
 	Files    map[string]string // These are the texts in the test's repository, by path.
 
 	source  config.Source
+	inputAt hcl.Range          // It is the place of input, or of the test if that is left out.
 	mocks   map[string][]*mock // They are by label.
 	asserts []config.Validation
 }
 
 // LoadTests reads a file of tests, and the workflows that they name. Mistakes come as a [*config.Error].
 func LoadTests(path string) ([]*Test, error) {
+	tests, err := readTests(config.Disk, path)
+	if err != nil {
+		return nil, err
+	}
+	return tests, nil
+}
+
+// readTests returns the tests that it could read, beside any mistakes.
+func readTests(files config.FileSystem, path string) ([]*Test, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := config.ReadFile(config.Disk, absolute, config.MaxFileBytes)
+	file, err := config.ReadFile(files, absolute, config.MaxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the tests: %w", err)
 	}
@@ -47,23 +60,22 @@ func LoadTests(path string) ([]*Test, error) {
 		return nil, src.ErrorOf(diags)
 	}
 	funcs.ReplaceEquality(syntax)
-	top, constants := config.OpenFile(syntax, FileSchema, "A file of tests"), eval.Standalone(src, absolute)
+	top, constants := config.OpenFile(syntax, FileSchema, "A file of tests"), eval.Standalone(files, src, absolute)
 	var tests []*Test
 	for _, block := range top.Blocks("test") {
-		tests = append(tests, testBody{block, constants}.decode(src))
+		tests = append(tests, testBody{block, constants, files}.decode(src))
 	}
-	if top.Diagnostics.HasErrors() {
-		return nil, src.ErrorOf(top.Diagnostics)
-	} else if len(tests) == 0 {
+	if len(tests) == 0 && !top.Diagnostics.HasErrors() {
 		return nil, fmt.Errorf("%s has no test block", path)
 	}
-	return tests, nil
+	return tests, src.ErrorOf(top.Diagnostics)
 }
 
 // A testBody is a test block, with the scope in which its values are worked out.
 type testBody struct {
 	*config.Body
 	constants *eval.Scope
+	files     config.FileSystem
 }
 
 func (b testBody) decode(src config.Source) *Test {
@@ -72,7 +84,7 @@ func (b testBody) decode(src config.Source) *Test {
 	if encoded := b.value(b.Exprs["input"]); encoded != nil && json.Unmarshal(encoded, &input) != nil {
 		b.Add(b.Exprs["input"].Range(), "Invalid input", "Write input = { NAME = value }.")
 	}
-	t.Input = eval.GivenOf(input)
+	t.Input, t.inputAt = eval.GivenOf(input), cmp.Or(b.Exprs["input"].Range(), b.At)
 	_ = json.Unmarshal(b.value(b.Exprs["files"]), &t.Files) // It has the type, or has been reported.
 	for _, path := range slices.Sorted(maps.Keys(t.Files)) {
 		if !filepath.IsLocal(path) || strings.HasPrefix(filepath.Clean(path)+"/", ".git/") {
@@ -104,11 +116,14 @@ func (b testBody) loadTested(dir string) *eval.Workflow {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	w, err := lang.Load(path)
-	if err != nil && !b.Extend(config.DiagnosticsOf(err)) {
+	w, err := lang.Read(b.files, path)
+	if err == nil {
+		return w
+	}
+	if !b.Extend(config.DiagnosticsOf(err)) {
 		b.Add(b.Exprs["workflow"].Range(), "Unknown workflow", "%s.", config.Capital(err.Error()))
 	}
-	return w
+	return nil
 }
 
 // value evaluates what a test gives to its run. It returns nil after a problem, or for what is left out.

@@ -52,9 +52,14 @@ func (t *Test) Mock(label string, visit int, stage *config.Stage) (map[string]js
 
 // CheckMocks holds each mock to the stage that it names, whether or not the run comes to that.
 func (t *Test) CheckMocks(b *eval.Binding) error {
+	return t.source.ErrorOf(checkMocks(t.mocks, b.Workflows()))
+}
+
+// checkMocks takes the tested workflow, and then its subflows.
+func checkMocks(byLabel map[string][]*mock, workflows []*eval.Workflow) hcl.Diagnostics {
 	var p config.Problems
-	for label, mocks := range t.mocks {
-		stages, hint := stagesAt(b, withoutItems(label))
+	for label, mocks := range byLabel {
+		stages, hint := stagesAt(workflows, withoutItems(label))
 		if len(stages) == 0 {
 			p.Add(mocks[0].at, "Unknown stage", "There is no stage at %q.%s", label, hint)
 		}
@@ -68,12 +73,11 @@ func (t *Test) CheckMocks(b *eval.Binding) error {
 			p.Extend(diags)
 		}
 	}
-	return t.source.ErrorOf(p.Diagnostics)
+	return p.Diagnostics
 }
 
 // stagesAt returns those that a path may come to name, since inputs can choose a subflow's source.
-func stagesAt(b *eval.Binding, path string) (stages []*config.Stage, hint string) {
-	all := b.Workflows()
+func stagesAt(all []*eval.Workflow, path string) (stages []*config.Stage, hint string) {
 	in := all[:1]
 	for name := range strings.SplitSeq(path, ".") {
 		var known []string
@@ -92,11 +96,23 @@ func stagesAt(b *eval.Binding, path string) (stages []*config.Stage, hint string
 }
 
 // failureFields are those by which an agent's mock fails as a call does.
-var failureFields = map[string]value.Type{
-	"failure": {Kind: value.Enum, Values: []string{
+var failureFields = []value.Field{{
+	Name: "failure", Description: "The agent's call fails in this way, and flow responds as it would in a real run.",
+	Type: value.Type{Kind: value.Enum, Values: []string{
 		"auth", "rate_limit", "passing", "stalled", "refused", "context", "other",
 	}},
-	"resets_in": value.TextType,
+}, {
+	Name: "resets_in", Type: value.TextType, Description: `The rate limit ends after this time, such as "2h".`,
+}}
+
+// MockType has the fields that a mock of a stage can give.
+func MockType(stage *config.Stage) value.Type {
+	t := stage.ResultType()
+	t.Fields = slices.DeleteFunc(t.Fields, func(field value.Field) bool { return field.Name == "ok" })
+	if stage.Agent != nil {
+		t.Fields = append(t.Fields, failureFields...)
+	}
+	return t
 }
 
 func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnostics) {
@@ -104,13 +120,10 @@ func (m *mock) fit(stage *config.Stage) (map[string]json.RawMessage, hcl.Diagnos
 	if stage.Kind == config.ParallelStage {
 		p.Add(m.at, "Not a stage to mock", "%q only holds other stages. Mock those.", stage.Name)
 	}
-	t, fitted := stage.ResultType(), map[string]json.RawMessage{}
+	t, fitted := MockType(stage), map[string]json.RawMessage{}
 	for _, name := range slices.Sorted(maps.Keys(m.fields)) {
 		at := m.written[name].Range()
 		field, known := t.Field(name)
-		if rule, isOfCall := failureFields[name]; isOfCall && stage.Agent != nil {
-			field, known = value.Field{Name: name, Type: rule}, true
-		}
 		if name == "ok" {
 			p.Add(at, "Misplaced attribute", "A mock is ok unless it has error, or an exit_code that is not 0.")
 			continue

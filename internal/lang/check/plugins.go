@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/flow/flow/internal/lang/config"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/suggest"
@@ -42,6 +44,13 @@ func checkPlugins(all *config.Problems, w *eval.Workflow, plugins Describer, don
 	all.Extend(config.DiagnosticsOf(w.Source.ErrorOf(p.Diagnostics)))
 }
 
+// undescribed keeps a [Describer]'s error as the Extra of the problem, where its caller can know it again.
+func undescribed(at hcl.Range, kind string, err error) hcl.Diagnostics {
+	problem := config.Problem(at, "The "+kind+" cannot be used", "%s", config.Capital(err.Error()))
+	problem.Extra = err
+	return hcl.Diagnostics{problem}
+}
+
 func ifConstant(e *config.Expr) *config.Expr {
 	if e != nil && e.Constant {
 		return e
@@ -66,7 +75,7 @@ func checkRuntime(p *config.Problems, s *eval.Scope, stage *config.Stage, plugin
 	}
 	runtime, err := plugins.Runtime(name, w.Plugins)
 	if err != nil {
-		p.Add(at, "The runtime cannot be used", "%s", config.Capital(err.Error()))
+		p.Extend(undescribed(at, "runtime", err))
 		return
 	}
 
@@ -100,7 +109,7 @@ func checkProducer(p *config.Problems, s *eval.Scope, stage *config.Stage, plugi
 	}
 	producer, err := plugins.Producer(name, s.Workflow().Plugins)
 	if err != nil {
-		p.Add(written.Producer.Range(), "The producer cannot be used", "%s", config.Capital(err.Error()))
+		p.Extend(undescribed(written.Producer.Range(), "producer", err))
 		return
 	}
 	var names []string

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -38,14 +39,15 @@ func OpenFile(syntax *hclsyntax.Body, schema *Schema, title string) *Body {
 	return b
 }
 
-func (b *Body) open(block *hclsyntax.Block) *Body {
-	inner := &Body{Problems: b.Problems, Syntax: block.Body, schema: b.schema.block(block.Type), w: b.w, stage: b.stage}
+// Open reads one of the blocks in this one, whose type the schema must have.
+func (b *Body) Open(block *hclsyntax.Block) *Body {
+	inner := &Body{Problems: b.Problems, Syntax: block.Body, schema: b.schema.Block(block.Type), w: b.w, stage: b.stage}
 	if inner.At = block.DefRange(); len(block.Labels) > 0 {
 		inner.Name, inner.NameAt = block.Labels[0], block.LabelRanges[0]
 	}
 	// A profile may serve stages that have a for_each.
 	inner.perItem = b.perItem && block.Type != "on" || block.Type == "profile"
-	if inner.schema.isStage() {
+	if inner.schema.IsStage() {
 		inner.stage = &Stage{Name: inner.Name, Kind: Kind(block.Type), Outer: b.stage, At: inner.At, schema: inner.schema}
 		inner.perItem = inner.fansOut()
 	}
@@ -57,11 +59,13 @@ func (b *Body) open(block *hclsyntax.Block) *Body {
 	return inner
 }
 
-func (s *Schema) block(blockType string) *Schema {
+// Block returns the schema of the blocks of one type within this one, or nil.
+func (s *Schema) Block(blockType string) *Schema {
 	return find(s.Blocks, func(inner *Schema) bool { return inner.Type == blockType })
 }
 
-func (s *Schema) isStage() bool { return s.decode != nil }
+// IsStage is true of a kind of stage.
+func (s *Schema) IsStage() bool { return s.decode != nil }
 
 func (b *Body) has(attribute string) bool { return b.Syntax.Attributes[attribute] != nil }
 
@@ -87,20 +91,33 @@ func (b *Body) read(title string) {
 }
 
 func (b *Body) allows(given *hclsyntax.Attribute) bool {
+	reason := b.WhyNot(given.Name)
+	if reason != "" {
+		b.Add(given.NameRange, "Misplaced attribute", "%s %s.", given.Name, reason)
+	}
+	return reason == ""
+}
+
+// WhyNot returns the reason of the [Limit] that refuses an attribute in this block, or "" if none does.
+func (b *Body) WhyNot(attribute string) string {
 	for _, limit := range b.schema.Limits {
-		if slices.Contains(limit.Attributes, given.Name) && !limit.Allows(b) {
-			b.Add(given.NameRange, "Misplaced attribute", "%s %s.", given.Name, limit.Reason)
-			return false
+		if slices.Contains(limit.Attributes, attribute) && !limit.Allows(b) {
+			return limit.Reason
 		}
 	}
-	return true
+	return ""
+}
+
+// PerItem says whether an attribute of this block is evaluated for each item of a for_each.
+func (b *Body) PerItem(attribute string) bool {
+	return b.perItem && (!b.schema.IsStage() || !hasAttribute(wholeStageAttributes, attribute))
 }
 
 // expr makes an attribute's expression. One that will be evaluated is noted for the checks.
 func (b *Body) expr(attribute Attribute, syntax hclsyntax.Expression) *Expr {
 	e := NewExpr(attribute.Name, syntax, attribute.Rule)
 	e.When, e.NotNull, e.Stage = attribute.When, attribute.Presence != Optional, b.stage
-	e.PerItem = b.perItem && (!b.schema.isStage() || !hasAttribute(wholeStageAttributes, e.Name))
+	e.PerItem = b.PerItem(e.Name)
 	if e.InProfile = b.schema.Type == "profile"; e.When != AsWritten {
 		b.w.Exprs = append(b.w.Exprs, e)
 	} else if e.Type.Kind == value.String {
@@ -125,7 +142,7 @@ func (b *Body) refuseUnknown(title string, attributes []Attribute) {
 		b.Add(at, "Unknown "+kind, "%s has no %s %q.%s", title, kind, name, hintAtUnknown(kind, name, known))
 	}
 	for name, attribute := range b.Syntax.Attributes {
-		if b.schema.block(name) != nil {
+		if b.schema.Block(name) != nil {
 			b.Add(attribute.NameRange, "Not an attribute", "%s is a block; write it without \"=\".", name)
 		} else if b.Exprs[name] == nil && !hasAttribute(attributes, name) {
 			refuse(attribute.NameRange, "attribute", name)
@@ -134,7 +151,7 @@ func (b *Body) refuseUnknown(title string, attributes []Attribute) {
 	for _, block := range b.Syntax.Blocks {
 		if hasAttribute(attributes, block.Type) {
 			b.Add(block.TypeRange, "Not a block", "%s is an attribute; write %[1]s = { ... }.", block.Type)
-		} else if b.schema.block(block.Type) == nil {
+		} else if b.schema.Block(block.Type) == nil {
 			refuse(block.TypeRange, "block", block.Type)
 		}
 	}
@@ -143,18 +160,17 @@ func (b *Body) refuseUnknown(title string, attributes []Attribute) {
 // Blocks reads the blocks of one type, in order. The type "stage" stands for every kind of stage.
 func (b *Body) Blocks(blockType string) (bodies []*Body) {
 	for _, block := range b.unread(blockType) {
-		bodies = append(bodies, b.open(block))
+		bodies = append(bodies, b.Open(block))
 	}
 	return bodies
 }
 
 // unread returns the blocks of one type, without those whose names make them unusable.
 func (b *Body) unread(blockType string) (found []*hclsyntax.Block) {
-	const longest = 100
 	byName := map[string]*hclsyntax.Block{}
 	for _, block := range b.Syntax.Blocks {
-		schema := b.schema.block(block.Type)
-		if schema == nil || schema.isStage() != (blockType == "stage") || !schema.isStage() && block.Type != blockType {
+		schema := b.schema.Block(block.Type)
+		if schema == nil || schema.IsStage() != (blockType == "stage") || !schema.IsStage() && block.Type != blockType {
 			continue
 		}
 		naming, name := schema.Naming, strings.Join(block.Labels, "")
@@ -174,14 +190,23 @@ func (b *Body) unread(blockType string) (found []*hclsyntax.Block) {
 		case first != nil:
 			b.Add(block.LabelRanges[0], "Duplicate name", nameIsTaken, name, first.Type, first.TypeRange.Start.Line)
 		default:
-			if naming == Identified && (!hclsyntax.ValidIdentifier(name) || len(name) > longest) {
-				b.Add(block.LabelRanges[0], "Invalid name",
-					"A name starts with a letter or _, and holds only letters, digits, _ and -, %d bytes at most.", longest)
+			if err := CheckName(name); naming == Identified && err != nil {
+				b.Add(block.LabelRanges[0], "Invalid name", "%s.", Capital(err.Error()))
 			}
 			byName[name], found = block, append(found, block)
 		}
 	}
 	return found
+}
+
+// CheckName refuses a name that is not fit for references and file names.
+func CheckName(name string) error {
+	const longest = 100
+	if !hclsyntax.ValidIdentifier(name) || len(name) > longest {
+		return fmt.Errorf("a name starts with a letter or _, and holds only letters, digits, _ and -, %d bytes at most",
+			longest)
+	}
+	return nil
 }
 
 const nameIsTaken = "The name %q is taken by the %s block on line %d."

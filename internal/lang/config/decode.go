@@ -20,15 +20,22 @@ func Decode(src Source, path string) (w *Definition, diags hcl.Diagnostics, unde
 		funcs.ReplaceEquality(syntax)
 		diags = checkFlowVersion(syntax)
 	}
+	w, problems := DecodeSyntax(src, path, syntax)
+	if diags.HasErrors() {
+		return w, diags, false
+	}
+	return w, problems, true
+}
+
+// DecodeSyntax is [Decode] for a file that has been parsed, or of which [Source.Salvage] has read a part.
+func DecodeSyntax(src Source, path string, syntax *hclsyntax.Body) (*Definition, hcl.Diagnostics) {
 	file := OpenFile(syntax, FileSchema, "A workflow file")
 	*file.w = Definition{
 		Path: path, Source: src, Plugins: map[string]Plugin{},
 		Locals: map[string]*Expr{}, Profiles: map[string]*AgentSettings{}, stages: map[string]*Stage{},
 	}
-	if file.workflow(); diags.HasErrors() {
-		return file.w, diags, false
-	}
-	return file.w, file.Diagnostics, true
+	file.workflow()
+	return file.w, file.Diagnostics
 }
 
 func checkFlowVersion(file *hclsyntax.Body) hcl.Diagnostics {
@@ -86,7 +93,7 @@ func (b *Body) workflow() {
 	case 0:
 		b.Add(start, "Missing workflow block", `A workflow file needs a block such as workflow "NAME" {}.`)
 	case 1:
-		b.open(headers[0]).header()
+		b.Open(headers[0]).header()
 	default:
 		b.Add(headers[1].DefRange(), "Duplicate block", "One file is one workflow.")
 	}

@@ -13,7 +13,7 @@ import (
 // stages reads those of a file or of a parallel block.
 func (b *Body) stages() (stages []*Stage) {
 	for _, block := range b.unread("stage") {
-		body := b.open(block)
+		body := b.Open(block)
 		s := body.stage
 		if s.Name == End || s.Name == Fail {
 			b.Add(body.NameAt, "Reserved name", "%q is the target of an edge; call the stage something else.", s.Name)
@@ -86,7 +86,7 @@ func (b *Body) edges(s *Stage) {
 			b.Add(block.DefRange(), "Misplaced block", "An edge belongs on the parallel block.")
 			continue
 		}
-		on := b.open(block)
+		on := b.Open(block)
 		if on.Name == Rejected && s.Kind.Judges() {
 			b.Add(on.NameAt, "Reserved name", "A gate's rejection goes where its back_to says.")
 		} else if on.Name == Skipped && s.When != nil {

@@ -1,10 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // A FileSystem is where a workflow's files are read from, by the operating system's paths.
@@ -46,4 +49,25 @@ func ReadFile(files FileSystem, path string, limit int64) (File, error) {
 		err = &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("it is over the limit of %d MiB", limit>>20)}
 	}
 	return File{Data: data, Executable: info.Mode()&0o100 != 0}, err
+}
+
+// FindFiles returns the wanted *.hcl files below a folder, without those that are hidden or vendored.
+// If it cannot read some folder, it returns the other files beside the error.
+func FindFiles(dir string, wanted func(path string) bool) (paths []string, err error) {
+	var unreadable error
+	err = fs.WalkDir(os.DirFS(dir), ".", func(below string, entry fs.DirEntry, err error) error {
+		if unreadable = errors.Join(unreadable, err); entry == nil || below == "." {
+			return nil
+		}
+		name, path := entry.Name(), filepath.Join(dir, below)
+		foreign := strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor"
+		if foreign && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if !foreign && !entry.IsDir() && filepath.Ext(name) == ".hcl" && wanted(path) {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths, errors.Join(err, unreadable)
 }

@@ -12,8 +12,8 @@ import (
 
 // Format returns an HCL file's content in the standard layout, and whether that differs from the file.
 // A BOM and line endings are kept. A file that does not parse is an [*Error].
-func Format(path string) (formatted []byte, changed bool, err error) {
-	file, err := ReadFile(Disk, path, MaxFileBytes)
+func Format(files FileSystem, path string) (formatted []byte, changed bool, err error) {
+	file, err := ReadFile(files, path, MaxFileBytes)
 	if err != nil {
 		return nil, false, err
 	}

@@ -17,18 +17,20 @@ type Merge struct {
 }
 
 var mergeKind = stageKind(MergeStage, Schema{
-	Description: "A merge stage brings in the work of branches or items. Like a gate, it rejects the work at a conflict.",
+	Description: "A merge stage merges the worktrees of branches or items. Like a gate, it rejects a conflict.",
 	Attributes: slices.Concat([]Attribute{
-		{"from", AsWritten, aString, Optional,
-			"The stage or parallel block of this name has done the work. By default it is the nearest above with worktrees."},
-		{"back_to", AsWritten, aString, Optional, "A conflict goes to this stage. Without it, the run fails."},
-		{"writable", InStage, aList, Optional, "The merge may change these files, although programs are started from them."},
+		{"from", AsWritten, aStageName, Optional,
+			"This names the stage or parallel block to merge. By default it is the nearest one above that has worktrees."},
+		{"back_to", AsWritten, aTarget, Optional,
+			"If there is a conflict, the run goes to this stage. Without back_to, a conflict fails the run."},
+		{"writable", InStage, aList, Optional,
+			`The merge may change these paths, such as ".husky", which flow otherwise guards because they start programs.`},
 	}, edgeAttributes),
 	Result: []Field{
 		{"accepted", value.BoolType, "This is false while there is a conflict."},
 		{"feedback", value.TextType, "This describes the conflict."},
-		{"conflicts", value.TextListType, "These files keep the conflict from being resolved."},
-		{"merged", value.TextListType, "The work of the branches or items with these paths has been brought in."},
+		{"conflicts", value.TextListType, "These files still have conflicts to resolve."},
+		{"merged", value.TextListType, "These are the paths of the branches or items whose work has been merged."},
 		{"unchanged", value.TextListType, "The branches or items with these paths changed nothing."},
 		{"failed", value.TextListType, "The branches or items with these paths failed, and were left out."},
 	},
@@ -49,7 +51,8 @@ var mergeKind = stageKind(MergeStage, Schema{
 // ownWorktreeAttributes are for the kinds of stage that can be a branch, or take a for_each.
 var ownWorktreeAttributes = []Attribute{
 	{"worktree", AtLaunch, aBool, Optional, "If this is true, the branch or each item has a Git worktree of its own."},
-	{"copy", InStage, aList, Optional, "These ignored paths are copied into that worktree."},
+	{"copy", InStage, aList, Optional,
+		"These files and folders that Git ignores are copied into the worktree of the branch or item."},
 }
 
 var ownWorktreeLimits = []Limit{
@@ -59,8 +62,8 @@ var ownWorktreeLimits = []Limit{
 }
 
 var ownWorktreeResult = []Field{
-	{"dir", value.TextType, "The stage worked in this directory of its own worktree."},
-	{"branch", value.TextType, "That worktree is on this branch."},
+	{"dir", value.TextType, "The stage worked in this directory, which is in its own worktree."},
+	{"branch", value.TextType, "The stage's own worktree is on this branch."},
 }
 
 // MergedBy returns the stages whose worktrees a merge stage takes, in order.

@@ -15,12 +15,29 @@ var Roots = map[string]Phase{
 	"self": InStage, "each": InStage,
 }
 
+// RootDescriptions says what each of the [Roots] holds.
+var RootDescriptions = map[string]string{
+	"path":    "This says where the workflow's files are.",
+	"input":   "This holds the values that the run was given when it started.",
+	"local":   "This holds the values that the locals blocks name.",
+	"data":    "This holds the values that stages change with set.",
+	"stage":   "This holds the latest result of each stage. If a stage may not have run, read it inside try.",
+	"run":     "This describes the run so far.",
+	"service": "This holds the port of each service.",
+	"self":    "This is the latest result of this stage, with the number of the visit and any feedback.",
+	"each":    "This is the item of for_each that the stage is working on.",
+}
+
 // SelfType is the type of self in a stage.
 func (s *Stage) SelfType() value.Type {
 	t := s.ResultType()
-	t.Fields = append(t.Fields, value.Field{Name: "visit", Type: value.NumberType})
+	t.Fields = append(t.Fields, value.Field{
+		Name: "visit", Type: value.NumberType, Description: "This counts the run's visits to the stage, starting at 1.",
+	})
 	if s.Gate == nil {
-		t.Fields = append(t.Fields, value.Field{Name: "feedback", Type: value.TextType})
+		t.Fields = append(t.Fields, value.Field{
+			Name: "feedback", Type: value.TextType, Description: "This is the feedback that waits for the next agent stage.",
+		})
 	}
 	return t
 }

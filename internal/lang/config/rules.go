@@ -13,13 +13,18 @@ import (
 	"github.com/flow/flow/internal/lang/value"
 )
 
+// TypeKind is the kind of an attribute whose value is itself a type.
+const TypeKind value.Kind = "type"
+
 // These are the rules for the values of attributes.
 var (
 	anything    = Rule{Type: value.AnyType}
 	aString     = Rule{Type: value.TextType}
+	aStageName  = aString.Naming(AStage)
+	aTarget     = aString.Naming(AStage, End, Fail)
 	aBool       = Rule{Type: value.BoolType}
 	aList       = Rule{Type: value.TextListType}
-	aType       = Rule{Type: value.Type{Kind: "type"}}
+	aType       = Rule{Type: value.Type{Kind: TypeKind}}
 	namedValues = Rule{Type: value.Type{Kind: value.Map, Element: &value.AnyType}}
 	aCollection = Rule{Type: value.AnyType, Check: checkCollection}
 	aDuration   = Rule{Type: value.TextType, Check: checkDuration}

@@ -72,6 +72,30 @@ type Rule struct {
 	Program bool                  // The value goes to a program, so it may name a pinned file.
 	Shell   bool                  // The value is shell text.
 	Check   func(cty.Value) error // It is called for a value that has the type and is not null.
+	Names   Referent              // The value, or each of its items, is the name of such a thing.
+	Or      []string              // These words may stand in place of a name.
+}
+
+// A Referent is a kind of thing that a value can name. It lets an editor offer, follow and change the names.
+type Referent string
+
+// These are the things that a value can name. Those that a reference can read are called as its root is.
+const (
+	AStage        Referent = "stage"
+	AnInput       Referent = "input" // The names are the keys of an object, and the inputs are another workflow's.
+	ADatum        Referent = "data"  // The names are the keys of an object.
+	AService      Referent = "service"
+	AProfile      Referent = "profile"
+	AConversation Referent = "conversation" // Each agent stage has one that is called as the stage is.
+	AWorkflowFile Referent = "workflow"
+	ARuntime      Referent = "runtime"
+	AProducer     Referent = "producer"
+)
+
+// Naming returns the rule for a value that names such things, or is one of the other words.
+func (r Rule) Naming(things Referent, or ...string) Rule {
+	r.Names, r.Or = things, or
+	return r
 }
 
 // A Limit refuses some of a block's attributes, for the given reason, unless the block allows them.
@@ -91,7 +115,7 @@ type Field struct {
 func typeOfFields(fields []Field) value.Type {
 	t := value.Type{Kind: value.Object, Fields: make([]value.Field, len(fields))}
 	for i, field := range fields {
-		t.Fields[i] = value.Field{Name: field.Name, Type: field.Type}
+		t.Fields[i] = value.Field{Name: field.Name, Type: field.Type, Description: field.Description}
 	}
 	return t
 }

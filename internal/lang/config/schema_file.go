@@ -14,16 +14,21 @@ var workflowBlock = &Schema{
 	Type: "workflow", Naming: Named, Description: "This block names the workflow and says what its runs give back.",
 	Attributes: []Attribute{
 		description,
-		{"flow_version", AsWritten, aString, Optional, "The version of flow must meet this constraint."},
-		{"max_cost_usd", AtLaunch, aBudget, Optional, "A run may spend this many US dollars on agents."},
-		{"max_tokens", AtLaunch, aTokenLimit, Optional, "A run's agents may use this many tokens."},
-		{"result", InRun, anything, Optional, "A run gives back this value, which is all of data by default."},
-		{"present", InRun, aString, Optional, "This text is printed instead of the result's JSON."},
-		{"finally", AsWritten, aString, Optional, "The code or subflow stage of this name runs as the run ends."},
+		{"flow_version", AsWritten, aString, Optional,
+			`The workflow runs only on a version of flow that meets this constraint, such as ">= 0.1".`},
+		{"max_cost_usd", AtLaunch, aBudget, Optional, "A run may spend at most this many US dollars on agents."},
+		{"max_tokens", AtLaunch, aTokenLimit, Optional, "A run's agents may use at most this many tokens."},
+		{"result", InRun, anything, Optional,
+			"This value is the result of a run. By default it is an object with all the data."},
+		{"present", InRun, aString, Optional, "When a run ends, flow prints this text instead of the result as JSON."},
+		{"finally", AsWritten, aStageName, Optional,
+			"This names a code or subflow stage that runs when the run ends, for example to clean up."},
 	},
 	Blocks: []*Schema{{
-		Type: "step", Naming: Named, Description: "A step groups stages for showing progress.",
-		Attributes: []Attribute{{"stages", AsWritten, aList, Required, "The stages of these names are in the step."}},
+		Type: "step", Naming: Named,
+		Description: "A step groups stages under one name, which flow shows as the run's progress.",
+		Attributes: []Attribute{{"stages", AsWritten, aList.Naming(AStage), Required,
+			"This lists the names of the stages in the step."}},
 	}, {
 		Type: "resume_check", Description: "A run is resumed only if this check passes.",
 		Attributes: []Attribute{
@@ -34,14 +39,16 @@ var workflowBlock = &Schema{
 	}},
 }
 
-var description = Attribute{"description", AsWritten, aString, Optional, "This text tells people what it is for."}
+var description = Attribute{"description", AsWritten, aString, Optional,
+	"This text tells people what the block is for."}
 
 var inputBlock = &Schema{
 	Type: "input", Naming: Identified, Description: "An input is a value that is given when a run starts.",
 	Attributes: []Attribute{
 		description,
 		{"type", AsWritten, aType, Optional, "The value must have this type, which is string by default."},
-		{"default", AtLoad, anything, Optional, "This value is used if none is given. Without it, one must be."},
+		{"default", AtLoad, anything, Optional,
+			"The input has this value if none is given. An input without a default is required."},
 	},
 	Blocks: []*Schema{{
 		Type: "validation", Description: "A run starts only if the input passes this check.",
@@ -53,39 +60,45 @@ var inputBlock = &Schema{
 }
 
 var dataBlock = &Schema{
-	Type: "data", Naming: Identified, Description: "Data is a value that stages change with set.",
+	Type: "data", Naming: Identified,
+	Description: "A data block declares a value that stages can change with their set attribute.",
 	Attributes: []Attribute{
 		description,
-		{"type", AsWritten, aType, Optional, "The value must have this type, which is any by default."},
-		{"default", AtLaunch, anything, Optional, "A run starts with this value, or else with null."},
+		{"type", AsWritten, aType, Optional, "The value must have this type. By default it can have any type."},
+		{"default", AtLaunch, anything, Optional, "The data has this value when a run starts. Without a default it is null."},
 	},
 }
 
 var localsBlock = &Schema{
 	Type: "locals", Description: "This block gives names to expressions over inputs and other locals.",
-	AnyName: &Attribute{"", AtLaunch, Rule{Type: value.AnyType, Secret: true}, Optional, "It is read as local.NAME."},
+	AnyName: &Attribute{"", AtLaunch, Rule{Type: value.AnyType, Secret: true}, Optional,
+		"Expressions read this value as local.NAME."},
 }
 
 var pluginBlock = &Schema{
 	Type: "plugin", Naming: Named, Description: "This block says which versions of a plugin the workflow accepts.",
 	Attributes: []Attribute{
 		{"version", AsWritten, aString, Optional, "The plugin's version must meet this constraint."},
-		{"tool_version", AsWritten, aString, Optional, "The program that the plugin drives must meet this constraint."},
+		{"tool_version", AsWritten, aString, Optional,
+			"The version of the plugin's tool, such as an agent's CLI, must meet this constraint."},
 	},
 }
 
 var serviceBlock = &Schema{
-	Type: "service", Naming: Identified, Description: "A service is a program that runs beside the stages that list it.",
+	Type: "service", Naming: Identified,
+	Description: "A service is a program, such as a web server, that runs while the stages that need it do.",
 	Attributes: append(programAttributes(InRun), []Attribute{
 		description,
-		{"ready", InRun, anArgv, Optional, "The service is ready once this program exits with 0."},
-		{"timeout", InRun, aDuration, Optional, "The service must be ready within this time."},
+		{"ready", InRun, anArgv, Optional,
+			"flow runs this program again and again, and the service is ready once it exits with 0."},
+		{"timeout", InRun, aDuration, Optional,
+			"The service must be ready within this time, which is one minute by default."},
 	}...),
 	Limits: []Limit{needsProgram, needsAccess},
 }
 
 // ServiceFields describes what follows service.NAME in a reference.
-var ServiceFields = []Field{{"port", value.NumberType, "The service is to listen on this port."}}
+var ServiceFields = []Field{{"port", value.NumberType, "flow has chosen this port for the service to listen on."}}
 
 // FixedNames describes what follows those roots of a reference that are the same in every workflow.
 var FixedNames = map[string][]Field{
@@ -95,12 +108,13 @@ var FixedNames = map[string][]Field{
 		{"value", value.AnyType, "This is the item itself."},
 	},
 	"run": {
-		{"id", value.TextType, "This identifies the run."},
-		{"dir", value.TextType, "Stages now work in this directory."},
-		{"files", value.TextType, "Stages can keep their files in this folder, which is the run's own."},
+		{"id", value.TextType, "This is the id of the run."},
+		{"dir", value.TextType, "This is the directory in which stages now work."},
+		{"files", value.TextType, "This folder belongs to the run, and stages can keep files in it."},
 		{"cost_usd", value.NumberType, "The run is known to have cost this many US dollars so far."},
-		{"unpriced_calls", value.NumberType, "The cost of this many calls is unknown."},
-		{"changes", changesType, "The run has changed this so far, in the checkout where stages now work."},
+		{"unpriced_calls", value.NumberType,
+			"This counts the calls to agents whose cost is unknown, and so is missing from cost_usd."},
+		{"changes", changesType, "This is what the run has changed so far in the checkout where stages now work."},
 		{"status", value.TextType, "This tells the finally stage how the run ends."},
 		{"error", value.TextType, "This tells the finally stage why the run failed."},
 	},

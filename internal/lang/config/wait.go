@@ -14,13 +14,16 @@ import (
 type Wait struct{ Every, PollTimeout, NotYet, Until *Expr }
 
 var waitKind = stageKind(WaitStage, Schema{
-	Description: "A wait stage runs a program every so often, until that says that it is done.",
+	Description: "A wait stage runs a program again and again until it succeeds. Each of those runs is a poll.",
 	CanBranch:   true,
 	Attributes: slices.Concat(programAttributes(InStage), streamAttributes, []Attribute{
-		{"every", InStage, aDuration, Optional, "This much time passes between one poll and the next."},
-		{"poll_timeout", InStage, aDuration, Optional, `A poll that takes longer is ended, and counts as "not yet".`},
-		{"not_yet", InStage, exitCodes, Optional, `These exit codes mean "not yet", in place of 75.`},
-		{"until", InStage, aBool, NotNull, `A poll that exits with 0 means "not yet" while this is false.`},
+		{"every", InStage, aDuration, Optional, `This much time passes between one poll and the next. The default is "30s".`},
+		{"poll_timeout", InStage, aDuration, Optional,
+			`A poll that takes longer than this is ended, and the stage goes on waiting. The default is "10m".`},
+		{"not_yet", InStage, exitCodes, Optional,
+			"These exit codes mean that the stage should go on waiting. The default is [75]."},
+		{"until", InStage, aBool, NotNull,
+			"While this is false, the stage goes on waiting even if a poll exits with 0. Here self is that poll."},
 	}),
 	Limits: []Limit{needsAccess},
 	Result: append([]Field{
@@ -52,5 +55,5 @@ func (b *Body) wait(s *Stage) {
 
 // JudgesPoll is true of a wait's until. There self is the latest poll, even in a stage with for_each.
 func (e *Expr) JudgesPoll() bool {
-	return e.Stage != nil && e.Stage.Wait != nil && e == e.Stage.Wait.Until
+	return e.Stage != nil && e.Stage.Wait != nil && e.Name == "until"
 }

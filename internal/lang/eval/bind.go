@@ -99,8 +99,8 @@ func (w *Workflow) newRootBinding() *Binding {
 }
 
 // Standalone returns a scope for the constants in a file that is no workflow, at an absolute path.
-func Standalone(src config.Source, path string) *Scope {
-	l := NewLibrary(NewSnapshot(path, config.File{Data: src.Text}), config.Disk, true, Checks{})
+func Standalone(files config.FileSystem, src config.Source, path string) *Scope {
+	l := NewLibrary(NewSnapshot(path, config.File{Data: src.Text}), files, true, Checks{})
 	return (&Workflow{Definition: &config.Definition{Path: path, Source: src}, library: l}).newRootBinding().launch
 }
 

@@ -57,15 +57,23 @@ func NewLibrary(snapshot *Snapshot, files config.FileSystem, recording bool, che
 // the paths of the workflows that lead to it. Beside an error, it returns what it could read.
 func (l *Library) Load(name, path string, callers []string) (*Workflow, error) {
 	definition, diags, understood := config.Decode(config.NewSource(name, l.snapshot.Files[path].Data), path)
-	w := &Workflow{
-		Definition: definition, Subflows: map[*config.Stage]*Workflow{},
-		library: l, callers: append(slices.Clip(callers), path), pinned: map[string]string{},
-	}
+	w := l.Unchecked(definition, callers)
 	if understood {
 		diags = diags.Extend(l.checks.File(w))
 	}
 	return w, w.Source.ErrorOf(diags)
 }
+
+// Unchecked makes a workflow of a definition, and leaves the checks to the caller.
+func (l *Library) Unchecked(definition *config.Definition, callers []string) *Workflow {
+	return &Workflow{
+		Definition: definition, Subflows: map[*config.Stage]*Workflow{},
+		library: l, callers: append(slices.Clip(callers), definition.Path), pinned: map[string]string{},
+	}
+}
+
+// Resolve returns the absolute path of a file that the workflow names.
+func (w *Workflow) Resolve(path string) string { return resolvePath(w.Dir(), path) }
 
 // subflow loads the workflow that a stage's source names. The last of the callers is the one with that stage.
 func (l *Library) subflow(source string, at hcl.Range, callers []string) (*Workflow, hcl.Diagnostics) {

@@ -79,7 +79,6 @@ func (s *Scope) knownInputs(p *config.Problems, written *config.Subflow, inner *
 // blameCaller moves the problems of a subflow's input to the stage that gives it.
 func blameCaller(err error, stage *config.Stage) hcl.Diagnostics {
 	diags := slices.Clone(config.DiagnosticsOf(err))
-	inSubflow := strings.NewReplacer("with --input ", "in input, as ", "=VALUE", " = VALUE")
 	for i, d := range diags {
 		at := stage.At
 		if input := stage.Subflow.Input; input != nil {
@@ -89,10 +88,15 @@ func blameCaller(err error, stage *config.Stage) hcl.Diagnostics {
 		case "Unknown input", "Invalid input":
 			diags[i] = config.Problem(at, d.Summary+" of a subflow", "%s", d.Detail)
 		case "Missing input":
-			diags[i] = config.Problem(at, d.Summary+" of a subflow", "%s", inSubflow.Replace(d.Detail))
+			diags[i] = config.Problem(at, d.Summary+" of a subflow", "%s", AsInputAttribute(d.Detail))
 		}
 	}
 	return diags
+}
+
+// AsInputAttribute rewords the remedy for a missing input, for someone who gives it in an attribute and not by a flag.
+func AsInputAttribute(detail string) string {
+	return strings.NewReplacer("with --input ", "in input, as ", "=VALUE", " = VALUE").Replace(detail)
 }
 
 func (s *Scope) inputs(e *config.Expr) (fields map[string]json.RawMessage, err error) {

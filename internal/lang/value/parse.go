@@ -44,8 +44,7 @@ func (d *typeDecoder) fail(at hcl.Range, format string, args ...any) Type {
 }
 
 func (d *typeDecoder) unknown(at hcl.Range, name string) Type {
-	kinds := []string{"string", "number", "bool", "any", "list", "map", "object", "enum"}
-	return d.fail(at, "There is no type %q.%s", name, suggest.Hint(name, kinds))
+	return d.fail(at, "There is no type %q.%s", name, suggest.Hint(name, Kinds))
 }
 
 func (d *typeDecoder) decode(expr hcl.Expression) Type {

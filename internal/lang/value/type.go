@@ -23,6 +23,9 @@ const (
 	Object Kind = "object"
 )
 
+// Kinds lists all that a workflow can write.
+var Kinds = []string{"string", "number", "bool", "any", "list", "map", "object", "enum"}
+
 // A Type is a constraint as a workflow writes it. Unlike a cty.Type it has
 // enums, defaults and the order of an object's fields.
 type Type struct {
@@ -38,6 +41,8 @@ type Field struct {
 	Type     Type
 	Optional bool
 	Default  cty.Value // of an optional field; null if none is given
+
+	Description string // of a field that the language itself provides
 }
 
 // Field returns an object's field by name.
