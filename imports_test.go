@@ -19,7 +19,7 @@ var helpers = []string{
 // frontEnds are what the commands offer beside running workflows.
 var frontEnds = []string{
 	"internal/dashboard", "internal/graph", "internal/starter", "internal/stats", "internal/validate",
-	"internal/workflowtest",
+	"internal/workflowtest", "internal/lsp",
 }
 
 // foundations are what the engine stands on.
@@ -49,6 +49,7 @@ var mayImport = []struct {
 	{"internal/notify", slices.Concat(foundations, []string{"host", "internal/engine/redact", "internal/runview"})},
 	{"internal/workflowtest", slices.Concat(foundations, []string{"internal/engine", "internal/graph"})},
 	{"internal/stats", slices.Concat(foundations, []string{"host", "internal/runview"})},
+	{"internal/lsp", slices.Concat(foundations, []string{"internal/validate", "internal/workflowtest"})},
 	{"internal/graph", foundations},
 	{"internal/starter", foundations},
 	{"internal/validate", foundations},

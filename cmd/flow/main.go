@@ -64,7 +64,7 @@ func (a *app) root() *cobra.Command {
 		a.graphCommand(),
 		person(a.uiCommand()), a.listCommand(), a.statsCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(),
 		person(a.undoCommand()), a.eventsCommand(), person(a.pruneCommand()),
-		a.initCommand(), a.fmtCommand(),
+		a.initCommand(), a.fmtCommand(), a.lspCommand(),
 		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),
 		a.testCommand(),
 	)

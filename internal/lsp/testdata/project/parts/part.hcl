@@ -1,0 +1,9 @@
+workflow "part" {
+  result = { fixed = stage.fix.ok }
+}
+
+input "place" {}
+
+code "fix" {
+  run = ["echo", input.place]
+}
