@@ -96,6 +96,7 @@ func (s *subject) isReady(ctx context.Context) (err error) {
 	if s.health, err = s.check(ctx, func(*sdk.Settings) {}); err != nil {
 		return err
 	}
+	s.description.Capabilities = s.description.Capabilities.Without(s.health.Lacks)
 	if s.health.Status != sdk.Ready {
 		return fmt.Errorf("it is %q here: %s; %s", s.health.Status, s.health.Problem, s.health.Remedy)
 	}
