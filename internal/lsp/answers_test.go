@@ -53,7 +53,7 @@ func TestCompletion(t *testing.T) {
 		{"main.hcl", "place = string", "place = ‸", "string list optional -stage"},
 		{"main.hcl", `["web"]`, `["‸"]`, "only web"},
 		{"main.hcl", prompt, `profile = "‸"`, "only careful"},
-		{"main.hcl", prompt, `runtime = "‸"`, "only claude codex command pi"},
+		{"main.hcl", prompt, `runtime = "‸"`, "claude codex command pi -blender -preview-blender"},
 		{"main.hcl", prompt, prompt + "\n  options {\n    ‸\n  }", "tools"},
 		{"main.hcl", `access  = "write"`, "options {\n    t‸", "tools"},
 		{"main.hcl", "locals {",
