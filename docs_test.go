@@ -16,6 +16,7 @@ import (
 
 // TestExamplesInTheDocs loads every block of HCL. One that starts with a test is only parsed,
 // and one without a workflow block is an addition to the page's workflow before it.
+// A subflow can run any of the ready workflows.
 func TestExamplesInTheDocs(t *testing.T) {
 	docs, _ := filepath.Glob("docs/*.md")
 	skills, _ := filepath.Glob("skills/*/*.md")
@@ -41,7 +42,13 @@ func TestExamplesInTheDocs(t *testing.T) {
 				current = ""
 			}
 			current += block
-			path := filepath.Join(t.TempDir(), "example.hcl")
+			dir := t.TempDir()
+			if strings.Contains(current, `subflow "`) {
+				if err := os.CopyFS(dir, os.DirFS("workflows")); err != nil {
+					t.Fatal(err)
+				}
+			}
+			path := filepath.Join(dir, "example.hcl")
 			if err := os.WriteFile(path, []byte(current), 0o600); err != nil {
 				t.Fatal(err)
 			}

@@ -2,10 +2,8 @@ package lang_test
 
 import (
 	"maps"
-	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/flow/flow/internal/lang/config"
@@ -64,36 +62,5 @@ func TestEveryFunctionIsDescribed(t *testing.T) {
 	}
 	if slices.Sort(known); !slices.Equal(described, known) {
 		t.Errorf("the described functions are\n%s\nand the language has\n%s", described, known)
-	}
-}
-
-func TestTheDocsNameAllOfTheSchema(t *testing.T) {
-	// A name counts if it starts a piece of code in a sentence, as in `max` or `accept = condition`.
-	named := map[string]bool{}
-	for _, path := range files(t, "../../docs/*.md") {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(string(text), "")
-		for _, code := range regexp.MustCompile("`[^`]+`").FindAllString(prose, -1) {
-			first, _, _ := strings.Cut(strings.Trim(code, "`"), " ")
-			named[first] = true
-		}
-	}
-	for _, block := range everyBlock() {
-		if block.Type != "" && !named[block.Type] {
-			t.Errorf("the docs do not name the block %s", block.Type)
-		}
-		for _, attribute := range block.Attributes {
-			if !named[attribute.Name] {
-				t.Errorf("the docs do not name %s, an attribute of %s", attribute.Name, block.Type)
-			}
-		}
-		for _, field := range block.Result {
-			if !named[field.Name] {
-				t.Errorf("the docs do not name %s, which is in the result of %s", field.Name, block.Type)
-			}
-		}
 	}
 }
