@@ -52,8 +52,8 @@ func encodeTexts(texts []string) (encoded [][]byte) {
 	return encoded
 }
 
-// InstalledFiles returns the files that change when a tool is upgraded. It returns none unless the program on PATH is a
-// part of the tool's npm package, or is its own Linux executable: a script or a version manager could start any version.
+// InstalledFiles returns the files that change when a tool is upgraded. It returns none unless the program on PATH is
+// in the tool's npm package, or is its own Linux executable: a script or a version manager could start any version.
 func (s Settings) InstalledFiles(name, npmPackage string) []string {
 	found := s.Command(context.Background(), name)
 	path, err := filepath.EvalSymlinks(found.Path)

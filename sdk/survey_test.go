@@ -42,7 +42,8 @@ func TestOnlyAToolItselfHasInstalledFiles(t *testing.T) {
 
 func TestProjectPathsLeadUpAndToTheMainCheckout(t *testing.T) {
 	worktree := t.TempDir()
-	if err := os.WriteFile(filepath.Join(worktree, ".git"), []byte("gitdir: /main/.git/worktrees/w\n"), 0o600); err != nil {
+	link := []byte("gitdir: /main/.git/worktrees/w\n")
+	if err := os.WriteFile(filepath.Join(worktree, ".git"), link, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	paths := sdk.Settings{Dir: filepath.Join(worktree, "sub")}.ProjectPaths("rc")

@@ -59,24 +59,28 @@ func (c *Confiner) Plan(r Request) (*proc.Confinement, error) {
 	}
 	r.Dir = resolve(r.Dir)
 	caches := buildCaches(r.Env)
+	needs, named, targets := resolveAll(r.Needs), resolveAll(r.Named()), resolveAll(caches)
 	// An earlier program may have left a link in any of these, to have its target opened for the next.
-	open := resolveAll(slices.Concat([]string{r.Dir, c.journal.FilesDir()}, r.Needs, r.Named(), caches))
+	open := slices.Concat([]string{r.Dir, resolve(c.journal.FilesDir())}, needs, named, targets)
 	roots, err := r.provideNamed(open)
 	if err != nil {
 		return nil, err
 	}
-	if roots = append(roots, resolveAll(r.Needs)...); r.Access == sdk.Write {
+	if roots = append(roots, needs...); r.Access == sdk.Write {
 		roots = slices.Insert(roots, 0, r.Dir)
 	}
 	runs := resolve(filepath.Dir(string(c.journal.Folder)))
-	caches = slices.DeleteFunc(caches, func(cache string) bool {
-		target := resolve(cache)
-		return linkIn(open, cache) != "" || contains(target, runs) ||
+	writable := slices.Clone(roots)
+	for i, target := range targets {
+		isUnsafe := linkIn(open, caches[i]) != "" || contains(target, runs) ||
 			r.Access == sdk.Read && (contains(target, r.Dir) || contains(r.Dir, target))
-	})
-	guarded := c.guarded(r, slices.Concat(roots, resolveAll(caches)), resolveAll(r.Named()))
+		if !isUnsafe {
+			writable, roots = append(writable, caches[i]), append(roots, target)
+		}
+	}
+	guarded := c.guarded(r, roots, named)
 	return &proc.Confinement{
-		Policy: &sandbox.Policy{Writable: slices.Concat(roots, caches)},
+		Policy: &sandbox.Policy{Writable: writable},
 		Hold:   func() (*guard.Hold, error) { return c.guard.Hold(guarded) },
 		Report: func(restored guard.Restored) error { return c.report(r.Stage, restored) },
 	}, nil
@@ -101,12 +105,12 @@ func (r Request) Check(folder journal.Folder) error {
 				"write the path out, from the work, from / or from ~/", r.Writable[i])
 		}
 	}
-	own := resolveAll([]string{folder.FilesDir(), folder.WorktreesDir()})
 	for _, path := range resolveAll(r.Named()) {
 		if contains(path, runs) {
 			return fmt.Errorf("writable names %s, and the runs are kept inside it, in %s\n"+
 				"name only the folders that the stage needs", path, runs)
 		}
+		own := resolveAll([]string{folder.FilesDir(), folder.WorktreesDir()})
 		if contains(runs, path) && !within(own, path) && !contains(resolve(r.Dir), path) {
 			return fmt.Errorf("writable names %s, which is among the records of the runs\n"+
 				"name a folder elsewhere, or use run.files", path)
