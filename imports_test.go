@@ -24,7 +24,8 @@ var frontEnds = []string{
 
 // foundations are what the engine stands on.
 var foundations = slices.Concat(helpers, []string{
-	"host/event", "internal/lang", "internal/plugin", "internal/preview", "internal/proc", "internal/work", "sdk",
+	"host/event", "internal/lang", "internal/mcp", "internal/plugin", "internal/preview", "internal/proc",
+	"internal/work", "sdk",
 })
 
 // mayImport lists, for the packages under a path, the parts of this module that
@@ -61,6 +62,7 @@ var mayImport = []struct {
 	{"internal/engine", foundations},
 
 	{"internal/lang", slices.Concat(helpers, []string{"host/event", "sdk"})},
+	{"internal/mcp", slices.Concat(helpers, []string{"host/event", "internal/preview", "sdk"})},
 	{"internal/preview", slices.Concat(helpers, []string{"internal/lang", "internal/plugin", "internal/proc", "sdk"})},
 	{"internal/plugin", slices.Concat(helpers, []string{"internal/proc", "sdk"})},
 	{"internal/work", slices.Concat(helpers, []string{"internal/proc", "sdk/placeholder"})},
@@ -122,5 +124,11 @@ func TestPluginsNeedNoHCL(t *testing.T) {
 func TestOnlyTheFleetLinksTemporal(t *testing.T) {
 	if deps := goList(t, "-deps", "./cmd/flow", "./host/...", "./plugins/..."); strings.Contains(deps, "go.temporal.io") {
 		t.Error("flow depends on Temporal, which slows its every start")
+	}
+}
+
+func TestOnlyTestsLinkTheSDKForMCP(t *testing.T) {
+	if deps := goList(t, "-deps", "./cmd/flow"); strings.Contains(deps, "modelcontextprotocol") {
+		t.Error("flow depends on the SDK for MCP, which slows its every start")
 	}
 }

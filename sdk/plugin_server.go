@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/sdk/proto"
 )
@@ -143,8 +144,10 @@ func decodeSettings(s *proto.Settings) Settings {
 		settings.Env[name] = string(value)
 	}
 	for _, m := range s.GetMcpServers() {
-		settings.MCPServers = append(settings.MCPServers,
-			MCPServer{Name: m.GetName(), Run: m.GetRun(), Env: m.GetEnv(), URL: m.GetUrl(), Headers: m.GetHeaders()})
+		settings.MCPServers = append(settings.MCPServers, MCPServer{
+			Name: m.GetName(), Run: m.GetRun(), Env: m.GetEnv(), URL: m.GetUrl(), Headers: m.GetHeaders(),
+			Timeout: time.Duration(m.GetTimeoutNs()),
+		})
 	}
 	return settings
 }

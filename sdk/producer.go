@@ -1,8 +1,11 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -36,6 +39,22 @@ type Job struct {
 	Project string // an absolute path, or a URL with one of Description.Schemes; see [Scheme]
 	Recipe  string // the name of one of Recipes
 	OutDir  string // an empty folder
+
+	// Confined says that an agent has asked for this preview. The project may then reach nothing on the network but Hosts.
+	Confined bool
+	Hosts    Hosts
+}
+
+// Hosts are places on the network. Each is HOST:PORT, or HOST for any port, with an IPv6 address in brackets.
+type Hosts []string
+
+// Include says whether a URL is on one of the hosts.
+func (h Hosts) Include(u *url.URL) bool {
+	name := strings.TrimSuffix(u.Host, ":"+u.Port())
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	return name != "" && slices.ContainsFunc(h, func(host string) bool {
+		return strings.EqualFold(host, name) || strings.EqualFold(host, name+":"+port)
+	})
 }
 
 // Scheme returns, in lower case, that of a project which is a URL, and "" for a file.

@@ -35,6 +35,8 @@ func (s *producerServer) Render(ctx context.Context, job *proto.Job) (*proto.Ren
 		Project:  string(job.GetProject()),
 		Recipe:   job.GetRecipe(),
 		OutDir:   string(job.GetOutDir()),
+		Confined: job.GetConfined(),
+		Hosts:    job.GetHosts(),
 	})
 	inTime := ctx.Err() == nil
 	var dependencies [][]byte

@@ -11,6 +11,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 )
 
 // Plugin is what every kind of plugin implements.
@@ -154,6 +155,8 @@ type MCPServer struct {
 	Env     map[string]string
 	URL     string
 	Headers map[string]string
+	// Timeout, unless zero, is how long a call to one of its tools may take. The CLI must wait at least that long.
+	Timeout time.Duration
 }
 
 // Status is the verdict of a check.

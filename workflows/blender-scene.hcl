@@ -110,25 +110,23 @@ input "model" {
   }
 }
 
+locals {
+  # The agent builds the scene as the gate does, so that it can look at it.
+  build = {
+    SCENE_BUILD  = "${path.workflow}/blender-scene.d/build.sh"
+    SCENE_RUNNER = "${path.workflow}/blender-scene.d/build.py"
+    SCENE_SCRIPT = input.script
+  }
+}
+
 profile "agent" {
   runtime = input.runtime
   model   = input.model
 }
 
-locals {
-  # On macOS, Blender is an application that is not on PATH.
-  find_blender = <<-SH
-    app=Applications/Blender.app/Contents/MacOS/Blender
-    blender=$(command -v blender || command -v "/$app" || command -v "$HOME/$app" || echo blender)
-  SH
-}
-
 code "version" {
   description = "Ask which Blender this is, since its Python API varies"
-  script      = <<-SH
-    ${local.find_blender}
-    "$blender" --version
-  SH
+  run         = ["sh", "${path.workflow}/blender-scene.d/build.sh", "--version"]
 }
 
 agent "write" {
@@ -140,7 +138,10 @@ agent "write" {
     script     = input.script
     blender    = try(regex("Blender \\d.*", stage.version.stdout), stage.version.stdout)
     references = input.references
+    draft      = "${run.files}/draft.blend"
   }
+  env      = local.build
+  previews = ["blender"]
   attach   = self.visit == 1 ? input.references : []
   output   = object({ summary = string, possible = bool })
   access   = input.access
@@ -156,23 +157,12 @@ agent "write" {
 # Drafts are built in the run's folder, where they can replace no file of yours.
 gate "build" {
   description = "Run the script in Blender"
-  env = {
-    RUNNER = "${path.workflow}/blender-scene.d/build.py"
-    SCRIPT = input.script
-    DRAFT  = "${run.files}/draft.blend"
-  }
-  script   = <<-SH
-    rm -f "$DRAFT"
-    ${local.find_blender}
-    # A distribution's Blender adopts the first Python on PATH, and needs the distribution's own.
-    PATH=/usr/bin:$PATH "$blender" --background --factory-startup -noaudio \
-      --python-exit-code 1 --python "$RUNNER" -- "$SCRIPT" "$DRAFT"
-    test -s "$DRAFT" || { echo "Blender ended before the scene was saved." >&2; exit 1; }
-  SH
-  back_to  = "write"
-  max      = 3
-  access   = input.access
-  writable = input.writable
+  env         = local.build
+  run         = ["sh", "${path.workflow}/blender-scene.d/build.sh"]
+  back_to     = "write"
+  max         = 3
+  access      = input.access
+  writable    = input.writable
 }
 
 preview "shot" {

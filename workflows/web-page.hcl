@@ -168,6 +168,17 @@ service "site" {
   writable = input.writable
 }
 
+# This one is for the agent's own looks. It has no probe and starts again when it ends, since the project may not work yet.
+service "draft" {
+  env = {
+    SERVE   = coalesce(input.serve, "sleep 86400")
+    BROWSER = "none"
+  }
+  script   = "while :; do sh -c \"$SERVE\" || :; sleep 2; done"
+  access   = input.access
+  writable = input.writable
+}
+
 code "curl" {
   description = "Check that curl is there to tell when the server is up"
   when        = input.serve != null
@@ -183,7 +194,12 @@ agent "write" {
     serve      = coalesce(input.serve, "There is no server.")
     path       = input.path
     references = input.references
+    preview = input.serve != null ? { project = "http://localhost:${service.draft.port}${input.path}", options = {} } : {
+      project = local.file, options = { root = run.dir }
+    }
   }
+  with     = ["draft"]
+  previews = ["web"]
   attach   = self.visit == 1 ? input.references : []
   output   = object({ summary = string, possible = bool })
   access   = input.access

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/internal/dashboard"
+	"github.com/flow/flow/internal/mcp"
 	"github.com/flow/flow/internal/notify"
 	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/preview/publish"
@@ -26,6 +27,8 @@ func run(args []string) cli.Exit {
 		return serveBundled(args[1])
 	case len(args) == 2 && args[0] == publish.MonitorCommand:
 		return monitor(args[1])
+	case len(args) == 2 && args[0] == mcp.RelayCommand:
+		return relay(args[1])
 	case len(args) == 1 && args[0] == dashboard.ActCommand:
 		return act()
 	case len(args) == 2 && args[0] == detachedCommand:
@@ -65,7 +68,7 @@ func (a *app) root() *cobra.Command {
 		person(a.uiCommand()), a.listCommand(), a.statsCommand(), a.watchCommand(), a.showCommand(), a.diffCommand(),
 		person(a.undoCommand()), a.eventsCommand(), person(a.pruneCommand()),
 		a.initCommand(), a.fmtCommand(), a.lspCommand(),
-		a.previewCommand(), a.previewsCommand(), a.pluginCommand(), a.doctorCommand(),
+		a.previewCommand(), a.previewsCommand(), a.mcpCommand(), a.pluginCommand(), a.doctorCommand(),
 		a.testCommand(),
 	)
 	a.addCompletions(root)

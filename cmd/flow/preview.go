@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/flow/flow/cmd/internal/cli"
 	"github.com/flow/flow/cmd/internal/view"
 	"github.com/flow/flow/host"
+	"github.com/flow/flow/internal/authority"
+	"github.com/flow/flow/internal/plugin/launch"
 	"github.com/flow/flow/internal/preview/publish"
 )
 
@@ -64,6 +67,9 @@ func (p *previewer) subcommand(
 		defer publisher.Close()
 		err = do(cli.UntilSignal(), publisher, request)
 
+		if errors.Is(err, launch.ErrSandboxed) {
+			return fmt.Errorf("%w\n%s", launch.ErrSandboxed, remedyInSandbox())
+		}
 		_, failed := errors.AsType[*publish.RenderError](err)
 		if _, interrupted := errors.AsType[host.Interrupt](err); failed && !interrupted {
 			p.out.Refusal(err)
@@ -71,6 +77,16 @@ func (p *previewer) subcommand(
 		}
 		return err
 	}}
+}
+
+// remedyInSandbox tells an agent how to have a preview rendered outside its sandbox.
+func remedyInSandbox() string {
+	if authority.IsAgent() {
+		return "call your tool named preview instead; if you have none, say in your answer that the workflow " +
+			`must give it to this stage, as with previews = ["blender", "web"]`
+	}
+	return "call the MCP tool named preview instead; if you have none, ask the user to add the MCP server " +
+		`"flow mcp" to this agent, or to run this command outside the sandbox`
 }
 
 func newPublisher() (*publish.Publisher, error) {

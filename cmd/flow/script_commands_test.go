@@ -240,7 +240,8 @@ func nthRequest(ts *testscript.TestScript, number string) standin.Request {
 
 // cmdPictures reads the image blocks of Anthropic's API, so base64 that arrives as text does not count.
 func cmdPictures(ts *testscript.TestScript, _ bool, args []string) {
-	blocks := regexp.MustCompile(`"data":"([A-Za-z0-9+/=]+)"`).FindAllStringSubmatch(nthRequest(ts, args[0]).Body, -1)
+	encoded := regexp.MustCompile(`(?:"data":"|;base64,)([A-Za-z0-9+/=]+)"`)
+	blocks := encoded.FindAllStringSubmatch(nthRequest(ts, args[0]).Body, -1)
 	ts.Check(os.MkdirAll(ts.MkAbs(args[1]), 0o755))
 	for i, block := range blocks {
 		picture, err := base64.StdEncoding.DecodeString(block[1])

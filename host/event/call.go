@@ -36,6 +36,10 @@ type Activity struct {
 	Output string `json:"output,omitempty"`
 	Edit   string `json:"edit,omitempty"` // the lines of a unified diff
 	Failed bool   `json:"failed,omitempty"`
+
+	// Bundle is for [Looked]: what the agent saw, as a path in the run's folder. Text is then the
+	// project, and Output the bundle's headline. A look that has Failed has no bundle, and Output says why.
+	Bundle string `json:"bundle,omitempty"`
 }
 
 // ActivityKind says what an [Activity] is.
@@ -49,6 +53,7 @@ const (
 	Refused      ActivityKind = "refusal"
 	Warned       ActivityKind = "warning"
 	Compacted    ActivityKind = "compaction"
+	Looked       ActivityKind = "look"
 )
 
 // Usage is what a call has spent since its previous Usage.
@@ -128,6 +133,7 @@ type CallRecord struct {
 	CostUSD  *float64        `json:"cost_usd"`
 	Refusals []Refusal       `json:"refusals,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
+	Looks    []Activity      `json:"looks,omitempty"`
 	Stderr   string          `json:"stderr"` // its end
 }
 

@@ -48,6 +48,7 @@ func NewDashboard(config Config) (*Dashboard, error) {
 	mux.Handle("GET /runs/{id}/fork", d.ofRun(forkPage))
 	mux.Handle("GET /runs/{id}/calls/{number}", d.ofRun(d.callPage))
 	mux.Handle("GET /runs/{id}/previews/{seq}", d.ofRun(previewPage))
+	mux.Handle("GET /runs/{id}/calls/{number}/looks/{look}", d.ofRun(lookPage))
 	mux.Handle("GET /runs/{id}/files/{path...}", d.ofRun(filePage))
 	mux.HandleFunc("GET /runs/{id}/raw/{path...}", d.serveRaw)
 	mux.HandleFunc("POST /runs/{id}/{verb}", d.serveAction)

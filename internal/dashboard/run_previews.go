@@ -74,14 +74,19 @@ func (r *run) frame(attempts []*runview.Attempt, i int) frame {
 	}
 	// The journal has the path that the folder had then.
 	_, name, _ := strings.Cut(f.BundleDir(), "/"+r.model.Launch.ID+"/previews/")
-	f.Bundle, f.Err = preview.OpenBundle(filepath.Join(r.Folder, "previews", name))
-	if f.Err == nil && r.folder(f.Bundle) == "" {
-		f.Bundle, f.Err = nil, notFoundError("The bundle is outside the run's folder.")
-	}
-	if f.Err == nil {
+	if f.Bundle, f.Err = r.openBundle(filepath.Join("previews", name)); f.Err == nil {
 		f.Picture = pictureOf(f.Bundle, r)
 	}
 	return f
+}
+
+// openBundle takes a path in the run's folder.
+func (r *run) openBundle(name string) (*preview.Bundle, error) {
+	bundle, err := preview.OpenBundle(filepath.Join(r.Folder, name))
+	if err == nil && r.folder(bundle) == "" {
+		return nil, notFoundError("The bundle is outside the run's folder.")
+	}
+	return bundle, err
 }
 
 // folder is empty for a bundle that is not the run's own.

@@ -57,6 +57,7 @@ func (l *Launcher) checkSandbox(dir string) error {
 
 // checkProducers leaves each producer running, and its tool warm.
 func (l *Launcher) checkProducers(ctx context.Context, dir string) error {
+	l.tools.Offers = map[string]publish.Offer{}
 	for _, settings := range l.Binding.Plan.Previews {
 		request := publish.Request{
 			Project:    filepath.Join(dir, "project"), // the run may have yet to make it
@@ -70,6 +71,7 @@ func (l *Launcher) checkProducers(ctx context.Context, dir string) error {
 		if err != nil {
 			return settings.Blame(err)
 		}
+		l.tools.Offers[settings.Producer] = checked.Offer
 		if !slices.ContainsFunc(l.producers, func(p event.Plugin) bool { return p.Name == name }) {
 			l.producers = append(l.producers, event.Plugin{
 				Name: name, Version: checked.Description.Version, Path: checked.Path,

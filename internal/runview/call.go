@@ -9,7 +9,8 @@ import (
 type Call struct {
 	*event.CallStart
 	Attempt    *Attempt
-	Activities []*Activity // empty without [WholeHistory]
+	Activities []*Activity       // empty without [WholeHistory]
+	Looks      []*event.Activity // the agent's uses of the tool preview, failed ones too
 	End        *event.CallEnd
 	Refusals   int
 	Spent
@@ -48,6 +49,9 @@ func (c *Call) apply(body event.Body, retention Retention) {
 		}
 		if retention == WholeHistory {
 			c.keep(body)
+		}
+		if body.Kind == event.Looked {
+			c.Looks = append(c.Looks, body)
 		}
 		if body.Kind == event.Refused {
 			c.Refusals++

@@ -85,6 +85,9 @@ func (t threadSettings) addMCPServers(p profile, m machine) {
 		} else {
 			server["url"] = s.URL
 		}
+		if s.Timeout > 0 {
+			server["tool_timeout_sec"] = s.Timeout.Seconds()
+		}
 		if len(s.Env) > 0 {
 			server["env"] = s.Env
 		}

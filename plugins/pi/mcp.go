@@ -16,6 +16,7 @@ type mcpServer struct {
 	Env      map[string]string `json:"env,omitempty"`
 	URL      string            `json:"url,omitempty"`
 	Headers  map[string]string `json:"headers,omitempty"`
+	Timeout  float64           `json:"timeout,omitempty"` // in seconds
 	Exposure string            `json:"exposure"`
 }
 
@@ -24,6 +25,7 @@ func encodeServers(servers []sdk.MCPServer) string {
 	configs := map[string]mcpServer{}
 	for _, s := range servers {
 		config := mcpServer{URL: s.URL, Env: literals(s.Env), Headers: literals(s.Headers), Exposure: "direct"}
+		config.Timeout = s.Timeout.Seconds()
 		if len(s.Run) > 0 {
 			config.Command, config.Args = s.Run[0], s.Run[1:]
 		}

@@ -29,7 +29,7 @@ var errCrashed = errors.New("the page crashed the browser's tab; see whether it 
 
 // shoot visits a site in a new browser context, whose end also ends whatever the page was doing.
 func (b *browser) shoot(ctx context.Context, s *site, d device, o options) (shot, error) {
-	private, err := devtools.CreateBrowserContext.Call(ctx, b.Session, devtools.None{})
+	private, err := devtools.CreateBrowserContext.Call(ctx, b.Session, s.proxy())
 	if err != nil {
 		return shot{}, err
 	}

@@ -24,14 +24,18 @@ type site struct {
 	user   *url.Userinfo // those of a URL, if it has any
 	folder *folder       // nil for a URL
 
+	confined bool // the page may reach only hosts
+	hosts    sdk.Hosts
+
 	mu       sync.Mutex
 	files    map[string]bool  // that were asked for
 	refusals map[string]error // by name
 	volatile bool             // something was asked of the network
 }
 
-func openSite(project, root string) (*site, error) {
-	s := &site{files: map[string]bool{}, refusals: map[string]error{}}
+func openSite(job sdk.Job, root string) (*site, error) {
+	project := job.Project
+	s := &site{files: map[string]bool{}, refusals: map[string]error{}, confined: job.Confined, hosts: job.Hosts}
 	var err error
 	if sdk.Scheme(project) == "" {
 		s.folder, s.page, err = openFolder(project, root)
@@ -52,11 +56,15 @@ func openSite(project, root string) (*site, error) {
 // serve takes over a browser's requests.
 func (s *site) serve(browser devtools.Session) {
 	devtools.RequestPaused.Handle(browser, func(e devtools.RequestEvent) {
-		if u, err := url.Parse(e.Request.URL); err == nil && s.folder != nil && u.Host == fileHost {
+		u, err := url.Parse(e.Request.URL)
+		if err == nil && s.folder != nil && u.Host == fileHost {
 			devtools.FulfillRequest.Post(browser, s.answer(e.RequestRef, u))
 			return
 		}
-		s.noteNetwork()
+		if s.noteNetwork(); s.confined && (err != nil || !s.hosts.Include(u)) {
+			devtools.FulfillRequest.Post(browser, s.refuse(e))
+			return
+		}
 		devtools.ContinueRequest.Post(browser, e.RequestRef)
 	})
 	tried := map[devtools.RequestRef]bool{} // a wrong password is challenged again, without end
@@ -87,6 +95,25 @@ func (s *site) answer(request devtools.RequestRef, u *url.URL) devtools.Fulfillm
 		RequestRef: request, Status: statusOf(nil), Body: content,
 		Headers: []devtools.Pair{{Name: "Content-Type", Value: mediaType(path, content)}},
 	}
+}
+
+var errConfined = errors.New("a preview that an agent asks for does not load from this host, though a visitor can")
+
+func (s *site) refuse(e devtools.RequestEvent) devtools.Fulfillment {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refusals[s.name(e.Request.URL)] = errConfined
+	return devtools.Fulfillment{RequestRef: e.RequestRef, Status: statusOf(errConfined), Body: []byte("\n")}
+}
+
+// proxy stops the connections of a confined page that are no requests, such as its WebSockets.
+// They go to a port on which nothing can listen.
+func (s *site) proxy() devtools.Proxy {
+	if !s.confined {
+		return devtools.Proxy{}
+	}
+	// The first rule takes away the exception that the browser makes for this machine.
+	return devtools.Proxy{Server: "127.0.0.1:0", Bypass: strings.Join(append([]string{"<-loopback>"}, s.hosts...), ";")}
 }
 
 func (s *site) noteNetwork() {

@@ -70,7 +70,7 @@ func (p *Producer) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, erro
 	if err != nil {
 		return sdk.Rendering{}, err
 	}
-	site, err := openSite(job.Project, options.Root)
+	site, err := openSite(job, options.Root)
 	if err != nil {
 		return sdk.Rendering{}, err
 	}

@@ -174,7 +174,11 @@ type Job struct {
 	// An empty folder for the artifacts.
 	OutDir []byte `protobuf:"bytes,4,opt,name=out_dir,json=outDir,proto3" json:"out_dir,omitempty"`
 	// After this many nanoseconds the plugin should give up, since a suspended flow cannot end it. Zero is no limit.
-	TimeoutNs     int64 `protobuf:"varint,5,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
+	TimeoutNs int64 `protobuf:"varint,5,opt,name=timeout_ns,json=timeoutNs,proto3" json:"timeout_ns,omitempty"`
+	// An agent has asked for this preview, so the project may reach no host on the network but those in hosts.
+	Confined bool `protobuf:"varint,6,opt,name=confined,proto3" json:"confined,omitempty"`
+	// Each is HOST:PORT, or HOST for any port.
+	Hosts         []string `protobuf:"bytes,7,rep,name=hosts,proto3" json:"hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -242,6 +246,20 @@ func (x *Job) GetTimeoutNs() int64 {
 		return x.TimeoutNs
 	}
 	return 0
+}
+
+func (x *Job) GetConfined() bool {
+	if x != nil {
+		return x.Confined
+	}
+	return false
+}
+
+func (x *Job) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
 }
 
 type Rendering struct {
@@ -478,14 +496,16 @@ const file_producer_proto_rawDesc = "" +
 	"\x06Recipe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
-	"\x05roles\x18\x03 \x03(\tR\x05roles\"\xa5\x01\n" +
+	"\x05roles\x18\x03 \x03(\tR\x05roles\"\xd7\x01\n" +
 	"\x03Job\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.flow.plugin.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x16\n" +
 	"\x06recipe\x18\x03 \x01(\tR\x06recipe\x12\x17\n" +
 	"\aout_dir\x18\x04 \x01(\fR\x06outDir\x12\x1d\n" +
 	"\n" +
-	"timeout_ns\x18\x05 \x01(\x03R\ttimeoutNs\"\xa3\x02\n" +
+	"timeout_ns\x18\x05 \x01(\x03R\ttimeoutNs\x12\x1a\n" +
+	"\bconfined\x18\x06 \x01(\bR\bconfined\x12\x14\n" +
+	"\x05hosts\x18\a \x03(\tR\x05hosts\"\xa3\x02\n" +
 	"\tRendering\x126\n" +
 	"\tartifacts\x18\x01 \x03(\v2\x18.flow.plugin.v1.ArtifactR\tartifacts\x12\"\n" +
 	"\fdependencies\x18\x02 \x03(\fR\fdependencies\x12\x1a\n" +

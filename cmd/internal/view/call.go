@@ -44,6 +44,9 @@ func (o *Output) Call(r event.CallRecord) error {
 	for _, image := range r.Images {
 		text.field("image", image.Path)
 	}
+	for _, look := range r.Looks {
+		text.field("preview", lookText(look))
+	}
 	for _, refusal := range r.Refusals {
 		text.field("refused", refusal.Tool+": "+refusal.Detail)
 	}
@@ -60,4 +63,13 @@ func (o *Output) Call(r event.CallRecord) error {
 	text.section("Warnings", cyan, r.Warnings...)
 	text.section("End of stderr", cyan, r.Stderr)
 	return o.stdout.print(text.lines...)
+}
+
+// lookText says how an agent's use of the tool preview went.
+func lookText(look event.Activity) string {
+	outcome, _, _ := strings.Cut(look.Output, "\n")
+	if look.Failed {
+		return "could not look at " + look.Text + ": " + outcome
+	}
+	return "looked at " + look.Text + ": " + outcome
 }

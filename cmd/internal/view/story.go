@@ -191,6 +191,8 @@ func (s *story) tellActivity(in *section, a *event.Activity, width int) []line {
 		return notice(a.Text, width)
 	case event.ToolAnswered:
 		return nil
+	case event.Looked:
+		in.doing = lookText(*a)
 	case event.Compacted:
 		in.doing = "compacted its conversation"
 	case event.UsedTool:

@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/internal/engine/state"
 	"github.com/flow/flow/internal/lang/eval"
 	"github.com/flow/flow/internal/lang/value"
+	"github.com/flow/flow/internal/mcp"
 	"github.com/flow/flow/internal/proc"
 	"github.com/flow/flow/sdk"
 )
@@ -54,6 +55,8 @@ type Task struct {
 	Feedback string // empty if there is none, or the prompt has placed it
 	Images   []event.Image
 	Output   *value.Type
+	// Previews is nil unless the agent may look at its work.
+	Previews *mcp.Previews
 	// Changed are the files that the stage has changed in earlier attempts, of which a new conversation is told.
 	Changed []string
 }

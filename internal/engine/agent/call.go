@@ -50,6 +50,11 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	if l.inRequest = t.messages; runtime.Description.Capabilities.Messages {
 		request.Messages = c.relay(ctx, task.Path, t.messages)
 	}
+	looks, err := l.offerLooks(ctx, plugin, &request)
+	if err != nil {
+		return 0, err
+	}
+	defer looks.close()
 	if err := l.begin(health, t.afterLoss); err != nil {
 		return 0, err
 	}
@@ -61,7 +66,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	}
 	hear := l.hear
 	if runtime.Description.Capabilities.Liveness {
-		sawLife := watchForStall(ctx, task.Agent, abort)
+		sawLife := watchForStall(ctx, task.Agent, looks.underWay, abort)
 		hear = func(e sdk.Event) {
 			switch e.(type) {
 			case sdk.Stderr, sdk.Warning: // A tool that retries in vain gives these.
@@ -73,6 +78,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	}
 	answer, callErr := plugin.Call(ctx, request, hear)
 	runtime.memory.forgetAfter(callErr)
+	record.Looks = looks.close()
 	if callErr == nil && answer.Blank() && !answer.MayBeBlank {
 		callErr = &sdk.Failure{Kind: sdk.Other, Message: "the agent ended without an answer: its reply is empty"}
 	}

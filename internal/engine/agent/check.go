@@ -83,6 +83,10 @@ func (c Checker) check(ctx context.Context, name string, r *Runtime, wanted conf
 			return err
 		}
 		r.warnings = append(r.warnings, health.Warnings...)
+		if len(agent.Previews) > 0 && !r.Description.Capabilities.MCP {
+			r.warnings = append(r.warnings,
+				fmt.Sprintf("it takes no MCP servers, so %q works without the tool preview", agent.Stage.Name))
+		}
 		if err := r.checkSandbox(agent, health); err != nil {
 			return err
 		}

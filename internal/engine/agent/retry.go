@@ -140,7 +140,10 @@ func (s Setback) EndsRun() bool {
 }
 
 // watchForStall ends a call with a failure once nothing has called the returned function for the agent's idle timeout.
-func watchForStall(ctx context.Context, agent *eval.Settings, abort context.CancelCauseFunc) (sawLife func()) {
+// Time in which the agent waits for flow does not count.
+func watchForStall(
+	ctx context.Context, agent *eval.Settings, waitsForFlow func() bool, abort context.CancelCauseFunc,
+) (sawLife func()) {
 	// Counting steps means that a suspension or a laptop's sleep uses up only one, however long it is.
 	const steps = 20
 	timeout := cmp.Or(agent.IdleTimeout, defaultIdleTimeout)
@@ -151,6 +154,9 @@ func watchForStall(ctx context.Context, agent *eval.Settings, abort context.Canc
 			case <-ctx.Done():
 				return
 			case <-time.After(timeout / steps):
+			}
+			if waitsForFlow() {
+				quiet.Store(0)
 			}
 		}
 		abort(&sdk.Failure{Kind: sdk.Stalled, Message: fmt.Sprintf("the agent has shown no sign of life for %v", timeout)})

@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/internal/engine/checkpoint"
 	"github.com/flow/flow/internal/engine/journal"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/preview/publish"
 	"github.com/flow/flow/internal/work"
 )
 
@@ -67,11 +68,18 @@ func Begin(
 		f.copies = append(f.copies, worktree{origin.Origin, planned})
 		f.mover.add(origin, planned, filepath.Join(journal.Folder(resolved).WorktreesDir(), filepath.Base(planned.Dir())))
 	}
+	var bundles []string
 	err = j.Inherit(from, point.Seq, func(e event.Event) error {
+		if bundle := bundleOf(e); bundle != "" {
+			bundles = append(bundles, filepath.Base(bundle))
+		}
 		f.noteData(e)
 		return f.mover.adapt(e)
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := publish.InheritSessions(ctx, from.PreviewsDir(), j.PreviewsDir(), bundles, f.mover.paths); err != nil {
 		return nil, err
 	}
 	j.View(func(s *state.State) {
@@ -84,6 +92,19 @@ func Begin(
 		f.Record.Dirs[subflow] = f.mover.paths(dir)
 	}
 	return f, nil
+}
+
+// bundleOf returns the folder of the preview that an event tells of, if any.
+func bundleOf(e event.Event) (dir string) {
+	switch body := e.Body.(type) {
+	case *event.Activity:
+		dir = body.Bundle
+	case *event.StageEnd:
+		if body.Kind == "preview" {
+			dir, _ = body.Result["bundle_dir"].Text()
+		}
+	}
+	return dir
 }
 
 // Suffix is what a fork adds to the name of a branch that its workflow has chosen, since the first run has that.

@@ -64,7 +64,7 @@ func (f Folder) abandonFork() error { return work.AbandonFork(f.WorktreesDir(), 
 // leaves a copy which could pass for the other run, and be resumed in that run's files.
 func (j *Journal) Inherit(from Folder, end int64, adapt func(event.Event) error) error {
 	// The reader's state keeps the records that it has read, so each is changed in a copy.
-	reader, sources := Reader{Folder: from}, map[string]bool{}
+	reader, copied := Reader{Folder: from}, map[string]bool{}
 	for original, err := range reader.Next() {
 		if err != nil {
 			return err
@@ -78,17 +78,18 @@ func (j *Journal) Inherit(from Folder, end int64, adapt func(event.Event) error)
 		var name string // of what the record refers to in the folder
 		switch body := e.Body.(type) {
 		case *event.Launch:
-			if !sources[body.Source.Dir] {
-				name, sources[body.Source.Dir] = body.Source.Dir, true
-			}
+			name = body.Source.Dir
 		case *event.CallStart:
 			name = callName(body.Call)
+		case *event.Activity:
+			name = body.Bundle
 		case *event.StageEnd:
 			if bundle, _ := body.Result["bundle_dir"].Text(); body.Kind == "preview" {
 				name, _ = strings.CutPrefix(bundle, string(from)+"/")
 			}
 		}
-		if filepath.IsLocal(name) {
+		if filepath.IsLocal(name) && !copied[name] { // A launch's source or a cached bundle may be named again.
+			copied[name] = true
 			err = os.MkdirAll(filepath.Dir(j.Join(name)), 0o700)
 			err = writeError(cmp.Or(err, files.Copy(from.Join(name), j.Join(name))))
 		}

@@ -92,7 +92,7 @@ func (j *Journal) redactFailure(failure *event.Failure) {
 }
 
 // RedactCall redacts a call's record in place, as [Journal.WriteCall] does. Its
-// warnings and refusals are copied from activities, which are redacted already.
+// warnings, refusals and looks are copied from activities, which are redacted already.
 func (j *Journal) RedactCall(record *event.CallRecord) {
 	for _, text := range []*string{&record.Prompt, &record.Request, &record.Text, &record.Stderr} {
 		*text = j.secrets.Text(*text)

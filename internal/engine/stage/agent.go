@@ -1,12 +1,17 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/flow/flow/internal/authority"
 	"github.com/flow/flow/internal/engine/agent"
 	"github.com/flow/flow/internal/engine/state"
+	"github.com/flow/flow/internal/mcp"
+	"github.com/flow/flow/internal/preview/publish"
+	"github.com/flow/flow/sdk"
 )
 
 func planAgent(site Site) (Job, error) {
@@ -41,6 +46,11 @@ func planAgent(site Site) (Job, error) {
 	}
 
 	return func(ctx context.Context) (Result, error) {
+		if producers := task.Agent.Previews; len(producers) > 0 {
+			if task.Previews, err = site.previews(producers); err != nil {
+				return Result{}, err
+			}
+		}
 		if site.Repeated && site.Tools.Checkpoints != nil {
 			task.Changed = site.Tools.Checkpoints.ChangedFiles(scope.Dir, site.Path)
 		}
@@ -53,4 +63,30 @@ func planAgent(site Site) (Job, error) {
 		}
 		return Result{Fields: fields, LeftoverProcesses: reply.LeftoverProcesses}, err
 	}, nil
+}
+
+// previews returns what an agent may look at: the files that access "write" covers, and the stage's services.
+func (s Site) previews(producers []string) (*mcp.Previews, error) {
+	var hosts sdk.Hosts
+	for _, name := range cmp.Or(s.Block.Outer, s.Block).With { // A parallel block has the services of its stages.
+		port, err := s.Scope.Progress.Port(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, loopback := range mcp.Loopback() {
+			hosts = append(hosts, fmt.Sprint(loopback, ":", port))
+		}
+	}
+	previews := &mcp.Previews{
+		Publisher: s.Tools.Publisher, RootDir: s.Tools.Files.PreviewsDir(),
+		Limits: publish.NewLimits([]string{s.Scope.Dir, s.Scope.FilesDir}, hosts),
+	}
+	for _, name := range producers {
+		offer, checked := s.Tools.Offers[name]
+		if !checked {
+			return nil, fmt.Errorf("the producer %s was not among those that were checked at launch", name)
+		}
+		previews.Offers = append(previews.Offers, offer)
+	}
+	return previews, nil
 }

@@ -34,6 +34,7 @@ type Tools struct {
 	Pool      *proc.Pool
 	Agents    *agent.Caller
 	Publisher *publish.Publisher
+	Offers    map[string]publish.Offer // of the producers that were checked at launch, by name
 	Confiner  *confine.Confiner
 	// Checkpoints is nil if the workflow takes none.
 	Checkpoints *checkpoint.Recorder

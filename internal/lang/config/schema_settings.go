@@ -16,6 +16,7 @@ var fixedSettings = []Attribute{
 			"The stage or its profile must set it."},
 	{"writable", AtLaunch, aList, Optional, "The agent may also change these folders."},
 	{"skills", AtLaunch, aList, Optional, "The agent gets the skills in these folders, each of which holds a SKILL.md."},
+	{"previews", AtLaunch, aList, Optional, "The agent gets a tool that shows its work with these producers."},
 	{"mcp_scope", AtLaunch, oneOf(string(sdk.ProfileScope), string(sdk.MachineScope)), Optional,
 		`With "machine" the agent also gets the MCP servers that its CLI is set up with, and with "profile" not.`},
 	{"idle_timeout", AtLaunch, aDuration, Optional,

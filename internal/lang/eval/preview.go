@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/flow/flow/internal/lang/config"
@@ -64,4 +67,33 @@ func (s PreviewSettings) Blame(err error) error {
 	var p config.Problems
 	p.Add(s.stage.At, "The producer cannot be used", "%s", config.Capital(err.Error()))
 	return s.in.Source.ErrorOf(p.Diagnostics)
+}
+
+// PreviewsServer is the name of the MCP server through which an agent gets the tool of its setting previews.
+const PreviewsServer = "flow_previews"
+
+func (s *Scope) bindPreviews(p *config.Problems, written *config.AgentSettings) []string {
+	var producers []string
+	for _, name := range Gather(p, s.Texts, written.Plain["previews"]) {
+		if strings.TrimSpace(name) == "" {
+			p.Add(written.Plain["previews"].Range(), "Invalid producer", `Name each producer, as in ["blender", "web"].`)
+		} else if !slices.Contains(producers, name) {
+			producers = append(producers, name)
+		}
+	}
+	if server, taken := written.MCP[PreviewsServer]; taken && len(producers) > 0 {
+		p.Add(server.At, "Invalid MCP server", "The setting previews uses the name %q. Choose another.", PreviewsServer)
+	}
+	return producers
+}
+
+// planLooks has an agent's producers checked before the run, like those of a preview stage.
+func (s *Scope) planLooks(agent *Settings) {
+	plan, w := s.binding.Plan, s.binding.Workflow
+	for _, name := range agent.Previews {
+		if !slices.ContainsFunc(plan.Previews, func(known PreviewSettings) bool { return known.Producer == name }) {
+			plan.Previews = append(plan.Previews,
+				PreviewSettings{Producer: name, OptionsDir: w.Dir(), stage: agent.Stage, in: w})
+		}
+	}
 }

@@ -22,6 +22,7 @@ type Settings struct {
 	Runtime      string
 	Conversation string // It is empty if the stage or the item has its own.
 	Price        *Price
+	Previews     []string // The agent may look at its work with these producers.
 	// These are nil or zero where the workflow leaves them to the engine.
 	Retries     *int
 	WaitUpTo    *time.Duration
@@ -84,6 +85,7 @@ func (s *Scope) bindAgent(all *config.Problems, stage *config.Stage) {
 		if s.binding.agents[s.variant(stage)] = agent; s.binding.Plan != nil {
 			for _, one := range agent.withFallbacks() {
 				s.binding.Plan.Agents = append(s.binding.Plan.Agents, one.withChoices()...)
+				s.planLooks(one)
 			}
 		}
 	}
@@ -176,7 +178,7 @@ func (s *Scope) PlainSettings(p *config.Problems, stage *config.Stage, written *
 	}
 	return &Settings{
 		Stage: stage, Runtime: text("runtime"), IdleTimeout: Gather(p, s.Duration, written.Plain["idle_timeout"]),
-		Settings: plain, scope: s, written: written,
+		Previews: s.bindPreviews(p, written), Settings: plain, scope: s, written: written,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,7 +72,9 @@ func (e *ExitError) Error() string {
 // Start launches a plugin with the environment env and waits for its handshake.
 func Start(ctx context.Context, pool *proc.Pool, program Program, env []string) (*Plugin, error) {
 	tempDir, err := pool.MkdirTemp(SocketRoot())
-	if err != nil {
+	if err != nil && socketsForbidden() { // Its keeper needs one too.
+		return nil, fault.Mark(fmt.Errorf("plugin %s cannot start: %w", program.Name, ErrSandboxed))
+	} else if err != nil {
 		return nil, fault.Mark(fmt.Errorf("plugin %s needs a temporary folder: %w", program.Name, err))
 	}
 	p := &Plugin{name: program.Name, tempDir: tempDir}
@@ -131,6 +134,13 @@ func (p *Plugin) WriteWrapper(policy *sandbox.Policy, executable string) (string
 	return wrapper.Write(policy, p.tempDir, executable)
 }
 
+// ProvideFlow returns a path by which the plugin's tool can start flow, and which nobody
+// can replace from inside the writable folders. It lasts as long as the plugin.
+func (p *Plugin) ProvideFlow(writable []string, executable string) (string, error) {
+	link := filepath.Join(p.tempDir, "flow")
+	return link, wrapper.Provide(writable, executable, link)
+}
+
 // Exited says whether the plugin's process has ended.
 func (p *Plugin) Exited() bool { return p.client.Exited() }
 
@@ -163,9 +173,33 @@ func (p *Plugin) Close() int {
 // Survivors returns an error if Close could not end all of the plugin's processes, or put back what they changed.
 func (p *Plugin) Survivors() error { return proc.SurvivorsIn(p.process.err) }
 
+// ErrSandboxed says that no plugin can start where this process runs.
+var ErrSandboxed = errors.New("flow is running in a sandbox that forbids the Unix socket by which it talks to a plugin")
+
+// socketsForbidden tries what a plugin and flow do to meet. The agents' CLIs forbid it to their commands.
+func socketsForbidden() bool {
+	dir, err := os.MkdirTemp(SocketRoot(), "flow-")
+	if err != nil {
+		return false
+	}
+	defer os.RemoveAll(dir)
+	listener, err := net.Listen("unix", filepath.Join(dir, "probe"))
+	if err != nil {
+		return errors.Is(err, os.ErrPermission)
+	}
+	defer listener.Close()
+	conn, err := net.Dial("unix", listener.Addr().String())
+	if err == nil {
+		conn.Close()
+	}
+	return errors.Is(err, os.ErrPermission)
+}
+
 func (p *Plugin) startError(err error) error {
 	const killed = 128 + int(syscall.SIGKILL)
 	switch process := p.process; {
+	case socketsForbidden():
+		return fmt.Errorf("plugin %s cannot start: %w", p.name, ErrSandboxed)
 	case process.err != nil:
 		return fmt.Errorf("plugin %s: %w", p.name, process.err)
 	case process.exit.Code != killed && process.exit.Code != 0:

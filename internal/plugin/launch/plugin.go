@@ -158,8 +158,9 @@ func (p *Plugin) encodeSettings(s sdk.Settings) *proto.Settings {
 		settings.Env[name] = []byte(value)
 	}
 	for _, m := range s.MCPServers {
-		settings.McpServers = append(settings.McpServers,
-			&proto.MCPServer{Name: m.Name, Run: m.Run, Env: m.Env, Url: m.URL, Headers: m.Headers})
+		settings.McpServers = append(settings.McpServers, &proto.MCPServer{
+			Name: m.Name, Run: m.Run, Env: m.Env, Url: m.URL, Headers: m.Headers, TimeoutNs: int64(m.Timeout),
+		})
 	}
 	return settings
 }

@@ -48,6 +48,8 @@ func (p *Plugin) Render(ctx context.Context, job sdk.Job) (sdk.Rendering, error)
 		Recipe:    job.Recipe,
 		OutDir:    []byte(job.OutDir),
 		TimeoutNs: int64(proc.TimeLeft(ctx)),
+		Confined:  job.Confined,
+		Hosts:     job.Hosts,
 	})
 	switch {
 	case proc.CauseUnlessInTime(ctx, r.GetInTime()) != nil:

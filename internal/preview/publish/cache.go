@@ -43,7 +43,7 @@ func (p *Publisher) lookUp(r Request, content string) *Captured {
 		if !c.answers(r) || c.Installation.Digest != c.Installation.digestNow(p.query(c.Producer)) {
 			continue
 		}
-		same := true
+		same := r.Limits.check(r.Project, slices.Collect(maps.Keys(c.Dependencies))) == nil
 		for path, then := range c.Dependencies {
 			if now[path] == "" {
 				watched[path] = stampOf(path)

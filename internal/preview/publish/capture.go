@@ -144,6 +144,9 @@ func (p *Publisher) produce(ctx context.Context, r Request) (*rendered, error) {
 	}
 	defer giveBack()
 	job := sdk.Job{Project: r.Project}
+	if r.Limits != nil {
+		job.Confined, job.Hosts = true, r.Limits.Hosts
+	}
 	var recipeErr, optionsErr error
 	job.Recipe, recipeErr = producer.recipe(r.Recipe)
 	job.Settings, optionsErr = producer.settings(r)
@@ -160,6 +163,7 @@ func (p *Publisher) produce(ctx context.Context, r Request) (*rendered, error) {
 
 	rendering, err := producer.Render(ctx, job)
 	rendering.Dependencies = slices.DeleteFunc(rendering.Dependencies, func(s string) bool { return !filepath.IsAbs(s) })
+	err = cmp.Or(r.Limits.check(r.Project, rendering.Dependencies), err) // An error may quote a file too.
 	var made *rendered
 	if err == nil {
 		made, err = p.collect(producer, job, r.hideIn(rendering))

@@ -147,13 +147,16 @@ func (p *Publisher) choose(ctx context.Context, name, project string) (*producer
 		case candidate.claims(project):
 			return candidate, nil
 		default:
-			offers = append(offers, candidate.offer())
+			offers = append(offers, candidate.offer().String())
 			p.putIdle(candidate)
 		}
 	}
-	unclaimed := fmt.Errorf("no producer takes %s; name one with --producer\n%s", projectName(project),
+	if len(broken) > 0 {
+		return nil, fmt.Errorf("the producer for %s may be one that did not start:\n%w", projectName(project),
+			errors.Join(broken...))
+	}
+	return nil, fmt.Errorf("no producer takes %s; name one with --producer\n%s", projectName(project),
 		strings.Join(offers, "\n"))
-	return nil, errors.Join(append([]error{unclaimed}, broken...)...)
 }
 
 // ProducerNames lists the installed producers, and then the bundled ones.
@@ -167,23 +170,7 @@ func (p *Publisher) ProducerNames() []string {
 	return names
 }
 
-// offer says which projects the producer claims.
-func (p *producer) offer() string {
-	kinds := slices.Clone(p.Description.Extensions)
-	for _, scheme := range p.Description.Schemes {
-		kinds = append(kinds, scheme+"://")
-	}
-	return p.name + " takes " + strings.Join(kinds, " ")
-}
-
-func (p *producer) claims(project string) bool {
-	if scheme := sdk.Scheme(project); scheme != "" {
-		return slices.Contains(p.Description.Schemes, scheme)
-	}
-	return slices.ContainsFunc(p.Description.Extensions, func(extension string) bool {
-		return strings.HasSuffix(strings.ToLower(project), strings.ToLower(extension))
-	})
-}
+func (p *producer) claims(project string) bool { return p.offer().Claims(project) }
 
 func (p *producer) recipe(name string) (string, error) {
 	var names []string
@@ -249,6 +236,7 @@ type Checked struct {
 	Description sdk.Description
 	Path        string // empty for a bundled one
 	Health      sdk.Health
+	Offer       Offer
 }
 
 // Check starts a request's producer and its tool, and holds them to a workflow's constraints. It
@@ -266,5 +254,7 @@ func (p *Publisher) Check(ctx context.Context, r Request, deferred ...string) (C
 		return Checked{}, err
 	}
 	err = producer.check(ctx, settings, p.query(producer.name), wanted.ToolVersion)
-	return Checked{Description: producer.Description.Description, Path: producer.Path, Health: producer.health}, err
+	return Checked{
+		Description: producer.Description.Description, Path: producer.Path, Health: producer.health, Offer: producer.offer(),
+	}, err
 }

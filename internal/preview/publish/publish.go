@@ -107,6 +107,8 @@ type Request struct {
 	OptionsDir string // where relative paths in them start; by default the project's folder
 	RootDir    string // by default .cli-anything/previews beside the project
 
+	Limits *Limits // nil unless an agent has made the request
+
 	Force   bool          // render even if the cache has the picture
 	Timeout time.Duration // for waiting its turn, starting and checking the producer, and rendering; zero is none
 	Command string        // that asks for it, for the record

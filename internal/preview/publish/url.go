@@ -35,7 +35,7 @@ func (r Request) resolveURL() (Request, error) {
 // source is the project as it is stored and shown. Only the producer gets a URL's credentials.
 func (r Request) source() string {
 	if r.isURL() {
-		return hideInURLs(r.Project)
+		return HideInURLs(r.Project)
 	}
 	return r.Project
 }
@@ -71,8 +71,8 @@ const (
 
 const placeholder = "REDACTED"
 
-// hideInURLs takes the credentials out of every URL in a text.
-func hideInURLs(text string) string {
+// HideInURLs takes the credentials out of every URL in a text.
+func HideInURLs(text string) string {
 	if !strings.Contains(text, "://") {
 		return text
 	}
@@ -80,10 +80,10 @@ func hideInURLs(text string) string {
 	return regexp.MustCompile(parameterPattern).ReplaceAllString(text, "${1}"+placeholder)
 }
 
-// hide is hideInURLs, and also finds the project's own credentials outside a URL.
+// hide is HideInURLs, and also finds the project's own credentials outside a URL.
 func (r Request) hide(text string) string {
 	const shortest = 8 // a shorter one may well be a word of the text
-	if text = hideInURLs(text); !r.isURL() {
+	if text = HideInURLs(text); !r.isURL() {
 		return text
 	}
 	var secrets []string

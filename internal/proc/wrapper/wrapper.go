@@ -30,18 +30,18 @@ func Write(p *sandbox.Policy, dir, executable string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), provide(p, executable, wrapper))
+	return wrapper, errors.Join(gob.NewEncoder(file).Encode(p), file.Close(), Provide(p.Writable, executable, wrapper))
 }
 
-// provide links to flow by its real path, since /proc/self/exe would lead to whichever program follows the link.
+// Provide links to flow by its real path, since /proc/self/exe would lead to whichever program follows the link.
 // It makes a copy if that path is gone, or if a confined command could put another program there.
-func provide(p *sandbox.Policy, executable, wrapper string) error {
+func Provide(writable []string, executable, link string) error {
 	path, err := filepath.EvalSymlinks(executable)
-	if err == nil && !slices.ContainsFunc(p.Writable, func(root string) bool {
+	if err == nil && !slices.ContainsFunc(writable, func(root string) bool {
 		root, err := filepath.EvalSymlinks(root)
 		return err == nil && strings.HasPrefix(path+"/", root+"/")
 	}) {
-		return os.Symlink(path, wrapper)
+		return os.Symlink(path, link)
 	}
 	program, err := os.ReadFile(executable)
 	if err != nil {
@@ -50,7 +50,7 @@ func provide(p *sandbox.Policy, executable, wrapper string) error {
 	// A process that started meanwhile would hold the copy open for writing, which keeps it from running.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(wrapper, program, 0o700)
+	return os.WriteFile(link, program, 0o700)
 }
 
 func init() {

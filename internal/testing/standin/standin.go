@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,7 @@ type Reply struct {
 	Output json.RawMessage `json:"output,omitempty"` // a typed answer, given as the CLI takes one
 	Tool   string          `json:"tool,omitempty"`   // any tool, called with Input
 	Input  json.RawMessage `json:"input,omitempty"`
+	Find   string          `json:"find,omitempty"`  // a pattern, whose last match in the request replaces FOUND in Input
 	Usage  *Usage          `json:"usage,omitempty"` // by default 1000 tokens in and 100 out
 
 	Status    int               `json:"status,omitempty"` // an HTTP error, with Headers and Message
@@ -200,6 +202,10 @@ func (s *Server) take(request Request) Reply {
 		s.script[i].Times--
 	case reply.Times >= 0:
 		s.script = slices.Delete(s.script, i, i+1)
+	}
+	if reply.Find != "" {
+		found := append([]string{""}, regexp.MustCompile(reply.Find).FindAllString(request.Text, -1)...)
+		reply.Input = bytes.ReplaceAll(reply.Input, []byte("FOUND"), []byte(found[len(found)-1]))
 	}
 	return reply
 }

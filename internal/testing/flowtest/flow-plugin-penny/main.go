@@ -2,6 +2,7 @@
 // Each call costs a cent and is noted in the file "trace". Its typed answer says whether
 // its conversation was continued, and has the wrong type until it is asked for again.
 // Asked to "Say nothing.", it gives a blank answer. A file named "faults" makes its calls fail.
+// It takes MCP servers only if $PENNY_MCP is set.
 // If PENNY_SCRIPT names a shell script, that does the work and gives the answer instead.
 package main
 
@@ -25,6 +26,7 @@ func (penny) Describe() sdk.Description {
 		Version: "1.0.0",
 		Capabilities: sdk.Capabilities{
 			Access: []sdk.Access{sdk.Read, sdk.Write, sdk.Full}, Model: true, Conversations: true, Tokens: true, Liveness: true,
+			MCP: os.Getenv("PENNY_MCP") != "",
 		},
 	}
 }
@@ -49,6 +51,9 @@ func (penny) Call(ctx context.Context, request sdk.Request, emit func(sdk.Event)
 	}
 	emit(sdk.Conversation{State: request.Conversation + "."})
 	if err := fault(ctx, request, emit); err != nil {
+		return sdk.Answer{}, err
+	}
+	if err := useTools(ctx, request); err != nil {
 		return sdk.Answer{}, err
 	}
 	emit(sdk.Text{Text: "thinking"})

@@ -7,7 +7,7 @@ const (
 	GetVersion            Method[None, Version]          = "Browser.getVersion"
 	SetDownloadBehavior   Method[DownloadBehavior, None] = "Browser.setDownloadBehavior"
 	SetPermission         Method[Permission, None]       = "Browser.setPermission"
-	CreateBrowserContext  Method[None, BrowserContext]   = "Target.createBrowserContext"
+	CreateBrowserContext  Method[Proxy, BrowserContext]  = "Target.createBrowserContext"
 	DisposeBrowserContext Method[BrowserContext, None]   = "Target.disposeBrowserContext"
 	CreateTarget          Method[NewTarget, Target]      = "Target.createTarget"
 	AttachToTarget        Method[Attachment, Attached]   = "Target.attachToTarget"
@@ -44,6 +44,12 @@ type Version struct {
 // A BrowserContext is like a private window: it shares no cookies, storage or cache, and keeps none.
 type BrowserContext struct {
 	ID string `json:"browserContextId"`
+}
+
+// A Proxy is where a context sends its connections. The zero value leaves that to the machine's settings.
+type Proxy struct {
+	Server string `json:"proxyServer,omitempty"`
+	Bypass string `json:"proxyBypassList,omitempty"`
 }
 
 // DownloadBehavior says what a context does with downloads.
