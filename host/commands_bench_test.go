@@ -66,7 +66,8 @@ gate "person" { ask = "Is it good?" }`
 
 func newEditingProject(b *testing.B, count, visits int) project {
 	p := newRepository(b, count, fmt.Sprintf(editing, visits))
-	const script = `echo >> visits; cd $(($(wc -l < visits) % 10)); for i in $(seq 20); do echo more >> $i; done; echo Done.`
+	const script = `echo >> visits; cd $(($(wc -l < visits) % 10))
+for i in $(seq 20); do echo more >> $i; done; echo Done.`
 	must(b, os.WriteFile(filepath.Join(p.dir, "edit.sh"), []byte(script), 0o755))
 	return p
 }

@@ -64,7 +64,9 @@ code "items" {
 code "text" { run = ["printf", "${data.round}${local.padding}"] }
 code "look" {
   set = {
-    seen  = concat(data.seen, [join(" ", [stage.items[0].stdout, substr(stage.text.stdout, 0, 1), data.whole[1], length(data.grown) - 1])])
+    seen  = concat(data.seen, [join(" ", [
+      stage.items[0].stdout, substr(stage.text.stdout, 0, 1), data.whole[1], length(data.grown) - 1,
+    ])])
     round = data.round + 1
     whole = [local.padding, data.round + 1]
     grown = concat(data.grown, [0])
@@ -148,7 +150,8 @@ code "a" {
 }
 gate "person" { ask = "Go on?" }`)
 	options.RunsDir = t.TempDir()
-	git := exec.Command("sh", "-ec", `git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm start`)
+	git := exec.Command("sh", "-ec",
+		`git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm start`)
 	git.Dir = options.Dir
 	must(t, git.Run())
 	first := wait(t, start(t, w, options))

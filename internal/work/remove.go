@@ -47,8 +47,8 @@ func RemoveAll(root string) error {
 	return errors.Join(err, deleteBranches(unused))
 }
 
-// RemoveMerged removes the worktrees of these names below root with their files and their branches, unless it has before.
-// It stops at the first that it cannot remove.
+// RemoveMerged removes the worktrees of these names below root with their files and their branches,
+// unless it has before. It stops at the first that it cannot remove.
 func RemoveMerged(ctx context.Context, root string, names []string) (err error) {
 	var removed []*Worktree
 	for _, name := range names {

@@ -26,7 +26,7 @@ type batch struct {
 
 // fill reads the next records, without a torn last line.
 func (b *batch) fill(lines *bufio.Reader) (atEnd bool, err error) {
-	const batchBytes = 256 << 10
+	const batchBytes = 1 << 20
 	b.text, b.records = b.text[:0], b.records[:0]
 	for len(b.text) < batchBytes {
 		start := len(b.text)
@@ -35,9 +35,12 @@ func (b *batch) fill(lines *bufio.Reader) (atEnd bool, err error) {
 			part, err = lines.ReadSlice('\n')
 			b.text = append(b.text, part...)
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
+			return true, nil
+		case err != nil:
 			return false, err
-		} else if err != nil || isTorn(b.text[start:], lines) {
+		case isTorn(b.text[start:], lines):
 			return true, nil
 		}
 		b.records = append(b.records, record{line: b.text[start:]})

@@ -47,7 +47,7 @@ func (r runner) waitingFeedback() []state.Feedback {
 	return inFrame(r, func(f *state.Frame) []state.Feedback { return f.Feedback })
 }
 
-// datum returns the value of data, which in a subflow is on record only once it has been set, and how often it has been.
+// datum returns the value of data, and how often stages have set it. In a subflow it is not on record before that.
 func (r runner) datum(name string) (value event.Value, changes int) {
 	r.journal.View(func(s *state.State) {
 		frame, known := s.FrameAt(r.subflow), false

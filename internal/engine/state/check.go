@@ -31,11 +31,7 @@ func (s *State) Check(e event.Event) error {
 			return errors.New("the run has ended")
 		}
 	case *event.StageEnd:
-		for name := range body.Append {
-			if _, known := s.FrameOf(e.Stage).Data[name]; !known {
-				return fmt.Errorf("there is no data %q to append to", name)
-			}
-		}
+		return s.FrameOf(e.Stage).checkAppend(body)
 	case *event.FanOut:
 		return checkFanOut(e.Stage, body)
 	case *event.Checkpoint:
@@ -70,6 +66,15 @@ func (s *State) checkStart(path string, start *event.StageStart) error {
 	if item := start.Item; item != nil {
 		if fanOut := outer.Work.FanOut; fanOut == nil || item.Index < 0 || item.Index >= fanOut.Count {
 			return fmt.Errorf("%q has no item %d", start.Parent, item.Index)
+		}
+	}
+	return nil
+}
+
+func (f *Frame) checkAppend(end *event.StageEnd) error {
+	for name := range end.Append {
+		if _, known := f.Data[name]; !known {
+			return fmt.Errorf("there is no data %q to append to", name)
 		}
 	}
 	return nil
