@@ -48,7 +48,7 @@ func Attach(ctx context.Context, id string, options AttachOptions) (code int, er
 		return 0, err
 	}
 	if err := stage.CheckDir(c.Dir); err != nil {
-		return 0, fmt.Errorf("%w; the conversation works there, so put it back", err)
+		return 0, fmt.Errorf("%w; the conversation needs that directory, so restore it", err)
 	}
 	if err := r.launcher.CheckPlugins(ctx, r.was.Dir); err != nil {
 		return 0, err

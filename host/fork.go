@@ -145,7 +145,7 @@ func findPoint(timeline *checkpoint.Timeline, id, path string, visit int) (event
 	i := slices.IndexFunc(points, func(p event.ForkPoint) bool { return p.Stage == path && p.Visit == visit })
 	switch {
 	case i < 0 && visits[path] == 0:
-		return event.ForkPoint{}, fmt.Errorf("run %s has not come to a stage %q before its end.%s",
+		return event.ForkPoint{}, fmt.Errorf("run %s has not reached a stage %q before its end.%s",
 			id, path, suggest.Hint(path, slices.Sorted(maps.Keys(visits))))
 	case i < 0:
 		return event.ForkPoint{}, fmt.Errorf("the stage %q has no visit %d; its last is %s",

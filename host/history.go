@@ -87,7 +87,7 @@ func (h History) Find(name string) (string, error) {
 	case 1:
 		return matches[0], nil
 	}
-	return "", fmt.Errorf("%q is the start of %d ids; give more of it: %s", name, len(matches),
+	return "", fmt.Errorf("%q matches %d runs; give more of the id: %s", name, len(matches),
 		strings.Join(matches[:min(len(matches), 5)], ", "))
 }
 

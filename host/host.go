@@ -110,7 +110,7 @@ func runsDir(given string) (string, error) {
 	}
 	dir, err := xdg.StateHome()
 	if err != nil {
-		return "", fmt.Errorf("there is no place for runs; set FLOW_RUNS_DIR: %w", err)
+		return "", fmt.Errorf("cannot tell where to keep runs; set FLOW_RUNS_DIR: %w", err)
 	}
 	return filepath.Join(dir, "flow", "runs"), nil
 }

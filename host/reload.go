@@ -20,7 +20,8 @@ func (r *reopened) reload() error {
 		return err
 	}
 	if w.Name != r.last.Workflow {
-		return fmt.Errorf("cannot reload: the run is of the workflow %q, and %s is now %q", r.last.Workflow, w.Path, w.Name)
+		return fmt.Errorf("cannot reload: the run was started with the workflow %q, and %s is now %q",
+			r.last.Workflow, w.Path, w.Name)
 	}
 	if err := r.bindStored(w); err != nil {
 		return fmt.Errorf("cannot reload with the run's input; a new input needs a default:\n%w", err)
@@ -61,7 +62,7 @@ func (r *reopened) checkStages(w *eval.Workflow) error {
 
 func (r *reopened) checkResult(now *config.Stage, stored state.Stage) error {
 	if stored.Result != nil && stored.Kind != string(now.Kind) {
-		return fmt.Errorf("it is that of a %s stage", stored.Kind)
+		return fmt.Errorf("it came from a %s stage", stored.Kind)
 	}
 	if stored.Result != nil && (stored.Items != nil) != (now.ForEach != nil) {
 		return errors.New("the stage has gained or lost its for_each")

@@ -127,7 +127,7 @@ func (r *reopened) checkWork(ctx context.Context) error {
 		return ErrUndone
 	}
 	if err := stage.CheckDir(r.was.Dir); err != nil {
-		return fmt.Errorf("%w; the run works there, so put it back", err)
+		return fmt.Errorf("%w; the run needs that directory, so restore it", err)
 	}
 	if err := checkpoint.CheckSameRepository(r.journal); err != nil {
 		return err

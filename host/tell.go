@@ -64,7 +64,7 @@ func Tell(ctx context.Context, id, text string, options TellOptions) error {
 func newMessage(text string, via event.Via) (*event.Message, error) {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return nil, errors.New("the message is blank; write what the agent is to know")
+		return nil, errors.New("the message is blank; write what you want to tell the agent")
 	case len(text) > longestMessage:
 		return nil, fmt.Errorf("a message holds up to %d KiB; put the rest in a file, and name that", longestMessage>>10)
 	}

@@ -11,7 +11,7 @@ import (
 // wait it fails the call, since flow waits without a process, outside the timeout, or turns to a fallback.
 const LongestToolWait = 5 * time.Second
 
-// These come in the same way as faults that pass, although only a person can mend them.
+// These come in the same way as faults that pass, although only a person can fix them.
 const (
 	noMoney = `insufficient.(quota|balance|credits)|exceeded your current quota|check your plan and billing|` +
 		`credit balance|spend(ing)? limit|out of budget`

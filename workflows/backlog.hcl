@@ -36,7 +36,7 @@ input "issues" {
 }
 
 input "check" {
-  description = "The shell command that proves the repository sound, such as: make lint test"
+  description = "The shell command that checks the repository, such as: make lint test"
 
   validation {
     condition     = trimspace(input.check) != ""
@@ -45,7 +45,7 @@ input "check" {
 }
 
 input "setup" {
-  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  description = "A shell command that prepares a fresh checkout for the check, such as: npm ci"
   default     = "true"
 
   validation {
@@ -94,7 +94,7 @@ input "parallel" {
 }
 
 input "follow" {
-  description = "See each pull request through, with pull-request.hcl."
+  description = "Then follow each pull request with pull-request.hcl until it is green."
   type        = bool
   default     = false
 }
@@ -120,7 +120,7 @@ input "base" {
 }
 
 input "access" {
-  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the check may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }
@@ -172,7 +172,7 @@ data "rows" {
 }
 
 wait "repository" {
-  description = "Find the repository, and see that you can push to it"
+  description = "Find the repository, and check that you can push to it"
   script      = "${local.github}${file("pull-request.d/repository.sh")}"
   env         = { REMOTE = input.remote }
   every       = "1m"

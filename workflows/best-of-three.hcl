@@ -58,7 +58,7 @@ input "runtimes" {
 }
 
 input "access" {
-  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the check may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }

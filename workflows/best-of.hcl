@@ -40,7 +40,7 @@ input "check" {
 }
 
 input "setup" {
-  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  description = "A shell command that prepares a fresh checkout for the check, such as: npm ci"
   default     = "true"
 
   validation {
@@ -72,7 +72,7 @@ input "attempts" {
 }
 
 input "access" {
-  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the check may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }
@@ -110,7 +110,7 @@ input "runtimes" {
 }
 
 input "model" {
-  description = "The model, wherever the runtime works. Default: the agent's own setting."
+  description = "The model for the agent that the input runtime names. Default: the agent's own setting."
   default     = null
 
   validation {

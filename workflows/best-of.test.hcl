@@ -99,7 +99,7 @@ test "a check that the sandbox denies is found before any agent" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with it or its folder")
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Add it or its folder")
     error_message = "The run should name the path and the input."
   }
 }

@@ -74,7 +74,7 @@ input "samples" {
 }
 
 input "access" {
-  description = "What agents and the script may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the script may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }

@@ -23,7 +23,7 @@ workflow "factory" {
   step "Prepare" { stages = ["issue", "repository", "target", "work", "setup", "baseline"] }
   step "Spec" { stages = ["spec", "approval", "protected"] }
   step "Build" { stages = ["plan", "planned", "tasks"] }
-  step "Review" { stages = ["settled", "built", "review", "reviewed", "mend"] }
+  step "Review" { stages = ["settled", "built", "review", "reviewed", "fix"] }
   step "Deliver" { stages = ["evidence", "guarded", "describe", "release", "head", "push", "publish", "follow"] }
 }
 
@@ -37,7 +37,7 @@ input "issue" {
 }
 
 input "check" {
-  description = "The shell command that proves the repository sound, such as: make lint test"
+  description = "The shell command that checks the repository, such as: make lint test"
 
   validation {
     condition     = trimspace(input.check) != ""
@@ -46,7 +46,7 @@ input "check" {
 }
 
 input "setup" {
-  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  description = "A shell command that prepares a fresh checkout for the check, such as: npm ci"
   default     = "true"
 
   validation {
@@ -102,7 +102,7 @@ input "push" {
 }
 
 input "follow" {
-  description = "Then see the pull request through with pull-request.hcl, which pushes without asking."
+  description = "Then follow the pull request with pull-request.hcl, which pushes without asking."
   type        = bool
   default     = false
 
@@ -133,7 +133,7 @@ input "base" {
 }
 
 input "access" {
-  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the check may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }
@@ -229,7 +229,7 @@ wait "issue" {
 }
 
 wait "repository" {
-  description = "Find the repository, and see that you can push to it"
+  description = "Find the repository, and check that you can push to it"
   when        = input.push
   script      = "${local.github}${file("pull-request.d/repository.sh")}"
   env         = { REMOTE = input.remote }
@@ -238,7 +238,7 @@ wait "repository" {
 }
 
 code "target" {
-  description = "See that the work can be delivered, before any is paid for"
+  description = "Check that the work can be delivered, before any agent is paid"
   script      = "${local.github}${file("factory.d/target.sh")}"
   env         = { PUSH = input.push, REMOTE = input.remote, BASE = input.base }
 }
@@ -265,7 +265,7 @@ code "baseline" {
   on "denied" {
     when     = self.denied != ""
     to       = "fail"
-    feedback = "The sandbox denies the check ${self.denied}. Start again with it or its folder in the input writable."
+    feedback = "The sandbox does not let the check write ${self.denied}. Add it or its folder to the input writable, and rerun."
   }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
@@ -358,7 +358,7 @@ subflow "tasks" {
 commit "settled" {
   description = "Commit what a hook or a person has left uncommitted"
   message     = stage.spec.output.title
-  back_to     = "mend"
+  back_to     = "fix"
   max         = 2
   access      = input.access
   writable    = input.writable
@@ -398,15 +398,15 @@ gate "reviewed" {
     for finding in data.findings : "- ${finding.place}: ${finding.problem} Remedy: ${finding.remedy}"
     if finding.severity == "blocking"
   ])
-  back_to = "mend"
+  back_to = "fix"
   max     = 3
   next    = "evidence"
 }
 
-subflow "mend" {
+subflow "fix" {
   source = "factory.d/change.hcl"
   input = {
-    task       = file("factory.d/mend.md")
+    task       = file("factory.d/fix.md")
     spec       = data.spec
     plan       = "See them all with: git log --patch ${stage.work.base}..HEAD"
     may_change = stage.spec.output.may_change
@@ -442,7 +442,7 @@ subflow "evidence" {
   }
   on "failing" {
     when     = !self[0].result.passed
-    to       = "mend"
+    to       = "fix"
     max      = 2
     feedback = <<-TEXT
       The check fails in a fresh checkout of the last commit. Does it need a file that Git ignores?
@@ -500,12 +500,12 @@ gate "release" {
 
     Existing tests and check files that changed: ${coalesce(join(", ", data.guarded), "none")}
   TEXT
-  back_to = "mend"
+  back_to = "fix"
   max     = 3
 }
 
 code "head" {
-  description = "See that nobody has committed since the check"
+  description = "Check that nobody has committed since the check"
   run         = ["git", "rev-parse", "HEAD"]
 
   on "moved" {

@@ -37,7 +37,7 @@ test "everything is sent back once, and a pull request is opened" {
     output = { findings = [{ severity = "blocking", place = "greet:1", problem = "No name.", remedy = "Add it." }] }
   }
   mock "review[\"correctness\"]" { output = { findings = [] } }
-  mock "mend.implement" {
+  mock "fix.implement" {
     output  = { status = "done", subject = "Greet", summary = "It has the name now." }
     changes = { files = ["greet"], diff = "+hello, $name" }
   }
@@ -82,7 +82,7 @@ test "without push it leaves a branch, and approval can be waived" {
   mock "evidence.setup" { exit_code = 0 }
   mock "evidence.check" { exit_code = 1 }
   mock "evidence.check" { exit_code = 0 }
-  mock "mend" { result = { subject = "Stop ignoring lib", summary = "It was ignored.", changed = true } }
+  mock "fix" { result = { subject = "Stop ignoring lib", summary = "It was ignored.", changed = true } }
 
   assert {
     condition     = data.issue == "Make the check pass." && run.result.pull_request == null
@@ -102,7 +102,7 @@ test "a commit that comes after the check is reviewed and checked too" {
   mock "plan" { output = { tasks = [{ title = "Greet", details = "" }] } }
   mock "tasks" { result = { subject = "Greet", summary = "It does.", changed = true } }
   mock "settled" { accepted = false }
-  mock "mend" { result = { subject = "Tidy", summary = "The hook is content.", changed = true } }
+  mock "fix" { result = { subject = "Tidy", summary = "The hook is content.", changed = true } }
   mock "settled" { commit = "HEAD" }
   mock "built" { stdout = "greet" }
   mock "review" { output = { findings = [] } }
@@ -208,7 +208,7 @@ test "a check that the sandbox denies is found before any agent" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with it or its folder")
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Add it or its folder")
     error_message = "The run should name the path and the input."
   }
 }

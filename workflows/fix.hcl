@@ -1,7 +1,7 @@
-# Mends a bug in your checkout, test first, and leaves the change uncommitted.
+# Fixes a bug in your checkout, test first, and leaves the change uncommitted.
 
 workflow "fix" {
-  description = "Reproduce a bug with a failing test, mend it, and have a second agent review it."
+  description = "Reproduce a bug with a failing test, fix it, and have a second agent review it."
   # Codex and some models report no cost, so tokens limit those.
   max_cost_usd = 5
   max_tokens   = input.runtime == "claude" ? null : 2500000
@@ -12,7 +12,7 @@ workflow "fix" {
   ]))
 
   step "Reproduce" { stages = ["protected", "baseline", "unconfined", "reproduce", "red"] }
-  step "Mend" { stages = ["implement", "tests", "old_tests"] }
+  step "Fix" { stages = ["implement", "tests", "old_tests"] }
   step "Review" { stages = ["review", "approved", "consent"] }
 }
 
@@ -46,7 +46,7 @@ input "protect" {
 }
 
 input "access" {
-  description = "What agents and the tests may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the tests may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }
@@ -127,7 +127,7 @@ code "baseline" {
   on "denied" {
     when     = self.denied != ""
     to       = "fail"
-    feedback = "The sandbox denies the check ${self.denied}. Start again with it or its folder in the input writable."
+    feedback = "The sandbox does not let the check write ${self.denied}. Add it or its folder to the input writable, and rerun."
   }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
@@ -142,7 +142,7 @@ code "baseline" {
 
 # No agent has worked yet, so this runs only your own code.
 code "unconfined" {
-  description     = "See that the tests fail outside the sandbox too"
+  description     = "Check that the tests fail outside the sandbox too"
   run             = input.access == "full" ? ["false"] : ["sh", "-c", input.check]
   discard_changes = true
   allow_failure   = true
@@ -152,7 +152,7 @@ code "unconfined" {
     when     = self.ok
     to       = "fail"
     feedback = <<-TEXT
-      The check passes, but not in the sandbox. Start again with the folders that it writes to in the input writable.
+      The check passes, but not in the sandbox. Add the folders that it changes to the input writable, and rerun.
       ${try(stage.baseline.error, "")}
     TEXT
   }
@@ -202,7 +202,7 @@ agent "reproduce" {
 }
 
 code "red" {
-  description     = "See the new test fail"
+  description     = "Check that the new test fails"
   run             = ["sh", "-c", input.check]
   discard_changes = true
   allow_failure   = true
@@ -213,14 +213,14 @@ code "red" {
     when     = self.ok
     to       = "reproduce"
     max      = 2
-    feedback = "The test command passes, so no test that it runs shows the bug. If you have mended the bug, undo that."
+    feedback = "The test command passes, so no test that it runs shows the bug. If you have fixed the bug, undo that."
   }
 }
 
 agent "implement" {
   profile      = "agent"
   conversation = "work"
-  prompt       = file("fix.d/mend.md")
+  prompt       = file("fix.d/fix.md")
   output       = object({ summary = string, possible = bool })
   context = {
     Bug            = input.task

@@ -63,7 +63,7 @@ test "tests that fail already need no new one first" {
   }
 }
 
-test "a bug that cannot be reproduced is not mended" {
+test "a bug that cannot be reproduced is not fixed" {
   workflow = "fix.hcl"
   input    = { task = "It feels slow.", check = "true" }
 
@@ -95,7 +95,7 @@ test "a check that the sandbox denies is found before any agent" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with it or its folder")
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Add it or its folder")
     error_message = "The run should name the path and the input."
   }
 }

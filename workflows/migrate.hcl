@@ -52,7 +52,7 @@ input "check" {
 }
 
 input "setup" {
-  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  description = "A shell command that prepares a fresh checkout for the check, such as: npm ci"
   default     = "true"
 
   validation {
@@ -84,7 +84,7 @@ input "protect" {
 }
 
 input "access" {
-  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the check may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }

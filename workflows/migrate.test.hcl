@@ -1,7 +1,7 @@
 # flow test runs this. Mocks stand in for stages, so it spends nothing.
 # Repeated mocks answer successive visits, and the last one repeats.
 
-test "a conflict is resolved, and what the check or a hook refuses is mended" {
+test "a conflict is resolved, and what the check or a hook refuses is fixed" {
   workflow = "migrate.hcl"
   input    = { task = "Use const.", files = ["*.js"], check = "true" }
 
@@ -20,7 +20,7 @@ test "a conflict is resolved, and what the check or a hook refuses is mended" {
   mock "finish.commit" { commit = "HEAD" }
   mock "finish.committed" { exit_code = 1 }
   mock "finish.committed" { exit_code = 0 }
-  mock "finish.mend.work" { output = { summary = "Mended.", possible = true } }
+  mock "finish.fix.work" { output = { summary = "Fixed.", possible = true } }
 
   assert {
     condition     = run.result == { branch = stage.prepare.result.branch, changed = ["a.js"], unchanged = ["b.js"] }
@@ -92,7 +92,7 @@ test "a check that the sandbox denies is found before any agent" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again with it or its folder")
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Add it or its folder")
     error_message = "The run should name the path and the input."
   }
 }

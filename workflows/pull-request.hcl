@@ -1,8 +1,8 @@
-# Sees a pull request through: an agent mends failed checks and conflicts, and answers the
+# Sees a pull request through: an agent fixes failed checks and conflicts, and answers the
 # maintainers' comments, until all is green. It never merges the pull request, and never forces a push.
 
 workflow "pull-request" {
-  description = "Mend a pull request's failed checks, answer its review, and keep it up to date until it is green."
+  description = "Fix a pull request's failed checks, answer its review, and keep it up to date until it is green."
   # Codex and some models report no cost, so tokens limit those.
   max_cost_usd = 20
   max_tokens   = input.runtime == "claude" ? null : 10000000
@@ -25,7 +25,7 @@ workflow "pull-request" {
 
   step "Prepare" { stages = ["repository", "pull", "first", "work", "setup", "baseline"] }
   step "Watch" { stages = ["clock", "checks", "comments", "compare"] }
-  step "Mend" { stages = ["update", "logs", "protected", "arrived", "address", "answered", "resolved", "check"] }
+  step "Fix" { stages = ["update", "logs", "protected", "arrived", "address", "answered", "resolved", "check"] }
   step "Deliver" { stages = ["merge", "commit", "push", "reply"] }
 }
 
@@ -40,7 +40,7 @@ input "number" {
 }
 
 input "check" {
-  description = "The shell command that proves the repository sound, such as: make lint test"
+  description = "The shell command that checks the repository, such as: make lint test"
 
   validation {
     condition     = trimspace(input.check) != ""
@@ -49,7 +49,7 @@ input "check" {
 }
 
 input "setup" {
-  description = "A shell command that readies a fresh checkout for the check, such as: npm ci"
+  description = "A shell command that prepares a fresh checkout for the check, such as: npm ci"
   default     = "true"
 
   validation {
@@ -81,7 +81,7 @@ input "protect" {
 }
 
 input "rounds" {
-  description = "How many times it may mend, answer and push."
+  description = "How many times it may fix, answer and push."
   type        = number
   default     = 5
 }
@@ -129,7 +129,7 @@ input "remote" {
 }
 
 input "access" {
-  description = "What agents and the check may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the check may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }
@@ -201,7 +201,7 @@ data "arrived" { default = [] }
 
 # Each stage that talks to GitHub is a wait, so that it sits out a rate limit or an outage.
 wait "repository" {
-  description = "Find the repository, and see that you can push to it"
+  description = "Find the repository, and check that you can push to it"
   script      = "${local.github}${file("pull-request.d/repository.sh")}"
   env         = { REMOTE = input.remote }
   every       = input.every
@@ -256,7 +256,7 @@ code "setup" {
 }
 
 code "baseline" {
-  description    = "See that the check can run"
+  description    = "Make sure that the check can run"
   run            = ["sh", "-c", input.check]
   ignore_changes = true
   allow_failure  = true
@@ -266,7 +266,7 @@ code "baseline" {
   on "denied" {
     when     = self.denied != ""
     to       = "fail"
-    feedback = "The sandbox denies the check ${self.denied}. Start again with it or its folder in the input writable."
+    feedback = "The sandbox does not let the check write ${self.denied}. Add it or its folder to the input writable, and rerun."
   }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)
@@ -404,7 +404,7 @@ subflow "protected" {
 
 # protect_existing covers only the tests that were there when the run began.
 code "arrived" {
-  description = "List the tests that have come in since"
+  description = "List the tests that were added to the branch meanwhile"
   for_each = {
     added = ["diff", "-z", "--cached", "--name-only", "--relative", "--no-renames", "--diff-filter=A", stage.work.base]
     tests = concat(

@@ -42,8 +42,8 @@ test "everything is sent back once, and it ends green" {
   mock "compare" { output = { head = "b", base = "main", behind = false } }
   mock "update" { stdout = "greet\u0000" }
   mock "logs" { stdout = "FAIL" }
-  mock "address" { output = { subject = "Mend", summary = "It is mended.", replies = [] } }
-  mock "address" { output = { subject = "Mend", summary = "It is mended.", replies = [{ id = "line-1", text = "So." }] } }
+  mock "address" { output = { subject = "Fix", summary = "It is fixed.", replies = [] } }
+  mock "address" { output = { subject = "Fix", summary = "It is fixed.", replies = [{ id = "line-1", text = "So." }] } }
   mock "resolved" { exit_code = 1 }
   mock "resolved" {}
   mock "check" { exit_code = 1 }
@@ -86,7 +86,7 @@ test "a merge without conflicts needs no agent" {
   }
 }
 
-test "a failure that the agent does not mend is no success" {
+test "a failure that the agent does not fix is no success" {
   workflow = "pull-request.hcl"
   input    = { number = 8, check = "true" }
 
@@ -230,7 +230,7 @@ test "a check that the sandbox denies costs nothing" {
   }
 
   assert {
-    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Start again")
+    condition     = run.status == "failed" && strcontains(run.error, "/opt/tool. Add it or its folder")
     error_message = "The run should name the path and the input."
   }
 }

@@ -1,5 +1,5 @@
 # A tour of flow that needs no account. An agent writes a greeting, a gate
-# checks it and sends it back, and the agent mends it.
+# checks it and sends it back, and the agent fixes it.
 #
 # The "agent" is a stand-in: tour.d/stand-in.sh, a script that makes the same
 # mistake every time. Everything else is real. With Claude Code signed in, put

@@ -94,7 +94,7 @@ input "revisions" {
 }
 
 input "access" {
-  description = "What agents and the server may change. Give full only on a machine that has no sandbox, or is one."
+  description = "What agents and the server may change. Use full only if this machine has no sandbox or is itself one."
   type        = enum("write", "full")
   default     = "write"
 }
@@ -149,7 +149,7 @@ data "page" {
 }
 
 data "errors" {
-  description = "What the browser last complained of, less what is ignored."
+  description = "The browser's latest errors, without the ignored ones."
   type        = list(string)
   default     = []
 }
@@ -161,7 +161,7 @@ service "site" {
     BROWSER = "none" # or some dev servers open a tab at each start
   }
   script = "exec sh -c \"$SERVE\""
-  # "localhost" reaches both 127.0.0.1 and ::1. Any status will do, since a 404 is for the agent to mend.
+  # "localhost" reaches both 127.0.0.1 and ::1. Any status will do, since a 404 is for the agent to fix.
   ready    = ["curl", "-q", "--globoff", "--noproxy", "*", "http://localhost:${service.site.port}${input.path}"]
   timeout  = "2m"
   access   = input.access

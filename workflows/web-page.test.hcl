@@ -75,7 +75,7 @@ test "a page that never loads is never judged" {
   }
 }
 
-test "a server that no edit can mend fails with the agent's reason" {
+test "a server that no edit can fix fails with the agent's reason" {
   workflow = "web-page.hcl"
   input    = { task = "A landing page.", serve = "hugo server --port $PORT" }
 

@@ -25,9 +25,9 @@ type Template struct {
 func Templates() []Template {
 	check := "check=make test"
 	return []Template{
-		{"fix", "reproduce a bug with a failing test, then mend it", []string{"task=what is wrong", check}},
+		{"fix", "reproduce a bug with a failing test, then fix it", []string{"task=what is wrong", check}},
 		{"factory", "from an issue to a pull request", []string{"issue=what to build", check}},
-		{"pull-request", "mend a pull request's checks and answer its review", []string{"number=123", check}},
+		{"pull-request", "fix a pull request's checks and answer its review", []string{"number=123", check}},
 		{"backlog", "many issues through the factory, a few at a time", []string{"label=flow", check}},
 		{"review", "several reviewers read your branch, and give one report", nil},
 		{"best-of", "several attempts at a task, and a judge", []string{"task=what to do", check}},

@@ -103,7 +103,7 @@ gate "person" {
 
 	// Nothing but a person takes a failed run on, and an order waits for its worker.
 	end(worker, syscall.SIGTERM)
-	s.expect(0, "The order waits", "flow-fleet", "resume", stopped)
+	s.expect(0, "The request waits", "flow-fleet", "resume", stopped)
 	s.expect(2, "its status is queued", "flow-fleet", "resume", stopped)
 	s.worker("a", 1)
 	s.awaitStatus(stopped, event.Waiting)
@@ -111,7 +111,7 @@ gate "person" {
 		t.Errorf("the failed run is now %s", now.Status)
 	}
 	s.expect(0, "w succeeded", "flow", "approve", stopped, "--runs-dir", "a/runs")
-	s.expect(2, "the answer was not given", "flow-fleet", "reject", stopped, "--wait")
+	s.expect(2, "the answer was not used", "flow-fleet", "reject", stopped, "--wait")
 
 	s.fleet(3, "resume", id, "--wait")
 	s.fleet(3, "reject", id, "--feedback", "three", "--wait")
@@ -212,7 +212,7 @@ code "large" { script = "head -c 450000 /dev/zero | tr '\\0' '<'" }`)
 
 	s.worker("a", 1)
 	run := s.awaitStatus(asking, event.Succeeded)
-	if !strings.Contains(run.Fleet.Note, "the answer was not given") ||
+	if !strings.Contains(run.Fleet.Note, "the answer was not used") ||
 		!strings.Contains(string(run.Result.JSON), "$too_large") {
 		t.Errorf("the note is %q, and the result has %d bytes", run.Fleet.Note, len(run.Result.JSON))
 	}
@@ -235,7 +235,7 @@ code "a" {
 	submit("cannot fetch HEAD from missing; check --repo", "w.hcl", "--repo", "missing")
 	submit("cannot fetch nope from", "w.hcl", "--repo", "repo", "--ref", "nope")
 	submit("has no file x.hcl at HEAD", "x.hcl", "--repo", "repo")
-	submit("no path in a repository", "../w.hcl", "--repo", "repo")
+	submit("not a path inside a repository", "../w.hcl", "--repo", "repo")
 	submit("holds a user or a password", "w.hcl", "--repo", "https://token@"+s.address+"/repo")
 	submit("w.hcl:2:1: ", "w.hcl", "--repo", "repo", "--input", "n=one")
 	submit("above zero", "w.hcl", "--repo", "repo", "--max-cost-usd", "0")

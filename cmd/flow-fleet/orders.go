@@ -15,16 +15,18 @@ import (
 
 func (a *app) answerCommand(verb fleet.Verb) *cobra.Command {
 	order := fleet.Order{Verb: verb}
-	cmd := a.goCommand(&order, "Send back the work at a waiting gate, and go on with the run", event.Waiting)
+	cmd := a.goCommand(&order, "Reject the work at a waiting gate, and continue the run", event.Waiting)
+	feedbackHelp := "say in `TEXT` what is wrong, so that the agent can fix it"
 	if verb == fleet.Approve {
-		cmd.Short = "Accept the work at a waiting gate, and go on with the run"
+		cmd.Short = "Approve the work at a waiting gate, and continue the run"
+		feedbackHelp = "record this `TEXT` with the approval, as the gate's feedback"
 	}
-	cmd.Flags().StringVar(&order.Text, "feedback", "", "the gate's feedback: `TEXT` that says what is wrong")
+	cmd.Flags().StringVar(&order.Text, "feedback", "", feedbackHelp)
 	return cmd
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	const short = "Take a failed run on from where it stopped, with one more correction if it needs one"
+	const short = "Continue a failed run from where it stopped, with one more correction if it needs one"
 	return a.goCommand(&fleet.Order{Verb: fleet.Resume}, short, event.Failed, event.Crashed)
 }
 
@@ -60,7 +62,7 @@ func (a *app) goCommand(order *fleet.Order, short string, from ...event.Status) 
 
 func (a *app) stopCommand() *cobra.Command {
 	order := fleet.Order{Verb: fleet.Stop}
-	cmd := &cobra.Command{Use: "stop ID", Short: "Fail a run before its next stage", Args: cli.OneArgument("a run's id")}
+	cmd := &cobra.Command{Use: "stop ID", Short: "Stop a run before its next stage", Args: cli.OneArgument("a run's id")}
 	cmd.Flags().StringVar(&order.Text, "reason", "", "record this `TEXT` as the reason")
 	cmd.Flags().BoolVar(&order.Now, "now", false, "interrupt the running stage too, and wait until the run has ended")
 	cmd.RunE = a.onRun(func(ctx context.Context, c fleet.Client, run fleet.Record) error {
@@ -81,7 +83,7 @@ func (a *app) stopCommand() *cobra.Command {
 			run = a.poll(patience, c, run, ended)
 		}
 		if !ended(run) {
-			a.out.Note("the order to stop is on its way; the run fails before its next stage")
+			a.out.Note("the request to stop has been sent; the run stops before its next stage")
 		}
 		return a.out.Standing(a.report(run))
 	})

@@ -29,7 +29,7 @@ func (a *app) listCommand() *cobra.Command {
 }
 
 func (a *app) showCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Say how a run stands", Args: cli.OneArgument("a run's id")}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show the status of a run", Args: cli.OneArgument("a run's id")}
 	cmd.RunE = a.onRun(func(_ context.Context, _ fleet.Client, run fleet.Record) error {
 		return a.out.Standing(a.report(run))
 	})

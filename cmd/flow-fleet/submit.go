@@ -41,8 +41,9 @@ func (a *app) submitCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&source.Repo, "repo", "", "the repository's `URL`, as this machine and the workers can fetch it")
-	flags.StringVar(&source.Ref, "ref", "", "a branch, a tag or a whole commit id: the `REF` (default the default branch)")
-	queue := flags.String("queue", defaultQueue, "leave it to the workers of `QUEUE`")
+	flags.StringVar(&source.Ref, "ref", "",
+		"run at this `REF`: a branch, a tag or a full commit id (default the repository's default branch)")
+	queue := flags.String("queue", defaultQueue, "send the run to the workers of `QUEUE`")
 	inputs, going := cli.AddInputFlags(cmd), addGoFlags(cmd)
 
 	cmd.RunE = a.asClient(func(ctx context.Context, c fleet.Client, args []string) error {

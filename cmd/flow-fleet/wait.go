@@ -65,9 +65,10 @@ func (a *app) watch(
 	case ctx.Err() != nil:
 		return run, context.Cause(ctx)
 	case run.Turn == seen.Turn:
-		run.Note = "No worker of its queue has answered. The order waits for one."
+		run.Note = "No worker of its queue has answered. The request waits until one does."
 	case run.Turn == seen.Turn+1 && run.Order != order:
-		return run, fmt.Errorf("somebody else has just acted on the run, so this was dropped\n%s", a.command("show", id))
+		return run, fmt.Errorf("somebody else has just acted on the run, so this command was ignored\n%s",
+			a.command("show", id))
 	case run.Refusal != "" && (run.Seq == seen.Seq || run.Summary.Status != event.Crashed):
 		return run, fmt.Errorf("the worker %s has refused run %s:\n%s", run.Worker, id, run.Refusal)
 	}

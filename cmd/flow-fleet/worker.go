@@ -25,7 +25,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Use:   "worker",
 		Short: "Take runs, and work on them with this machine's agents",
 		Long: "Take runs from the queue, with this machine's agent CLIs, sign-ins and secrets.\n" +
-			"When it ends its runs pause, and when it is started again on the same folder they go on.",
+			"If the worker exits, its runs pause. They continue when it is started again with the same --dir.",
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
@@ -60,7 +60,8 @@ func (a *app) workerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Log(fmt.Sprintf("worker %s takes the queue %s into %s", worker.Name, options.Queue, worker.RunsDir()))
+		options.Log(fmt.Sprintf("worker %s serves the queue %s, and keeps its runs in %s",
+			worker.Name, options.Queue, worker.RunsDir()))
 		return worker.Serve(cmd.Context(), c)
 	}
 	return cmd

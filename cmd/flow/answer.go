@@ -15,14 +15,16 @@ func (a *app) answerCommand(approved bool) *cobra.Command {
 	verdict := event.Verdict{Approved: approved, Via: event.ViaCommand}
 	cmd := &cobra.Command{
 		Use:   "reject ID",
-		Short: "Send back the work at a waiting gate, and go on with the run",
+		Short: "Reject the work at a waiting gate, and continue the run",
 		Args:  cli.OneArgument("a run's id"),
 	}
+	feedbackHelp := "say in `TEXT` what is wrong, so that the agent can fix it"
 	if approved {
-		cmd.Use, cmd.Short = "approve ID", "Accept the work at a waiting gate, and go on with the run"
+		cmd.Use, cmd.Short = "approve ID", "Approve the work at a waiting gate, and continue the run"
+		feedbackHelp = "record this `TEXT` with the approval, as the gate's feedback"
 	}
 	cmd.Long = cmd.Short + ".\n\n" + idHelp
-	cmd.Flags().StringVar(&verdict.Feedback, "feedback", "", "the gate's feedback: `TEXT` that says what is wrong")
+	cmd.Flags().StringVar(&verdict.Feedback, "feedback", "", feedbackHelp)
 	launch := a.addLaunchFlags(cmd)
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) error {

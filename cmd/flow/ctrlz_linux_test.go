@@ -167,7 +167,7 @@ agent "a" {
 	}
 	tr.flow.Env = append(tr.flow.Env, "FLOW_PLUGIN_PATH="+tr.home)
 	tr.pressCtrlZ(1)
-	time.Sleep(16 * time.Second) // A plugin has 15 seconds to greet flow.
+	time.Sleep(16 * time.Second) // A plugin has 15 seconds for its handshake.
 	_ = tr.flow.Process.Signal(syscall.SIGCONT)
 	if err := tr.flow.Wait(); err != nil {
 		t.Errorf("%v\n%s", err, &tr.stderr)

@@ -111,7 +111,7 @@ func meetCaller(number string) (*caller, []string, error) {
 	sent, err := io.ReadAll(c.link)
 	args, whole := strings.CutSuffix(string(sent), "\x00")
 	if err != nil || !whole {
-		return nil, nil, errors.Join(errors.New("cannot detach: the command did not arrive"), err)
+		return nil, nil, errors.Join(errors.New("cannot detach: the background process did not receive its arguments"), err)
 	}
 	return c, strings.Split(args, "\x00"), nil
 }

@@ -15,7 +15,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [PLUGIN...]",
 		Short: "Check each plugin, its tool and its sign-in",
 		Long: "Check each plugin, its tool and its sign-in, in the current directory. It spends nothing.\n" +
-			"It exits 1 if any has a problem, so name the ones that you need.",
+			"It exits 1 if any plugin has a problem. Name plugins to check only those.",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				names = slices.Compact(slices.Sorted(slices.Values(append(bundledNames(), plugin.Names()...))))

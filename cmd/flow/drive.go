@@ -17,7 +17,7 @@ import (
 
 // addLaunchFlags adds the flags of a command that calls [app.drive].
 func (a *app) addLaunchFlags(cmd *cobra.Command) *cli.LaunchFlags {
-	detach := cmd.Flags().Bool("detach", false, "make the checks, print the run's id, and let it go on in the background")
+	detach := cmd.Flags().Bool("detach", false, "check that the run can start, print its id, and run it in the background")
 	cli.AddNotifyFlag(cmd, &a.notify)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *detach && a.caller == nil {

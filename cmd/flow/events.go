@@ -14,7 +14,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		Long:  "Print a run's journal as JSON lines.\n\n" + idHelp,
 		Args:  cli.OneArgument("a run's id"),
 	}
-	follow := cmd.Flags().Bool("follow", false, "go on printing until the run ends, waits or crashes")
+	follow := cmd.Flags().Bool("follow", false, "keep printing until the run ends, waits or crashes")
 	cmd.RunE = a.onRun(func(history host.History, id string) error {
 		events := history.Events(id)
 		if *follow {

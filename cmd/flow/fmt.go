@@ -16,8 +16,8 @@ import (
 func (a *app) fmtCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fmt [FILE-OR-DIR...]",
-		Short: "Lay out workflows and their tests in the standard way",
-		Long: "Lay out HCL files in the standard way, and list those that change. A directory, by default the\n" +
+		Short: "Format workflows and their tests",
+		Long: "Format HCL files in the standard way, and list those that change. A directory, by default the\n" +
 			"current one, stands for the *.hcl files under it. A file that does not parse is left as it is.\n\n" +
 			"Exit codes: 0 done, 1 --check found a file to change, 2 a file could not be formatted.",
 	}

@@ -20,15 +20,15 @@ func (a *app) forkCommand() *cobra.Command {
 	options := host.ForkOptions{Via: event.ViaCommand}
 	cmd := &cobra.Command{
 		Use:   "fork ID",
-		Short: "Start a new run at a stage of another, without paying for what came before",
-		Long: "Start a new run at a stage of another, with the results, data and conversations from before that.\n" +
+		Short: "Start a new run from a stage of an earlier run, reusing the work before it",
+		Long: "Start a new run from a stage of an earlier run, with the results, data and conversations up to there.\n" +
 			"It works in a new worktree, with the files as they were then. The first run stays as it is.\n\n" + idHelp,
 		Example: `  flow fork last --from check --input check="make test"` + "\n" +
 			"  flow fork last --from implement@2 --reload",
 		Args: cli.OneArgument("a run's id"),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&from, "from", "", "start at this `STAGE`, or at a later visit to it than the first, as STAGE@VISIT")
+	flags.StringVar(&from, "from", "", "start at the first visit to this `STAGE`; write STAGE@2 for its second visit")
 	inputs := cli.AddInputFlags(cmd)
 	flags.StringVar(&options.Feedback, "feedback", "", "give this `TEXT` to the first agent, as flow tell does")
 	changes := addChangesFlags(cmd)
@@ -80,7 +80,7 @@ func missingPoint(history host.History, id string) error {
 	if len(names) > most {
 		list += ", and " + words.Plural(len(names)-most, "later point")
 	}
-	return errors.New("say with --from where the fork is to start: " + list)
+	return errors.New("use --from to name the stage where the fork starts: " + list)
 }
 
 func forkPointNames(history host.History, id string) (names []string, err error) {

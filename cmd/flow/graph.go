@@ -22,8 +22,8 @@ func (a *app) graphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph FILE",
 		Short: "Draw a workflow",
-		Long: "Draw a workflow's stages and edges, with the bound of each loop. It needs no inputs and runs\n" +
-			"nothing: a bound that depends on an input is shown as it is written.",
+		Long: "Draw a workflow's stages and edges, with the limit of each loop. It needs no inputs and runs\n" +
+			"nothing: a limit that depends on an input is shown as it is written.",
 		Example: "  flow graph fix.hcl\n  flow graph fix.hcl --format svg > fix.svg",
 		Args:    cli.OneArgument("the workflow's file"),
 	}

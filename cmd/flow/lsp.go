@@ -13,7 +13,7 @@ import (
 func (a *app) lspCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lsp",
-		Short: "Help an editor with workflows, as a language server",
+		Short: "Run the language server for your editor",
 		Long: "Speak the Language Server Protocol on standard input and output. Your editor starts this command,\n" +
 			"and then shows mistakes as you type, completes and explains names, renames stages and formats files.\n" +
 			"The page docs/editors.md has the set-up for Neovim, Helix and VS Code.",

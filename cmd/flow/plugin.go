@@ -44,7 +44,8 @@ func (a *app) pluginNew() *cobra.Command {
 		Short: "Write a small working plugin, with its test, into flow-plugin-[preview-]NAME",
 		Args:  cli.OneArgument("the plugin's name"),
 	}
-	kind := cmd.Flags().String("kind", "runtime", "runtime, for an agent, or producer, for previews")
+	kind := cmd.Flags().String("kind", "runtime",
+		"the kind of plugin: runtime (runs an agent) or producer (makes previews)")
 	sdkDir := cmd.Flags().String("sdk", "", "build against the checkout of flow in `DIR`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		made, err := manage.New(".", args[0], *kind, *sdkDir)
@@ -68,8 +69,8 @@ func (a *app) pluginNew() *cobra.Command {
 func (a *app) pluginCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check BINARY-OR-NAME",
-		Short: "Hold a plugin to the protocol's rules",
-		Long: "Hold a plugin to the protocol's rules, over real gRPC. The rules that would call a model, which\n" +
+		Short: "Test that a plugin follows the plugin protocol",
+		Long: "Test that a plugin follows the plugin protocol. The rules that would call a model, which\n" +
 			"may cost money, are skipped without --live. It exits 1 if a rule fails.",
 		Args: cli.OneArgument("a plugin's binary or name"),
 	}
@@ -150,7 +151,7 @@ func (a *app) pluginList() *cobra.Command {
 func (a *app) pluginRemove() *cobra.Command {
 	return &cobra.Command{
 		Use:   "remove NAME[@VERSION]",
-		Short: "Undo an install: of one version, or of all",
+		Short: "Remove an installed plugin, or one version of it",
 		Args:  cli.OneArgument("the plugin's name"),
 		RunE: managing(func(ctx context.Context, m manage.Manager, args []string) error {
 			versions, err := m.Remove(ctx, args[0])

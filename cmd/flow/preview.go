@@ -98,7 +98,7 @@ func newPublisher() (*publish.Publisher, error) {
 func (p *previewer) rendering(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&p.request.Force, "force", false, "render even if the cache has the picture")
 	cmd.Flags().DurationVar(&p.request.Timeout, "timeout", publish.DefaultTimeout,
-		"end a render that takes longer, with its producer's start and check")
+		"give up on a render after this long, including the time to start its producer")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if p.request.Timeout <= 0 {
 			return errors.New("--timeout must be more than zero, such as 30s or 10m")
@@ -109,7 +109,7 @@ func (p *previewer) rendering(cmd *cobra.Command) *cobra.Command {
 }
 
 func (p *previewer) recipesCommand() *cobra.Command {
-	return p.subcommand("recipes", "List the ways of previewing, and their options",
+	return p.subcommand("recipes", "List the preview recipes and their options",
 		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
 			recipes, err := publisher.Recipes(ctx, r.Producer, r.Project)
 			if len(recipes) == 0 && err != nil {
@@ -159,7 +159,7 @@ func (p *previewer) diffCommand() *cobra.Command {
 			}
 			return p.out.Published(bundle, view.Extras{Changes: &changes}, openCommand(bundle.Dir))
 		})
-	cmd.Flags().StringVar(&against, "against", "", "what it was before: a project's `FILE` or URL, a bundle or a session")
+	cmd.Flags().StringVar(&against, "against", "", "compare with this `FILE`, URL, bundle or session")
 	return p.rendering(cmd)
 }
 

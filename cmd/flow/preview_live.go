@@ -15,7 +15,7 @@ import (
 )
 
 func (p *previewer) liveCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "live", Short: "Keep a session: the latest preview, and the history that led to it"}
+	cmd := &cobra.Command{Use: "live", Short: "Keep a live session, which holds the latest preview and the earlier ones"}
 	cmd.AddCommand(p.startCommand(), p.pushCommand(), p.statusCommand(), p.liveStopCommand())
 	return group(cmd)
 }
@@ -23,13 +23,13 @@ func (p *previewer) liveCommand() *cobra.Command {
 func (p *previewer) startCommand() *cobra.Command {
 	push := publish.Push{Started: time.Now()}
 	var intervalMS int
-	cmd := p.subcommand("start", "Start a session, with the project as it is for its first step",
+	cmd := p.subcommand("start", "Start a session, and publish the project as its first step",
 		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
 			if push.Mode != publish.Poll && push.Mode != publish.Manual {
 				return fmt.Errorf("--mode is poll or manual, not %q", push.Mode)
 			}
 			if intervalMS < 50 || intervalMS > 3_600_000 {
-				return errors.New("--source-poll-ms is from 50 to 3600000")
+				return errors.New("--source-poll-ms takes a number from 50 to 3600000")
 			}
 			push.Request, push.PollInterval = r, time.Duration(intervalMS)*time.Millisecond
 			pushed, err := publisher.Start(ctx, push)
@@ -39,14 +39,16 @@ func (p *previewer) startCommand() *cobra.Command {
 			return p.out.Session(pushed.Live, &pushed.Step)
 		})
 	flags := cmd.Flags()
-	flags.StringVar(&push.Mode, "mode", publish.Poll, "poll publishes each save; manual only what is pushed")
-	flags.IntVar(&intervalMS, "source-poll-ms", 500, "how often to look for a save, which must then hold still as long")
+	flags.StringVar(&push.Mode, "mode", publish.Poll,
+		"poll publishes each time you save; manual publishes only on live push")
+	flags.IntVar(&intervalMS, "source-poll-ms", 500,
+		"milliseconds between checks for a save; the file must stay unchanged that long to be published")
 	return p.rendering(cmd)
 }
 
 func (p *previewer) pushCommand() *cobra.Command {
 	push := publish.Push{Started: time.Now()}
-	cmd := p.subcommand("push", "Add the project as it is to its session, as a step",
+	cmd := p.subcommand("push", "Publish the project as a new step of its session",
 		func(ctx context.Context, publisher *publish.Publisher, r publish.Request) error {
 			push.Request = r
 			pushed, err := publisher.Push(ctx, push)
@@ -64,7 +66,7 @@ func (p *previewer) pushCommand() *cobra.Command {
 }
 
 func (p *previewer) statusCommand() *cobra.Command {
-	return p.subcommand("status", "Say how the session stands, without rendering",
+	return p.subcommand("status", "Show the session's status, without rendering",
 		func(_ context.Context, _ *publish.Publisher, r publish.Request) error {
 			live, err := publish.Status(r)
 			if err != nil {
@@ -75,7 +77,7 @@ func (p *previewer) statusCommand() *cobra.Command {
 }
 
 func (p *previewer) liveStopCommand() *cobra.Command {
-	return p.subcommand("stop", "End the project's sessions, or that of --recipe, and keep all history",
+	return p.subcommand("stop", "End the project's sessions, or only the one for --recipe, and keep their history",
 		func(ctx context.Context, _ *publish.Publisher, r publish.Request) error {
 			stopped, err := publish.Stop(ctx, r)
 			if err != nil {

@@ -18,14 +18,14 @@ func (a *app) resumeCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "resume ID",
-		Short: "Take a failed or crashed run on from where it stopped",
-		Long: "Take a failed or crashed run on from the stage where it stopped, with the same input, data,\n" +
+		Short: "Continue a failed or crashed run from where it stopped",
+		Long: "Continue a failed or crashed run from the stage where it stopped, with the same input, data,\n" +
 			"corrections, costs and conversations. A run that had no correction left gets one more.\n\n" + idHelp,
 		Args: cli.OneArgument("a run's id"),
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&data, "data", nil, "change data first, as `NAME=VALUE`; @FILE reads a file")
-	flags.StringVar(&feedback, "feedback", "", "give this `TEXT` to the agent that goes on, as flow tell does")
+	flags.StringVar(&feedback, "feedback", "", "give this `TEXT` to the next agent, as flow tell does")
 	changesFlags := addChangesFlags(cmd)
 	launch := a.addLaunchFlags(cmd)
 
@@ -52,15 +52,15 @@ type changesFlags struct{ reload, keep bool }
 
 func addChangesFlags(cmd *cobra.Command) *changesFlags {
 	f, flags := &changesFlags{}, cmd.Flags()
-	flags.BoolVar(&f.reload, "reload", false, "go on with the workflow's files as they are now")
-	flags.BoolVar(&f.keep, "keep", false, "go on with the run's copy of the workflow, although the files have changed")
+	flags.BoolVar(&f.reload, "reload", false, "continue with the workflow's files as they are now")
+	flags.BoolVar(&f.keep, "keep", false, "continue with the run's copy of the workflow, although the files have changed")
 	return f
 }
 
 func (f *changesFlags) choice() (host.Changes, error) {
 	switch {
 	case f.reload && f.keep:
-		return host.RefuseChanges, errors.New("--reload and --keep rule each other out; give one")
+		return host.RefuseChanges, errors.New("--reload and --keep cannot be used together; give only one")
 	case f.reload:
 		return host.Reload, nil
 	case f.keep:

@@ -18,8 +18,8 @@ func (a *app) onSelectedRuns(
 	cmd *cobra.Command, work func(history host.History, runs []event.Summary, allDirs bool) error,
 ) func(*cobra.Command, []string) error {
 	flags, scope := cmd.Flags(), addScopeFlag(cmd)
-	since := flags.String("since", "", "take only the runs that started within this `AGE`, such as 12h or 7d")
-	statuses := flags.StringSlice("status", nil, "take only the runs with this `STATUS`, or several with commas")
+	since := flags.String("since", "", "include only the runs that started within this `AGE`, such as 12h or 7d")
+	statuses := flags.StringSlice("status", nil, "include only the runs with this `STATUS`, or several with commas")
 	_ = cmd.RegisterFlagCompletionFunc("status", cobra.FixedCompletions(statusNames(), cobra.ShellCompDirectiveNoFileComp))
 
 	return func(*cobra.Command, []string) error {
@@ -79,7 +79,7 @@ func checkStatuses(given []string) error {
 
 // addScopeFlag adds --all. The function that it returns gives the directory whose runs are meant, or "" for all.
 func addScopeFlag(cmd *cobra.Command) func() string {
-	all := cmd.Flags().Bool("all", false, "take the runs of every directory")
+	all := cmd.Flags().Bool("all", false, "include the runs of every directory")
 	return func() string {
 		if *all {
 			return ""

@@ -10,9 +10,10 @@ import (
 func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ID",
-		Short: "Tell the story of a run, or of one of its agent calls",
-		Long:  "Tell the story of a run: its stages, corrections, costs and result, and how to go on.\n\n" + idHelp,
-		Args:  cli.OneArgument("a run's id"),
+		Short: "Show what happened in a run, or in one of its agent calls",
+		Long: "Show what happened in a run: its stages, corrections, costs and result, " +
+			"and what you can do next.\n\n" + idHelp,
+		Args: cli.OneArgument("a run's id"),
 	}
 	call := cmd.Flags().Int("call", 0, "show agent call `N` instead, counted from 1")
 	all := cmd.Flags().Bool("all", false, "list every item of a long for_each, not only those that have failed")

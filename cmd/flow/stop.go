@@ -14,9 +14,9 @@ func (a *app) stopCommand() *cobra.Command {
 	var options host.StopOptions
 	cmd := &cobra.Command{
 		Use:   "stop ID",
-		Short: "Fail a run before its next stage",
-		Long: "Fail a run before its next stage. It can be resumed later. A run that waits for a person,\n" +
-			"or has crashed, fails at once, and its finally stage runs here.\n\n" + idHelp,
+		Short: "Stop a run before its next stage",
+		Long: "Stop a run before its next stage. It counts as failed, and can be resumed later.\n" +
+			"A run that waits for a person, or has crashed, fails at once, and its finally stage runs here.\n\n" + idHelp,
 		Args: cli.OneArgument("a run's id"),
 	}
 	cmd.Flags().StringVar(&options.Reason, "reason", "", "record this `TEXT` as the reason")

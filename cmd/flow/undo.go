@@ -19,7 +19,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Args: cli.OneArgument("a run's id"),
 	}
 	cmd.Flags().BoolVar(&options.Force, "force", false, "also overwrite the files that you have changed since the run did")
-	cmd.Flags().BoolVar(&options.Redo, "redo", false, "undo the undo, and so bring the run's changes back")
+	cmd.Flags().BoolVar(&options.Redo, "redo", false, "bring the run's changes back after an undo")
 
 	cmd.RunE = a.onRun(func(_ host.History, id string) (err error) {
 		options.RunsDir = a.runsDir

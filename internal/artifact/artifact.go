@@ -23,7 +23,7 @@ const maxBytes = 256 << 20
 func Read(dir string, a sdk.Artifact) ([]byte, error) {
 	file, err := os.OpenInRoot(dir, a.Path)
 	if err != nil {
-		return nil, fmt.Errorf("the artifact %q is no file inside its folder: %w", a.ID, err)
+		return nil, fmt.Errorf("the artifact %q is not a file inside its folder: %w", a.ID, err)
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxBytes+1))

@@ -126,7 +126,7 @@ func withRemedy(err error) string {
 		return err.Error() + "\nChoose which to go on with."
 	}
 	if _, conflict := errors.AsType[*host.ConflictError](err); conflict {
-		return err.Error() + "\nTo go on all the same, choose to overwrite your changes."
+		return err.Error() + "\nTo continue anyway, choose to overwrite your changes."
 	}
 	if _, spent := errors.AsType[*host.SpentError](err); spent {
 		return err.Error() + "\nGive it a larger budget."

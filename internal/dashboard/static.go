@@ -61,7 +61,7 @@ func placePage(file string) (string, error) {
 	folder, name := filepath.Split(file)
 	// This also keeps a slip from replacing a session's own files.
 	if extension := strings.ToLower(filepath.Ext(name)); extension != ".html" && extension != ".htm" {
-		return "", fmt.Errorf("%s is no name for a page: end it in .html", file)
+		return "", fmt.Errorf("%s is not a valid name for a page: end it in .html", file)
 	}
 	dir, err := preview.RealPath(folder)
 	if errors.Is(err, fs.ErrNotExist) {

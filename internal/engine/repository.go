@@ -37,7 +37,7 @@ func (l *Launcher) CheckRepository(ctx context.Context, dir string) error {
 		// On a resume, the merge may be the run's own.
 		if isNew := l.Journal == nil; isNew && !needs.Worktrees && !needs.Moves && !needs.Scripts &&
 			checkout.HasUnfinishedOperation() {
-			return fmt.Errorf("the workflow commits, and your merge, rebase or the like in %s is unfinished; "+
+			return fmt.Errorf("the workflow commits, and your merge, rebase or similar Git operation in %s is unfinished; "+
 				"finish or abort it first", checkout.Top)
 		}
 		return maker.CheckCanCommit(ctx, dir)

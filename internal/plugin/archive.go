@@ -81,7 +81,7 @@ func (u *unpacker) readTar(archive io.Reader) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("the archive is no whole .tar.gz: %w", err)
+			return fmt.Errorf("the archive is not a complete .tar.gz: %w", err)
 		}
 		if err := u.take(header.Name, header.FileInfo().Mode(), entries); err != nil {
 			return err

@@ -153,7 +153,7 @@ func (p Plugin) Start(
 	case strings.HasPrefix(p.Name, ProducerPrefix+ProducerPrefix):
 		return nil, &Problem{
 			fmt.Sprintf("there is no producer %q", strings.TrimPrefix(p.Name, ProducerPrefix)),
-			fmt.Sprintf("drop the prefix, which only its plugin's name has: %q",
+			fmt.Sprintf("name the producer without its plugin's prefix: %q",
 				strings.TrimPrefix(p.Name, ProducerPrefix+ProducerPrefix)),
 		}
 	}

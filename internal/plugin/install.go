@@ -26,7 +26,7 @@ const stagingName = ".installing"
 func withInstallDir(ctx context.Context, change func(dir string) error) error {
 	dir := installDir()
 	if dir == "" {
-		return errors.New("there is no place for plugins; set HOME or XDG_DATA_HOME")
+		return errors.New("cannot tell where to install plugins; set HOME or XDG_DATA_HOME")
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -83,7 +83,7 @@ func describe(ctx context.Context, pool *proc.Pool, binary string, source Source
 	running.Close()
 	d := found.Description
 	if err := errors.Join(d.CheckName(), version.Check(d.Version)); err != nil {
-		return Receipt{}, fmt.Errorf("%w; its author must mend its description", err)
+		return Receipt{}, fmt.Errorf("%w; its author must fix its description", err)
 	}
 	return Receipt{
 		Format: receiptFormat, Name: d.Name, Version: d.Version, Kind: d.Kind,

@@ -41,7 +41,7 @@ func (s Source) resolve() (_ Source, err error) {
 	s.goPackage = statErr != nil && strings.Contains(s.Location, "@") && !strings.ContainsAny(s.Location[:1], "-./")
 	switch {
 	case s.goPackage && s.SHA256 != "":
-		return s, errors.New("a Go package takes no --sha256: go checks the module's own")
+		return s, errors.New("a Go package takes no --sha256: go verifies the module's checksum itself")
 	case s.goPackage:
 		return s, nil
 	case statErr != nil:

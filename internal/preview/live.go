@@ -31,7 +31,7 @@ func OpenSession(dir string) (*Live, error) {
 	}
 	l := &Live{Dir: dir}
 	if l.Head, l.rawHead, err = readJSON[Session](dir, SessionFile); errors.Is(err, errDamaged) {
-		return nil, fmt.Errorf("%w\nmend it, or move %s away and start the session afresh", err, dir)
+		return nil, fmt.Errorf("%w\nfix it, or move %s away and start the session afresh", err, dir)
 	} else if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (p *Pool) assign(process *Process, job *keeper.Job, stdio [3]*os.File) erro
 		}
 		if err := k.link.SendJob(job, stdio); err != nil {
 			k.discard()
-			return fmt.Errorf("%s does not serve as flow's keeper: %w", p.executable, err)
+			return fmt.Errorf("%s could not start flow's helper process: %w", p.executable, err)
 		}
 		process.keeper = k
 	}

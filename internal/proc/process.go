@@ -65,13 +65,13 @@ func (e *StartError) Error() string {
 	reason := e.Err.Error()
 	switch {
 	case errors.Is(e.Err, exec.ErrNotFound) && strings.Contains(e.Program, " "):
-		reason = "no program has that whole name; give each word as an element of its own"
+		reason = "no program has that whole name; put the program and each argument in separate list items"
 	case errors.Is(e.Err, exec.ErrNotFound):
 		reason = "it is not on PATH; install it, or give its path"
 	case errors.Is(e.Err, syscall.E2BIG):
 		reason = "an argument or a variable is too long (128 KiB each on Linux); pass large values through stdin"
 	case errors.Is(e.Err, syscall.ENOEXEC):
-		reason = "it is no program for this machine; a script needs a #! line"
+		reason = "it is not a program that this machine can run; a script needs a #! line"
 	case errors.Is(e.Err, fs.ErrPermission):
 		reason = "it is not executable; see chmod +x"
 	case errors.Is(e.Err, fs.ErrNotExist):
@@ -210,9 +210,10 @@ func (p *Process) wait() (keeper.Report, error) {
 	switch {
 	case err != nil:
 		os.RemoveAll(p.command.TempDir)
-		err = fmt.Errorf("the keeper of %s was killed, or %s is not this flow", p.command.Args[0], p.pool.executable)
+		err = fmt.Errorf("flow's helper process for %s was killed, or %s is a different version of flow",
+			p.command.Args[0], p.pool.executable)
 	case r.KeeperEnding:
-		err = fmt.Errorf("the keeper of %s was told to end", p.command.Args[0])
+		err = fmt.Errorf("flow's helper process for %s was stopped by a signal", p.command.Args[0])
 	case r.NoSandbox != "":
 		err = fmt.Errorf("%s was not started: %s", p.command.Args[0], r.NoSandbox)
 	case r.StartErrno != 0:

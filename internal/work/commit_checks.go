@@ -25,7 +25,8 @@ func (c *committer) checkHistory() error {
 	if now, err := c.noteOperation(); err != nil {
 		return err
 	} else if base.Operation != "" && now != "" {
-		return fmt.Errorf("your merge, rebase or the like in %s is unfinished; finish or abort it, and resume", c.Top)
+		return fmt.Errorf("your merge, rebase or similar Git operation in %s is unfinished; "+
+			"finish or abort it, and resume", c.Top)
 	}
 	if c.head.Commit == base.Commit {
 		return nil
@@ -106,10 +107,10 @@ func (c *committer) checkAllIsCarried(ctx context.Context) error {
 		switch {
 		case c.record.Ignored.covers(name):
 		case holdsWork[name] && !c.isSubmodule(name):
-			problems = append(problems, fmt.Errorf("%s is a Git repository of its own, so a commit would not carry its files; "+
-				"remove %[1]s/.git, or make it a submodule", name))
+			problems = append(problems, fmt.Errorf("%s is a Git repository of its own, "+
+				"so a commit would not include its files; remove %[1]s/.git, or make it a submodule", name))
 		case holdsWork[name] && (remains || c.hasUnpushedHead(name)):
-			problems = append(problems, fmt.Errorf("the submodule %s has changes that a commit would not carry; "+
+			problems = append(problems, fmt.Errorf("the submodule %s has changes that a commit would not include; "+
 				"commit and push them there, or take them back", name))
 		case isStaged && c.isUsers(name):
 			theirs = append(theirs, name)
@@ -118,7 +119,7 @@ func (c *committer) checkAllIsCarried(ctx context.Context) error {
 		}
 	}
 	if len(large) > 0 {
-		problems = append(problems, fmt.Errorf("a commit would not carry what is too large for a checkpoint, "+
+		problems = append(problems, fmt.Errorf("a commit would not include what is too large for a checkpoint, "+
 			"or cannot be read: %s; have Git ignore it, remove it, or commit it yourself", words.Some(slices.Compact(large))))
 	}
 	if len(theirs) > 0 {

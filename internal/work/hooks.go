@@ -14,7 +14,7 @@ import (
 	"github.com/flow/flow/internal/fault"
 )
 
-// whyNoCommit tells a hook's refusal, which an agent may be able to mend, from a fault of
+// whyNoCommit tells a hook's refusal, which an agent may be able to fix, from a fault of
 // the machine. Git's exit code is 1 whatever a hook exits with, so this reads Git's trace.
 func whyNoCommit(tracePath string, exitCode int) error {
 	trace, _ := os.ReadFile(tracePath) // without it, no hook is known to have refused

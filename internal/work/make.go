@@ -122,7 +122,8 @@ func (m Maker) plan(ctx context.Context, r Request, dir string) (w *Worktree, er
 	}
 	base := cmp.Or(r.Base, "HEAD")
 	if w.Base, err = m.commit(ctx, r.From, base); err != nil {
-		return nil, refusal(ctx, err, fmt.Errorf("the base %q is no commit; name one, or make a first", base))
+		return nil, refusal(ctx, err, fmt.Errorf("the base %q is not a commit; name one, "+
+			"or make the repository's first commit", base))
 	}
 	return w, nil
 }

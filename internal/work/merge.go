@@ -69,7 +69,7 @@ func (t *Tracker) Merge(onto string, work Span, who string) (tree, conflict stri
 	case exit != nil && exit.ExitCode() == 1 && len(listed) > 0:
 		return t.noteConflict(listed[0], listed[1:], who)
 	}
-	return "", "", fmt.Errorf("cannot merge, which takes Git 2.38 or later: %w", err)
+	return "", "", fmt.Errorf("cannot merge (merging needs Git 2.38 or later): %w", err)
 }
 
 // nameSides makes a commit of each tree, since git merge-tree takes a base of one's own only from version 2.40.

@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/internal/shell"
 )
 
-// Reconnect checks that Git still knows a worktree, and mends its link to the repository where it can.
+// Reconnect checks that Git still knows a worktree, and fixes its link to the repository where it can.
 func (m Maker) Reconnect(ctx context.Context, w *Worktree) error {
 	if !w.Ready || !exists(w.dir) {
 		return nil
@@ -40,7 +40,7 @@ func (m Maker) Reconnect(ctx context.Context, w *Worktree) error {
 		return nil
 	}
 	if err := w.register(origin); err != nil {
-		return refusal(ctx, err, fmt.Errorf("the run's worktree %s is unknown to Git, which cannot take it back: %w\n"+
+		return refusal(ctx, err, fmt.Errorf("the run's worktree %s is unknown to Git, and cannot be registered again: %w\n"+
 			"restore the branch %s in %s, or start a new run", w.dir, err, w.Branch, w.GitDir))
 	}
 	return nil

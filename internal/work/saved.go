@@ -96,7 +96,7 @@ func unsaved(kind, dir string, checks ...check) error {
 }
 
 func cannotTell(kind, dir string) error {
-	return fmt.Errorf("%s %w, for all that Git can tell; delete %s if it is not needed", kind, ErrUnsaved, dir)
+	return fmt.Errorf("%s %w, as far as Git can tell; delete %s if it is not needed", kind, ErrUnsaved, dir)
 }
 
 // isCheckout is not misled by the empty .git with which some tools mark a cache.

@@ -22,7 +22,7 @@ type conversation struct {
 
 func parseConversation(state string) (c conversation, err error) {
 	if json.Unmarshal([]byte(state), &c) != nil || c.Session == "" {
-		return c, lost("the conversation is none of this agent's")
+		return c, lost("the stored conversation does not belong to this agent")
 	}
 	return c, nil
 }

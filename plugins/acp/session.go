@@ -112,7 +112,7 @@ func (c *call) choose(ctx context.Context, category, noun, value string) error {
 	case value == "" || value == option.current():
 		return nil
 	case len(offered) == 0:
-		return fmt.Errorf("the agent offers no choice of %s, so it cannot honour %q", noun, value)
+		return fmt.Errorf("the agent offers no choice of %s, so it cannot use %q", noun, value)
 	case !slices.Contains(offered, value):
 		return notOffered(noun, value, offered)
 	}

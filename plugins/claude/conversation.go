@@ -36,7 +36,7 @@ func openConversation(request sdk.Request) (conversation, error) {
 	case err != nil || !request.Fork:
 		return c, err
 	case c.Last == "":
-		return c, &sdk.Failure{Kind: sdk.ConversationLost, Message: "it is not known where the conversation stood"}
+		return c, &sdk.Failure{Kind: sdk.ConversationLost, Message: "the point at which the conversation stopped is unknown"}
 	}
 	// The first system prompt names the first directory.
 	c.forkOf, c.ID, c.Recount, c.Reinstructed = c.ID, "", true, true

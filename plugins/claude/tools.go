@@ -32,8 +32,8 @@ var (
 // The reasons for which a tool has no place in a stage.
 const (
 	needsPerson  = "it needs a person"
-	promisesTurn = "it promises a turn after the stage has ended"
-	movesWork    = "it moves the work to where the workflow does not look"
+	promisesTurn = "it schedules work for after the stage has ended"
+	movesWork    = "it moves the work out of the workflow's directory"
 	takesReport  = "it takes the agent's report out of its answer"
 )
 

@@ -89,7 +89,7 @@ func (p profile) checkSandbox(applied sandbox) error {
 	case applied.Type != sandboxTypes[p.Access]:
 		return fmt.Errorf("codex would use the sandbox %s, not %s", applied.Type, sandboxTypes[p.Access])
 	case p.Access == sdk.Write && p.Network != nil && applied.NetworkAccess != *p.Network:
-		return errors.New("codex would not honour the option network")
+		return errors.New("codex would ignore the option network")
 	default:
 		return nil
 	}

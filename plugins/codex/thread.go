@@ -137,7 +137,7 @@ func (s *server) openThread(ctx context.Context, settings threadSettings, id, di
 func (s *server) forkThread(ctx context.Context, settings threadSettings, of conversation, dir string) (thread, error) {
 	var t thread
 	if of.Turn == "" {
-		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: "it is not known where the conversation stood"}
+		return t, &sdk.Failure{Kind: sdk.ConversationLost, Message: "the point at which the conversation stopped is unknown"}
 	}
 	maps.Copy(settings.params, object{"threadId": of.Thread, "lastTurnId": of.Turn, "cwd": dir, "excludeTurns": true})
 	err := s.Call(ctx, "thread/fork", settings.params, &t)

@@ -70,7 +70,7 @@ func (c *conversation) cutCopy(scratch string) error {
 		return err
 	}
 	if c.Size <= 0 || c.Size > int64(len(content)) || content[c.Size-1] != '\n' {
-		return errors.New("it is not known where it stood")
+		return errors.New("the point at which it stopped is unknown")
 	}
 	c.File, c.forks = filepath.Join(scratch, "forked.jsonl"), true
 	return os.WriteFile(c.File, content[:c.Size], 0o600)

@@ -49,7 +49,7 @@ func literals(values map[string]string) map[string]string {
 // command /mcp waits for every server, and then lists their states.
 func (c *call) awaitServers() error {
 	if !slices.ContainsFunc(c.report.Commands, func(s slashCommand) bool { return s.Name == "mcp" }) {
-		return errors.New("an extension has displaced pi's MCP support: leave it out with the option extensions")
+		return errors.New("an extension has replaced pi's MCP support: leave it out with the option extensions")
 	}
 	if err := c.ask("/mcp"); err != nil {
 		return err

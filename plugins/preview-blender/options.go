@@ -20,7 +20,7 @@ func declaredOptions() []sdk.Option {
 			Type:        `enum("eevee", "cycles")`,
 			Description: "What renders the lit picture. By default, Cycles if the scene uses it, and otherwise Eevee.",
 		},
-		{Name: "samples", Type: "number", Description: "Of the lit picture, from 1 to 256. By default, 16."},
+		{Name: "samples", Type: "number", Description: "Samples for the lit picture, from 1 to 256. By default, 16."},
 		{Name: "steps", Type: "number", Description: "The turntable's frames, 12 a second, from 4 to 96. By default, 36."},
 	}
 }

@@ -83,12 +83,12 @@ func (p *page) fault(document request) error {
 }
 
 func (p *page) neverLoaded(now progress) error {
-	cause := "a script of its own, or the server's answer, does not end; mend that"
+	cause := "a script of its own, or the server's answer, does not end; fix that"
 	switch {
 	case now.document.status == 0:
 		cause = "the server has not answered; see its log"
 	case len(now.awaited) > 0:
-		cause = "it still waits for " + oneLine(strings.Join(now.awaited, ", ")) + "; mend that"
+		cause = "it still waits for " + oneLine(strings.Join(now.awaited, ", ")) + "; fix that"
 	}
 	return fmt.Errorf("the page did not load in %v: %s, or raise the option load_timeout_ms",
 		p.options.loadTimeout(), cause)

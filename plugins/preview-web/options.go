@@ -12,16 +12,18 @@ import (
 
 func declaredOptions() []sdk.Option {
 	return []sdk.Option{
-		{Name: "width", Type: "number", Description: "Of the desktop's window, from 200 to 3840. By default, 1280."},
-		{Name: "height", Type: "number", Description: "Of the desktop's window, from 200 to 3840. By default, 800."},
+		{Name: "width", Type: "number", Description: "The desktop width in pixels, from 200 to 3840. By default, 1280."},
+		{Name: "height", Type: "number", Description: "The desktop height in pixels, from 200 to 3840. By default, 800."},
 		{Name: "full_page", Type: "bool", Description: "Show what is below the window too, up to 8000 pixels."},
-		{Name: "color_scheme", Type: `enum("light", "dark")`, Description: "What the visitor prefers. By default, light."},
-		{Name: "wait_ms", Type: "number", Description: "More time after the page has loaded, up to 60000. By default, 0."},
+		{Name: "color_scheme", Type: `enum("light", "dark")`, Description: "The colour scheme that the browser asks " +
+			"for. By default, light."},
+		{Name: "wait_ms", Type: "number", Description: "Milliseconds to wait after the page has loaded, up to 60000. " +
+			"By default, 0."},
 		{Name: "load_timeout_ms", Type: "number", Description: "From 100 to 600000. By default, 30000."},
 		{
 			Name:        "root",
 			Type:        "string",
-			Description: `Of a file: the folder that "/" stands for, from the page's own, such as "..". By default, that one.`,
+			Description: `For a file, the folder that "/" stands for, such as "..". By default, the page's own folder.`,
 		},
 	}
 }

@@ -101,7 +101,7 @@ func (p *page) evaluate(ctx context.Context, expression string) (json.RawMessage
 // ask sends a command that a busy page would never answer.
 func ask[P, R any](ctx context.Context, limit time.Duration, p *page, m devtools.Method[P, R], params P) (R, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the page loaded, and then did not respond for %v: "+
-		"a script may be running without end; mend that, or raise the option load_timeout_ms", limit))
+		"a script may be running without end; fix that, or raise the option load_timeout_ms", limit))
 	defer cancel()
 	return m.Call(ctx, p.Session, params)
 }

@@ -24,7 +24,7 @@ def run(script: Path) -> None:
 
 def main() -> None:
     script, blend = (Path(word).resolve() for word in sys.argv[-2:])
-    # A crash or an endless loop then ends in a traceback too, which names the line to mend.
+    # A crash or an endless loop then ends in a traceback too, which names the line to fix.
     faulthandler.enable()
     faulthandler.dump_traceback_later(TIME_LIMIT_SECONDS, exit=True)
 

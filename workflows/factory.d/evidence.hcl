@@ -4,7 +4,7 @@ workflow "evidence" {
   result = {
     passed = try(stage.check.ok, false)
     stale  = fileexists("${run.files}/${local.marker}")
-    # For the agent that has to mend it.
+    # For the agent that has to fix it.
     failure = stage.setup.ok ? try(stage.check.error, "") : "Its setup failed: ${stage.setup.error}"
     # For the pull request.
     ending = try(chomp(stage.ending.stdout), "")

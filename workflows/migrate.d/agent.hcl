@@ -6,11 +6,11 @@ workflow "agent" {
 # The inputs of migrate.hcl.
 input "given" { type = any }
 input "protected" { type = object({ always = list(string), existing = list(string) }) }
-input "job" { type = enum("edit", "resolve", "mend") }
+input "job" { type = enum("edit", "resolve", "fix") }
 input "file" { default = null }
 
 locals {
-  prompts = { edit = file("edit.md"), resolve = file("resolve.md"), mend = file("mend.md") }
+  prompts = { edit = file("edit.md"), resolve = file("resolve.md"), fix = file("fix.md") }
 }
 
 agent "work" {

@@ -1,5 +1,5 @@
 workflow "finish" {
-  description = "Check the merged work, have it mended if need be, and commit it."
+  description = "Check the merged work, have it fixed if need be, and commit it."
 }
 
 # The inputs of migrate.hcl.
@@ -12,7 +12,7 @@ data "checked" { type = string }
 gate "check" {
   run             = ["sh", "-c", input.given.check]
   discard_changes = true
-  back_to         = "mend"
+  back_to         = "fix"
   max             = 3
   set             = { checked = sha256(run.changes.diff) }
   access          = input.given.access
@@ -21,7 +21,7 @@ gate "check" {
 
 commit "commit" {
   message  = input.given.task
-  back_to  = "mend"
+  back_to  = "fix"
   max      = 2
   access   = input.given.access
   writable = input.given.writable
@@ -37,15 +37,15 @@ gate "committed" {
   description     = "Run the check again if a hook has changed the files"
   run             = sha256(run.changes.diff) == data.checked ? ["true"] : ["sh", "-c", input.given.check]
   discard_changes = true
-  back_to         = "mend"
+  back_to         = "fix"
   max             = 2
   access          = input.given.access
   writable        = input.given.writable
   next            = "end"
 }
 
-subflow "mend" {
+subflow "fix" {
   source = "agent.hcl"
-  input  = { given = input.given, protected = input.protected, job = "mend" }
+  input  = { given = input.given, protected = input.protected, job = "fix" }
   next   = "check"
 }

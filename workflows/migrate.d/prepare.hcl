@@ -42,7 +42,7 @@ code "setup" {
 }
 
 code "baseline" {
-  description    = "See that the check runs, and what it leaves behind"
+  description    = "Try the check, and note which files it leaves behind"
   run            = ["sh", "-c", input.given.check]
   ignore_changes = true
   allow_failure  = true
@@ -52,7 +52,7 @@ code "baseline" {
   on "denied" {
     when     = self.denied != ""
     to       = "fail"
-    feedback = "The sandbox denies the check ${self.denied}. Start again with it or its folder in the input writable."
+    feedback = "The sandbox does not let the check write ${self.denied}. Add it or its folder to the input writable, and rerun."
   }
   on "cannot_run" {
     when     = contains([126, 127], self.exit_code)

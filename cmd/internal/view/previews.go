@@ -107,7 +107,7 @@ func (t *sheet) bundle(b *preview.Bundle) {
 func (t *sheet) timeline(timeline preview.Timeline, published int) {
 	const shown, indent = 10, "    "
 	if timeline.Err != nil {
-		t.section("The trajectory cannot be read, so steps may be missing", red, timeline.Err.Error())
+		t.section("The session's history cannot be read, so steps may be missing", red, timeline.Err.Error())
 	}
 	steps := timeline.Steps
 	if len(steps) == 0 {

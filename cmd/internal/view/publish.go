@@ -154,7 +154,7 @@ func (o *Output) sessionDocument(live publish.Live, step *preview.Step, alsoStop
 	})
 }
 
-const notPolling = "nothing is polling; start it again"
+const notPolling = "nothing is watching for saves; start the session again"
 
 func sessionLines(live publish.Live, width int) []line {
 	mode := live.LiveMode

@@ -87,7 +87,8 @@ func (c *Caller) admit(ctx context.Context, path string) error {
 	}
 	defer c.Rest(ctx)()
 	pause := &event.Pause{
-		Wait: event.Wait{Reason: event.ForBudget}, Detail: "the budget does not cover another call until one has ended",
+		Wait:   event.Wait{Reason: event.ForBudget},
+		Detail: "the budget may not cover another call until a running one has ended",
 	}
 	if err := c.Journal.Record(path, pause); err != nil {
 		return err

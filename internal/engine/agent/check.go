@@ -102,7 +102,7 @@ func (r *Runtime) checkBudget(budget event.Budget, agent *eval.Settings, health 
 		return nil
 	case budget.MaxTokens > 0 && hasTokens:
 		if budget.MaxCostUSD > 0 {
-			r.warnings = append(r.warnings, fmt.Sprintf("it reports no cost for %s, so only max_tokens limits that", model))
+			r.warnings = append(r.warnings, fmt.Sprintf("it reports no cost for %s, so only max_tokens limits its use", model))
 		}
 		return nil
 	}
@@ -111,11 +111,11 @@ func (r *Runtime) checkBudget(budget event.Budget, agent *eval.Settings, health 
 		lacks = "tokens"
 	}
 	if hasTokens {
-		remedy = "give that agent a price block, add a limit on tokens with max_tokens or --max-tokens"
+		remedy = "give that agent a price block, add a token limit with max_tokens or --max-tokens"
 	} else if health.Priced {
 		remedy = "add a limit on cost with max_cost_usd or --max-cost-usd"
 	}
-	return fmt.Errorf("a budget cannot be kept: %s reports no %s for %s in stage %q\n%s, or run without a budget",
+	return fmt.Errorf("cannot enforce the budget: %s reports no %s for %s in stage %q\n%s, or run without a budget",
 		r.Name, lacks, model, agent.Stage.Name, remedy)
 }
 

@@ -83,7 +83,7 @@ func (c Choice) CanWait() bool { return time.Until(c.LimitEnds) <= waitUpTo(c.Ag
 // LimitError is the failure of an attempt that is not made, since its agent is known to be under a limit.
 func (c Choice) LimitError() error {
 	return Explain(c.Agent, &sdk.Failure{
-		Kind: sdk.RateLimit, Message: "an earlier call of this run has met its limit", ResetsAt: c.LimitEnds,
+		Kind: sdk.RateLimit, Message: "an earlier call in this run reached the agent's usage limit", ResetsAt: c.LimitEnds,
 	})
 }
 

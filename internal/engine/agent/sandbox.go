@@ -23,7 +23,7 @@ func (r *Runtime) checkSandbox(agent *eval.Settings, health sdk.Health) error {
 	case !health.Sandboxed || !known:
 		return confine.Available(fmt.Sprintf("access %q for %s in stage %q", agent.Access, r.Name, agent.Stage.Name))
 	case len(agent.Writable) > 0 && (agent.Access == sdk.Read || !r.Description.Capabilities.Writable):
-		return fmt.Errorf("%s has a sandbox of its own, which cannot honour writable in stage %q; leave that out",
+		return fmt.Errorf("%s has a sandbox of its own, which does not support writable in stage %q; leave that out",
 			r.Name, agent.Stage.Name)
 	}
 	return nil

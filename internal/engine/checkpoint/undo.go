@@ -24,7 +24,7 @@ func (e *ConflictError) Error() string {
 var ErrNothingToUndo = errors.New("there is nothing to change")
 
 // ErrUnfinished means that an undo has begun, and that another call finishes it.
-var ErrUnfinished = errors.New("not every file could be put back; mend the cause, and try again")
+var ErrUnfinished = errors.New("not every file could be put back; fix the cause, and try again")
 
 // An Undone is what an undo has done to one checkout.
 type Undone struct {
@@ -109,8 +109,8 @@ func (r *Recorder) checkLeftOut() error {
 	if len(names) == 0 {
 		return nil
 	}
-	return fmt.Errorf("nothing was undone, since no checkpoint holds what has come or gone; "+
-		"these are too large or unreadable, so put them right by hand: %s", words.Some(names))
+	return fmt.Errorf("nothing was undone, since files were added or removed that no checkpoint holds; "+
+		"these are too large or unreadable, so restore or remove them by hand: %s", words.Some(names))
 }
 
 // wanted returns the changes that are to be made. repeated says that they are on record already.

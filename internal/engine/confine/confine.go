@@ -97,12 +97,12 @@ func (r Request) Check(folder journal.Folder) error {
 			"start the run in your project's own folder, or keep the runs elsewhere with --runs-dir", r.Dir, runs)
 	}
 	if slices.ContainsFunc(r.Writable, func(path string) bool { return strings.TrimSpace(path) == "" }) {
-		return errors.New(`writable has a blank path; remove it, or write "." for all of the work`)
+		return errors.New(`writable has a blank path; remove it, or write "." for the whole working directory`)
 	}
 	for i, path := range r.Named() {
 		if _, err := os.Lstat(path); err != nil && needsShell(r.Writable[i]) {
 			return fmt.Errorf("writable names %q, and flow expands no variable, pattern or other user's home there\n"+
-				"write the path out, from the work, from / or from ~/", r.Writable[i])
+				"write the path in full: relative to the working directory, or starting with / or ~/", r.Writable[i])
 		}
 	}
 	for _, path := range resolveAll(r.Named()) {

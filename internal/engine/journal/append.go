@@ -60,7 +60,7 @@ func addedKeys(was, now []byte) []byte {
 	return encoded
 }
 
-var errUnlikeParts = fault.Mark(errors.New("the journal is damaged: it adds to a value something of another type"))
+var errUnlikeParts = fault.Mark(errors.New("the journal is damaged: it appends to a value of a different type"))
 
 // readParts returns the JSON of a value that is stored in parts.
 func (f Folder) readParts(stored []event.Value) ([]byte, error) {

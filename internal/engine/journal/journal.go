@@ -57,7 +57,7 @@ func writeError(err error) error {
 		return nil
 	}
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("%w: %w; make room there, and the run can go on", ErrWrite, err)
+		return fmt.Errorf("%w: %w; free some space there, and the run can go on", ErrWrite, err)
 	}
 	return fmt.Errorf("%w: %w", ErrWrite, err)
 }

@@ -60,11 +60,12 @@ func (a attempt) startSubflow(open *state.Frame) (*eval.Binding, error) {
 	}
 	w := binding.Workflow
 	if open != nil && w.Name != open.Start.Workflow {
-		return nil, fmt.Errorf("it has begun the workflow %q, and its source is now %q; put that back, and reload",
+		return nil, fmt.Errorf("it has begun the workflow %q, and its source is now %q; "+
+			"restore the earlier source, and reload",
 			open.Start.Workflow, w.Name)
 	}
 	if open != nil && open.Position != config.End && w.Stage(open.Position) == nil {
-		return nil, fmt.Errorf("it goes on at the stage %q, which is gone; put that back, and reload", open.Position)
+		return nil, fmt.Errorf("it goes on at the stage %q, which is gone; restore that stage, and reload", open.Position)
 	}
 	start := &event.SubflowStart{Workflow: w.Name, First: w.First().Name, Bounds: binding.Bounds, Dir: a.worktree}
 	encoded, err := json.Marshal(input)

@@ -52,7 +52,7 @@ func describeConflict(conflict work.Unresolved) string {
 	}
 	if len(conflict.Companions) > 0 {
 		fmt.Fprintf(&text, "\n\nEach of these stands beside a file that cannot have markers. One that ends in .INCOMING "+
-			"is the incoming version. Put the file itself right, and then delete these:\n- %s",
+			"is the incoming version. Fix the file itself, and then delete these:\n- %s",
 			strings.Join(conflict.Companions, "\n- "))
 	}
 	return text.String()

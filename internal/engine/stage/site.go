@@ -172,7 +172,7 @@ func readImage(path string) (content []byte, mediaType string, err error) {
 	}
 	mediaType = http.DetectContentType(content)
 	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
-		return nil, "", fmt.Errorf("the file %s is no PNG, JPEG, GIF or WebP image; text goes in context", path)
+		return nil, "", fmt.Errorf("the file %s is not a PNG, JPEG, GIF or WebP image; text goes in context", path)
 	}
 	return content, mediaType, nil
 }

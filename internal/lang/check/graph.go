@@ -104,7 +104,7 @@ func (c *checker) checkBounded() {
 		for _, a := range unboundedArrows(stage) {
 			if i, cyclic := onPath[a.to]; cyclic {
 				c.Add(a.at, "Unbounded cycle", "%.500s -> %s could repeat for ever. Put max on one of its edges; "+
-					"next and exhausted cannot be bounded.", strings.Join(path[i:], " -> "), a.to)
+					"next and exhausted do not take a max.", strings.Join(path[i:], " -> "), a.to)
 			} else {
 				visit(c.w.Stage(a.to))
 			}

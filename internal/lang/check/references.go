@@ -85,7 +85,7 @@ func (c *checker) checkResult(ref hcl.Traversal, step int, stage *config.Stage) 
 func whyNotKnown(p config.Phase) string {
 	switch p {
 	case config.AtLoad:
-		return "an input's default stands by itself"
+		return "an input's default cannot refer to other values"
 	case config.AtLaunch:
 		return "it is fixed at launch, so it reads only inputs and locals"
 	}

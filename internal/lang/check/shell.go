@@ -34,7 +34,7 @@ func (c *checker) checkShellText(text hclsyntax.Expression) {
 			c.Add(part.Range(), "Ambiguous shell text", "HCL reads this as a number.%s", config.EscapeHint)
 			return
 		}
-		c.Add(part.Range(), "Value spliced into shell text",
+		c.Add(part.Range(), "Value inserted into shell text",
 			`The shell would run whatever this value holds. Pass it in env and write "$NAME" in the script, `+
 				"or pass it in stdin, or as a word of run.")
 	}

@@ -120,7 +120,7 @@ func misfit(got, want value.Type) string {
 	}
 	text := fmt.Sprintf("expected %s, got %s", describeType(want), describeType(got))
 	if want.IsText() && isCompound(got) {
-		text += "; join or jsonencode makes text of it"
+		text += "; use join or jsonencode to turn it into text"
 	}
 	return text
 }

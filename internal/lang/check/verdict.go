@@ -23,7 +23,7 @@ func (c *checker) checkGates() {
 // Such a file may well say what the work is to be, so it can be compared with what the run gives.
 func (c *checker) checkAccept(accept hclsyntax.Expression) {
 	refuse := func(call *hclsyntax.FunctionCallExpr, more string) {
-		c.Add(call.Range(), "A gate that cannot see the work", "This call of %s is answered once, at launch, so "+
+		c.Add(call.Range(), "A gate that cannot see the work", "This call of %s is evaluated once, at launch, so "+
 			`nothing that a stage does can change it. To look at the work as it is, start the path with "${run.dir}/", `+
 			"in the gate itself rather than in a local.%s", call.Name, more)
 	}

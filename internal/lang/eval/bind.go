@@ -181,7 +181,7 @@ func (s *Scope) mustKnow(p *config.Problems, exprs ...*config.Expr) (known bool)
 		if s.Knows(e) {
 			continue
 		}
-		reason := "reads an input that the subflow's caller gives only as the run goes"
+		reason := "reads an input whose value the subflow's caller knows only during the run"
 		if e.ReadsEach() && s.Item == nil {
 			reason = "reads each, which needs a for_each over inputs and locals alone"
 		}

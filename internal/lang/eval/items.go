@@ -54,7 +54,7 @@ func (s *Scope) Collection(e *config.Expr) (json.RawMessage, error) {
 func ItemsOf(collection json.RawMessage) (items []Item, isMap bool, err error) {
 	v, err := value.FromJSON(collection)
 	if err != nil || !v.CanIterateElements() {
-		return nil, false, cmp.Or(err, errors.New("it is no list or map"))
+		return nil, false, cmp.Or(err, errors.New("it is not a list or a map"))
 	}
 	isMap = v.Type().IsObjectType()
 	for key, element := range v.Elements() {

@@ -86,7 +86,7 @@ func (l *Library) subflow(source string, at hcl.Range, callers []string) (*Workf
 		for _, caller := range append(slices.Clone(callers[i:]), path) {
 			names = append(names, filepath.Base(caller))
 		}
-		return refuse("A subflow includes itself", "%s would never end. Repeat work with a bounded edge instead.",
+		return refuse("A subflow includes itself", "%s would never end. To repeat work, use an edge with max instead.",
 			strings.Join(names, " -> "))
 	}
 	if len(callers) > maxSubflowDepth {

@@ -117,7 +117,8 @@ func (s *Settings) AfterCall(model string) sdk.Settings {
 func (s *Scope) chosenName(e *config.Expr) (string, error) {
 	name, err := s.Text(e)
 	if strings.HasPrefix(name, "-") || name != strings.TrimSpace(name) || strings.ContainsAny(name, "\n\x00") {
-		return "", s.Invalid(e, fmt.Errorf("%.100q is no name; use trimspace, or choose by an output with an enum", name))
+		return "", s.Invalid(e, fmt.Errorf("%.100q is not a valid name; remove spaces with trimspace, "+
+			"or take the name from an output of an enum type", name))
 	}
 	return name, err
 }

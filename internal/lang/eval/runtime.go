@@ -37,7 +37,7 @@ func (s *Settings) fitCapabilities(p *config.Problems, can sdk.Capabilities) {
 	written := s.written
 	refuse := func(e *config.Expr, used, honoured bool) {
 		if used && !honoured {
-			p.Add(e.Range(), "Unsupported setting", "The runtime %s, which %q uses, cannot honour %s. Leave it out.",
+			p.Add(e.Range(), "Unsupported setting", "The runtime %s, which %q uses, does not support %s. Leave it out.",
 				s.Runtime, stage.Name, e.Name)
 		}
 	}
@@ -64,7 +64,7 @@ func (s *Settings) fitCapabilities(p *config.Problems, can sdk.Capabilities) {
 	}
 	if s.Price != nil && *s.Price != (Price{}) && !can.Tokens {
 		p.Add(written.Price.At, "Unsupported setting",
-			"The runtime %s counts no tokens, so the only price that it can honour is zero.", s.Runtime)
+			"The runtime %s counts no tokens, so its price can only be zero.", s.Runtime)
 	}
 }
 

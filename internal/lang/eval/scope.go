@@ -118,7 +118,7 @@ func fit(e *config.Expr, v cty.Value) (cty.Value, error) {
 	case err != nil && e.Name == "run" && v.Type() == cty.String:
 		return cty.NilVal, config.ErrRunIsText
 	case err != nil && e.Type.IsText() && v.CanIterateElements():
-		return cty.NilVal, fmt.Errorf("%w; join or jsonencode makes text of it", err)
+		return cty.NilVal, fmt.Errorf("%w; use join or jsonencode to turn it into text", err)
 	case err != nil:
 		return cty.NilVal, err
 	case fitted.IsNull() && e.NotNull:

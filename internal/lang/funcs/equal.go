@@ -11,7 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// ReplaceEquality mends == and != in a syntax tree. In HCL a list never equals
+// ReplaceEquality fixes == and != in a syntax tree. In HCL a list never equals
 // the tuple that [] makes, and "true" is silently not true; either would decide
 // a gate wrongly. Here the first compares by content, and the second is an error.
 func ReplaceEquality(root hclsyntax.Node) {
@@ -31,8 +31,9 @@ func comparison(whenEqual bool) *hclsyntax.Operation {
 	compare := func(args []cty.Value) (cty.Value, error) {
 		a, b := args[0], args[1]
 		if a.Type().IsPrimitiveType() && !a.Type().Equals(b.Type()) && !a.IsNull() && equal(asString(a), asString(b)) {
-			return cty.NilVal, fmt.Errorf("a %s is compared with a %s that reads the same, and they are never equal; "+
-				"declare the type, or convert one", a.Type().FriendlyName(), b.Type().FriendlyName())
+			return cty.NilVal, fmt.Errorf("a %s is compared with a %s that looks the same, "+
+				"but different types are never equal; declare the type, or convert one",
+				a.Type().FriendlyName(), b.Type().FriendlyName())
 		}
 		return cty.BoolVal(equal(a, b) == whenEqual), nil
 	}

@@ -86,15 +86,15 @@ func can() function.Function {
 	}, closure)
 }
 
-// awaitingUnknown mends && or ||. Either side can decide them despite an error on the other, so an
+// awaitingUnknown fixes && or ||. Either side can decide them despite an error on the other, so an
 // error beside an unknown value is not certain, and must not be there for try to stand in for.
 func awaitingUnknown(op *hclsyntax.Operation) *hclsyntax.Operation {
-	mended := *op
-	mended.ShortCircuit = func(lhs, rhs cty.Value, lhsDiags, rhsDiags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
+	fixed := *op
+	fixed.ShortCircuit = func(lhs, rhs cty.Value, lhsDiags, rhsDiags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
 		if lhsDiags.HasErrors() && !rhs.IsKnown() && !rhsDiags.HasErrors() {
 			return cty.UnknownVal(cty.Bool), nil
 		}
 		return op.ShortCircuit(lhs, rhs, lhsDiags, rhsDiags)
 	}
-	return &mended
+	return &fixed
 }

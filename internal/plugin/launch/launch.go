@@ -206,8 +206,8 @@ func (p *Plugin) startError(err error) error {
 		return &ExitError{Name: p.name, Code: process.exit.Code, Stderr: process.stderr.String()}
 	}
 	reason, _, _ := strings.Cut(err.Error(), "\n")
-	return fmt.Errorf("plugin %s did not greet flow with protocol %d; check that it is a flow plugin, "+
-		"built for this flow, that prints nothing as it starts: %.300s%s",
+	return fmt.Errorf("plugin %s did not complete the handshake for plugin protocol %d; check that it is a flow plugin, "+
+		"that it was built for this version of flow, and that it prints nothing as it starts: %.300s%s",
 		p.name, proto.Version, reason, detail(p.process.stderr.String()))
 }
 

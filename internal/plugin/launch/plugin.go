@@ -22,7 +22,7 @@ func (d Description) CheckName() error {
 	case d.Kind != "runtime" && d.Kind != "producer":
 		return fmt.Errorf("its kind is %q, not runtime or producer", d.Kind)
 	case isProducers != (d.Kind == "producer"):
-		return fmt.Errorf("it is a %s named %q; the names of producers, and no others, start with %s",
+		return fmt.Errorf("it is a %s named %q; a producer's name must start with %s, and a runtime's must not",
 			d.Kind, d.Name, ProducerPrefix)
 	}
 	return CheckName(d.Name)
@@ -34,7 +34,7 @@ const ProducerPrefix = "preview-"
 // CheckName refuses what could not be part of a file's name.
 func CheckName(name string) error {
 	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`).MatchString(name) {
-		return fmt.Errorf("%q is no plugin's name: a name holds only letters, digits, _ and -", name)
+		return fmt.Errorf("%q is not a valid plugin name: a name holds only letters, digits, _ and -", name)
 	}
 	return nil
 }

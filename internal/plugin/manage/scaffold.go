@@ -85,7 +85,7 @@ func moduleFiles(name, sdkDir string) (map[string]string, error) {
 	theirs, modErr := os.ReadFile(filepath.Join(sdkDir, "go.mod"))
 	sums, sumErr := os.ReadFile(filepath.Join(sdkDir, "go.sum"))
 	if errors.Join(absErr, modErr, sumErr) != nil || !strings.HasPrefix(string(theirs), "module "+module+"\n") {
-		return nil, fmt.Errorf("%s is no checkout of flow; give --sdk the folder that holds flow's go.mod", sdkDir)
+		return nil, fmt.Errorf("%s is not a checkout of flow; give --sdk the folder that holds flow's go.mod", sdkDir)
 	}
 	requirements := regexp.MustCompile(`(?ms)^require \(.*?^\)\n`).FindAllString(string(theirs), -1)
 	goMod += fmt.Sprintf("\nreplace %s => %s\n\n%s", module, strconv.Quote(sdkDir), strings.Join(requirements, "\n"))

@@ -242,7 +242,7 @@ func (p *Publisher) summaryOf(r sdk.Rendering) (preview.Summary, error) {
 	}
 	var facts map[string]json.RawMessage
 	if json.Unmarshal(summary.Facts, &facts) != nil || facts == nil {
-		return summary, errors.New("its plugin is at fault: the facts are no JSON object")
+		return summary, errors.New("its plugin is at fault: the facts are not a JSON object")
 	}
 	return summary, nil
 }

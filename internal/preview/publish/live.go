@@ -125,7 +125,7 @@ func noteError(ctx context.Context, live Live, cause string) {
 }
 
 // retireError keeps an error as a fact about the last render. Once nobody follows
-// the project, it may be mended at any time, so the error no longer says how it stands.
+// the project, it may be fixed at any time, so the error no longer says how it stands.
 func (live *Live) retireError() {
 	if state := &live.SourceState; state.LastError != "" {
 		live.Poller.LastCaptureError, live.Poller.LastCaptureErrorAt = state.LastError, state.LastErrorAt

@@ -155,7 +155,7 @@ func watchedAfter(err error, before stamps, started time.Time) stamps {
 				continue
 			}
 			if now.changed >= started.UnixNano() {
-				now = stamp{} // it may have been mended during the render, so it counts as changed
+				now = stamp{} // it may have been fixed during the render, so it counts as changed
 			}
 			watched[path] = now
 		}

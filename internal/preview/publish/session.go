@@ -47,7 +47,7 @@ func readLive(dir string) (Live, error) {
 	path := filepath.Join(dir, preview.SessionFile)
 	session, err := readJSON[preview.Session](path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("cannot read %s; mend it, or move %s away to start afresh: %w", path, dir, err)
+		err = fmt.Errorf("cannot read %s; fix it, or move %s away to start afresh: %w", path, dir, err)
 	}
 	return Live{Session: session, Dir: dir}, err
 }
@@ -178,7 +178,7 @@ func (live *Live) append(w workbench, step preview.Step) error {
 	path := filepath.Join(live.Dir, preview.TrajectoryFile)
 	steps, err := readSteps(path)
 	if err != nil && (live.TrajectoryStepCount > 0 || !errors.Is(err, fs.ErrNotExist)) {
-		return fmt.Errorf("cannot read the session's history; mend it, or move %s away to start afresh: %w", live.Dir, err)
+		return fmt.Errorf("cannot read the session's history; fix it, or move %s away to start afresh: %w", live.Dir, err)
 	}
 	step.StepIndex = len(steps) + 1
 	step.StepID = fmt.Sprintf("step-%04d", step.StepIndex)

@@ -19,7 +19,7 @@ func (r Request) resolveURL() (Request, error) {
 	u, err := url.Parse(r.Project)
 	if err != nil || u.Hostname() == "" || !utf8.ValidString(r.Project) {
 		// Neither it nor the parser's complaint is repeated, since a password in it could not be found.
-		return r, errors.New("the project is no valid URL; write it like http://localhost:3000/page, " +
+		return r, errors.New("the project is not a valid URL; write it like http://localhost:3000/page, " +
 			"with any special characters percent-encoded")
 	}
 	u.Path = cmp.Or(u.Path, "/")

@@ -60,7 +60,7 @@ func checkCurrent(ctx context.Context, t task) error {
 		err = answer.Get(&current)
 	}
 	if err == nil && current > t.Number {
-		return errors.New("an order to stop has taken this task's place")
+		return errors.New("this task was cancelled by a request to stop the run")
 	}
 	return err
 }

@@ -76,7 +76,7 @@ func (c Client) Find(ctx context.Context, name string) (Record, error) {
 	case 1:
 		return c.Get(ctx, matches[0])
 	}
-	return Record{}, fmt.Errorf("%q is the start of %d ids; give more of it", name, len(matches))
+	return Record{}, fmt.Errorf("%q matches %d runs; give more of the id", name, len(matches))
 }
 
 // List returns every run that the namespace still has, newest first.

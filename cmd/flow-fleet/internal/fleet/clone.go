@@ -20,7 +20,7 @@ func (w *Worker) clone(ctx context.Context, s Source, dir string) error {
 	}
 
 	if _, err := git(filepath.Dir(dir), "clone", "--quiet", "--no-checkout", "--", s.Repo, dir); err != nil {
-		return fmt.Errorf("the worker cannot clone %s; see that Git there can reach it\n%w", s.Repo, err)
+		return fmt.Errorf("the worker cannot clone %s; check that Git on the worker can reach it\n%w", s.Repo, err)
 	}
 	// A clone lacks a commit that is on no branch, as a pull request's may be.
 	if _, missing := git(dir, "cat-file", "-e", "--end-of-options", s.Commit); missing != nil {

@@ -38,10 +38,11 @@ func (c Client) Get(ctx context.Context, id string) (Record, error) {
 	case record.Busy || described.GetPendingWorkflowTask() != nil: // which is an order that no worker has read yet
 		record.follow(described.GetPendingActivities())
 		if record.Summary.Status == Queued && c.silent(ctx, record.Queue, enums.TASK_QUEUE_TYPE_WORKFLOW) {
-			record.Note = fmt.Sprintf("No worker is taking the queue %q.", record.Queue)
+			record.Note = fmt.Sprintf("No worker is serving the queue %q.", record.Queue)
 		}
 	case record.Worker != "" && c.silent(ctx, workerQueue(record.Worker), enums.TASK_QUEUE_TYPE_ACTIVITY):
-		record.Note = "Its worker is away, and it can go on nowhere else. An order for it waits until the worker is back."
+		record.Note = "Its worker is offline, and no other can continue the run. " +
+			"Commands for it wait until that worker is back."
 	}
 	return record, err
 }
@@ -76,7 +77,8 @@ func (r *Record) follow(pending []*workflowpb.PendingActivityInfo) {
 		if activity.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED &&
 			(activity.GetAttempt() > 1 || time.Since(heard) > heartbeatTimeout) {
 			r.Summary.Status, r.Summary.Pause = Away, nil
-			r.Note = fmt.Sprintf("Its worker has been silent since %s. It goes on when that is back, and nowhere else.",
+			r.Note = fmt.Sprintf("Its worker has been silent since %s. The run continues when that worker is back, "+
+				"and cannot move to another.",
 				heard.Local().Format(time.DateTime))
 		}
 	}

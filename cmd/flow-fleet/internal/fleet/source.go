@@ -58,12 +58,12 @@ func Prepare(ctx context.Context, source Source, input map[string]eval.Given) (s
 
 func (s Source) checked() (_ Source, err error) {
 	if !filepath.IsLocal(s.File) {
-		return s, fmt.Errorf("%s is no path in a repository; name the file from the repository's root", s.File)
+		return s, fmt.Errorf("%s is not a path inside a repository; name the file from the repository's root", s.File)
 	}
 	if address, err := url.Parse(s.Repo); err == nil && address.User != nil {
 		if _, hasPassword := address.User.Password(); hasPassword || strings.HasPrefix(address.Scheme, "http") {
 			return s, errors.New("--repo holds a user or a password, which Temporal would store; " +
-				"leave it out, and give Git on each worker its own")
+				"leave it out, and set up Git credentials on each worker")
 		}
 	}
 	if _, missing := os.Stat(s.Repo); missing == nil {

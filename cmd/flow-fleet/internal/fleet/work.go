@@ -86,7 +86,7 @@ func (w *Worker) launch(ctx context.Context, t task, base host.Options) (*host.R
 		w.Log(fmt.Sprintf("run %s: resuming", id))
 		return host.Resume(ctx, id, host.ByPerson(options, host.KeepCopy))
 	case !t.retried, answers && (verdict == nil || verdict.Approved != (order.Verb == Approve)):
-		return nil, errors.New("the run has gone on from its question in another way, so the answer was not given")
+		return nil, errors.New("the run is no longer waiting at that question, so the answer was not used")
 	case status == event.Crashed:
 		// Nobody has asked for this, so it grants and forgives nothing.
 		w.Log(fmt.Sprintf("run %s: resuming after a crash", id))

@@ -3,8 +3,8 @@ input "path" {}
 data "quick" { type = bool }
 locals {
   test   = "make test | tail"
-  built  = fileexists("out/app") # error: answered once, at launch
-  given  = fileexists(input.path) # error: answered once, at launch
+  built  = fileexists("out/app") # error: evaluated once, at launch
+  given  = fileexists(input.path) # error: evaluated once, at launch
   ready  = local.given
   checks = { limit = 3, done = fileexists("done") }
 }

@@ -7,7 +7,7 @@ workflow "names" {
 input "task" {}
 input "task" {}                   # error: is taken by the input block on line 7
 input "odd name" {}               # error: Invalid name
-input "late" { default = input.task } # error: stands by itself
+input "late" { default = input.task } # error: cannot refer to other values
 input "typed" { type = "string" } # error: without quotes
 input "strange" { type = lsit(string) } # error: Did you mean "list"?
 input "unfit" {
