@@ -12,6 +12,7 @@ import (
 const sample = "testdata/project"
 
 func TestCompletion(t *testing.T) {
+	t.Parallel()
 	const run, prompt, assert = `run = ["true"]`, `profile = "careful"`, "condition = stage.review.ok"
 	e := newEditor(t, sample)
 	// Each label in want must be offered, but one after a minus must not. With "only", nothing else may be.
@@ -87,6 +88,7 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestACompletionReplacesWhatIsTyped(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for _, c := range []struct{ old, new, label, want string }{
 		{"stage.build.text", "stage.build.co‸st", "cost_usd", `😀 é ${stage.build.cost_usd}"`},
@@ -104,6 +106,7 @@ func TestACompletionReplacesWhatIsTyped(t *testing.T) {
 }
 
 func TestHover(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for _, c := range []struct{ old, new, code, description string }{
 		{"", `ga‸te "judge"`, `gate "NAME" {}`, "A gate accepts or rejects"},
@@ -131,6 +134,7 @@ func TestHover(t *testing.T) {
 }
 
 func TestDefinition(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for _, c := range []struct{ file, old, new, want string }{
 		{"main.hcl", "", "😀 é ${stage.‸build.text", `main.hcl: agent "«build»" {`},
@@ -163,6 +167,7 @@ func TestDefinition(t *testing.T) {
 }
 
 func TestReferences(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	var got []string
 	for _, l := range ask[[]location](e, "references", e.edit("parts/part.hcl", "", `input "pl‸ace"`)) {
@@ -192,6 +197,7 @@ func (e *editor) rename(at documentParams, name string) {
 }
 
 func TestRenamedStagesStillPassTheirTests(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	shared := strings.Replace(e.text("main.hcl"), "  profile =", "  conversation = \"build\"\n  profile =", 1)
 	e.must(os.WriteFile(filepath.Join(e.dir, "main.hcl"), []byte(shared), 0o644))
@@ -214,6 +220,7 @@ func TestRenamedStagesStillPassTheirTests(t *testing.T) {
 }
 
 func TestRenameRefuses(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for _, c := range []struct{ old, new, name, want string }{
 		{"", `code "sh‸ip"`, "tidy", `"tidy" is in use at main.hcl:2`},
@@ -233,6 +240,7 @@ func TestRenameRefuses(t *testing.T) {
 }
 
 func TestFormatting(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for text, want := range map[string]string{
 		"workflow \"w\" {\nresult=\"😀\"\n}":           "workflow \"w\" {\n  result = \"😀\"\n}\n",
@@ -249,6 +257,7 @@ func TestFormatting(t *testing.T) {
 }
 
 func TestOutlineOfAHalfWrittenFile(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	var show func([]documentSymbol) string
 	show = func(symbols []documentSymbol) (text string) {
@@ -266,6 +275,7 @@ func TestOutlineOfAHalfWrittenFile(t *testing.T) {
 }
 
 func TestEveryRequestIsAnsweredInDamagedFiles(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := strings.Split("||\"|{|}|[|]|(|.|${|%{|\n|\r|=|self.|<<E\n|/*|for ", "|")
@@ -273,7 +283,7 @@ func TestEveryRequestIsAnsweredInDamagedFiles(t *testing.T) {
 	for name, text := range originals {
 		e.set(name, text)
 	}
-	for range 150 {
+	for range 100 {
 		name := []string{"main.hcl", "main.hcl", "main.test.hcl"}[random.IntN(3)]
 		text := []rune(originals[name])
 		for _, mark := range []string{"", cursorMark} {

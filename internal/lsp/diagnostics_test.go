@@ -26,6 +26,7 @@ func (e *editor) expect(name string, want ...string) {
 }
 
 func TestDiagnostics(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ file, old, new, want string }{
 		{"main.hcl", "build.text", "build.txet",
 			`prompt  = "Prüfe 😀 é ${stage.build«.txet»}" ! Unknown field: stage.build has`},
@@ -47,6 +48,7 @@ func TestDiagnostics(t *testing.T) {
 }
 
 func TestDiagnosticsAreThoseOfValidate(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	mistakes := strings.NewReplacer("input.task", "input.tsk", `= "build"`, `= "bild"`, "with =", "wit =")
 	text := mistakes.Replace(e.text("main.hcl"))
@@ -70,6 +72,7 @@ func TestDiagnosticsAreThoseOfValidate(t *testing.T) {
 }
 
 func TestTheReadyWorkflowsAndTheirTestsHaveNoDiagnostics(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, "../../workflows")
 	names, _ := filepath.Glob("../../workflows/*.hcl")
 	if len(names) == 0 {
@@ -82,6 +85,7 @@ func TestTheReadyWorkflowsAndTheirTestsHaveNoDiagnostics(t *testing.T) {
 }
 
 func TestPositionsWithABOMAndCRLF(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	at := e.set("new.hcl", "\uFEFFworkflow \"😀\" { result = stage.‸a.nope }\r\n\r\ncode \"a\" { next = \"𝔟\" }")
 	e.expect("new.hcl", "\uFEFFworkflow \"😀\" { result = stage.a«.nope» } !", `code "a" { next = «"𝔟"» } !`)
@@ -91,6 +95,7 @@ func TestPositionsWithABOMAndCRLF(t *testing.T) {
 }
 
 func TestAnUnsavedSubflowIsCheckedInItsCallers(t *testing.T) {
+	t.Parallel()
 	for caller, place := range map[string]string{
 		"main.hcl": `source   = «"parts/part.hcl"»`, "main.test.hcl": `workflow = «"main.hcl"»`,
 	} {
@@ -106,6 +111,7 @@ func TestAnUnsavedSubflowIsCheckedInItsCallers(t *testing.T) {
 }
 
 func TestASaveFindsFilesThatHaveBeenMadeMeanwhile(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	at := e.edit("main.hcl", "prompts/build.md", "new.md")
 	e.expect("main.hcl", `prompt  = templatefile(«"new.md"»`)
@@ -115,6 +121,7 @@ func TestASaveFindsFilesThatHaveBeenMadeMeanwhile(t *testing.T) {
 }
 
 func TestOtherToolsFilesGetNoAnswer(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for name, text := range map[string]string{
 		"job.nomad.hcl":   "job \"web\" {\ngro‸up = (\n",
@@ -136,6 +143,7 @@ func TestOtherToolsFilesGetNoAnswer(t *testing.T) {
 }
 
 func TestNothingOfTheProjectIsRun(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	ran := filepath.Join(e.dir, "ran")
 	e.must(os.Mkdir(filepath.Join(e.dir, "bin"), 0o755))
@@ -152,6 +160,7 @@ func TestNothingOfTheProjectIsRun(t *testing.T) {
 }
 
 func TestAPipeIsNotRead(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	e.must(syscall.Mkfifo(filepath.Join(e.dir, "pipe"), 0o644))
 	for _, c := range [][3]string{
@@ -168,6 +177,7 @@ func TestAPipeIsNotRead(t *testing.T) {
 }
 
 func TestAFileOverTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	at := e.set("large.hcl", "workflow \"w\" {‸}\n"+strings.Repeat("# padding\n", 420_000))
 	if got := e.diagnostics("large.hcl"); len(got) != 1 || !strings.Contains(got[0].Message, "limit of 4 MiB") {
@@ -179,6 +189,7 @@ func TestAFileOverTheLimitIsRefused(t *testing.T) {
 }
 
 func TestBadRequestsAreRefusedAndTheSessionGoesOn(t *testing.T) {
+	t.Parallel()
 	e := newEditor(t, sample)
 	for method, code := range map[string]int64{
 		"textDocument/inlayHint": jsonrpc2.CodeMethodNotFound, "textDocument/hover": jsonrpc2.CodeInvalidParams,

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/lang/config"
-	"github.com/flow/flow/internal/workflowtest"
 )
 
 // definition returns nil if the cursor is on no name, or on one that leads nowhere.
@@ -34,7 +34,7 @@ func (q *query) references() (locations []location) {
 	if !found {
 		return nil
 	}
-	for _, f := range q.filesAround(wanted.path) {
+	for _, f := range q.filesNaming(wanted.symbol, workflowFile, testFile) {
 		for _, m := range f.mentions() {
 			if m.symbol == wanted.symbol && (m.declaredBy == nil || q.params.Context.IncludeDeclaration) {
 				locations = append(locations, f.location(m.at))
@@ -44,9 +44,10 @@ func (q *query) references() (locations []location) {
 	return locations
 }
 
-// filesAround returns flow's files among those that are open, and those in the editor's folders that hold a path.
-// If none does, it looks in the path's own folder.
-func (q *query) filesAround(path string) (files []*file) {
+// filesNaming returns the symbol's own file, and the files of some kinds that may name the symbol. It looks at those
+// that are open, and in the editor's folders that hold the symbol's file, or else in that file's own folder.
+func (q *query) filesNaming(s symbol, kinds ...fileKind) (files []*file) {
+	path := s.path
 	folders := slices.DeleteFunc(slices.Clone(q.server.folders), func(folder string) bool {
 		return !strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 	})
@@ -59,11 +60,34 @@ func (q *query) filesAround(path string) (files []*file) {
 		paths = append(paths, found...)
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if d := q.server.open.document(path); d != nil && d.kind != foreignFile && !d.tooLarge() {
+		d := q.server.open.document(path)
+		if d != nil && (path == s.path && d.kind != foreignFile || slices.Contains(kinds, d.kind) && d.mayName(s.name)) {
 			files = append(files, q.file.project.fileAt(path))
 		}
 	}
 	return slices.DeleteFunc(files, func(f *file) bool { return f == nil })
+}
+
+// mayName spares most files the parsing. It is true of a text that has the name as a word, or may have it in escapes.
+func (d *document) mayName(name string) bool {
+	isEscaped := func(r rune) bool {
+		return bytes.Contains(d.Text, fmt.Appendf(nil, "%04x", r)) || bytes.Contains(d.Text, fmt.Appendf(nil, "%04X", r))
+	}
+	if name == "" || strings.ContainsFunc(name, isEscaped) {
+		return true
+	}
+	for from := 0; ; from += len(name) {
+		i := bytes.Index(d.Text[from:], []byte(name))
+		if i < 0 {
+			return false
+		}
+		from += i
+		word := d.wordAt(from)
+		if word.End.Byte-word.Start.Byte == len(name) {
+			return true
+		}
+		from = max(from, word.End.Byte-len(name))
+	}
 }
 
 // stageAtCursor returns the mention of a stage that is declared.
@@ -101,11 +125,8 @@ func (q *query) rename() (workspaceEdit, error) {
 	if i := slices.IndexFunc(workflow.mentions(), taken); i >= 0 {
 		return edit, fmt.Errorf("the name %q is in use at %s", name, workflow.lineOf(workflow.mentions()[i]))
 	}
-	for _, f := range q.filesAround(stage.path) {
-		if f != workflow && !strings.HasSuffix(f.path, workflowtest.TestSuffix) {
-			continue // One workflow cannot name the stages of another.
-		}
-		if !f.whole && strings.Contains(string(f.Text), stage.name) {
+	for _, f := range q.filesNaming(stage.symbol, testFile) { // One workflow cannot name the stages of another.
+		if _, whole := f.syntax(); !whole {
 			return edit, fmt.Errorf("fix the syntax of %s first, or a use of the stage could be missed", filepath.Base(f.path))
 		}
 		for _, m := range f.mentions() {

@@ -15,6 +15,7 @@ import (
 
 // TestNeovim edits the sample project in the pinned Neovim, which has nothing but the set-up from the docs.
 func TestNeovim(t *testing.T) {
+	t.Parallel()
 	must := func(err error) {
 		if t.Helper(); err != nil {
 			t.Fatal(err)

@@ -17,7 +17,10 @@ type place struct {
 	schema *config.Schema
 }
 
-func (f *file) top() *place { return &place{file: f, body: f.body, schema: f.schema()} }
+func (f *file) top() *place {
+	body, _ := f.syntax()
+	return &place{file: f, body: body, schema: f.schema()}
+}
 
 // enter returns nil for a block that the schema does not know.
 func (p *place) enter(block *hclsyntax.Block) *place {

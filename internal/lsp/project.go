@@ -22,9 +22,9 @@ type project struct {
 type file struct {
 	*document
 	project *project
-	body    *hclsyntax.Body
-	whole   bool // It has no syntax error.
 
+	// Each of these is worked out once it is needed.
+	syntax   func() (body *hclsyntax.Body, whole bool)
 	sketch   func() *check.Sketch // That of a file of tests is empty, and serves only to work out paths.
 	mentions func() []mention
 }
@@ -39,8 +39,8 @@ func (p *project) fileAt(path string) *file {
 	var f *file
 	if d := p.open.document(path); d != nil && !d.tooLarge() {
 		f = &file{document: d, project: p}
-		f.body, f.whole = d.Salvage()
-		f.sketch = sync.OnceValue(func() *check.Sketch { return lang.Sketch(p.open, d.Source, path, f.body) })
+		f.syntax = sync.OnceValues(d.Salvage)
+		f.sketch = sync.OnceValue(func() *check.Sketch { return lang.Sketch(p.open, d.Source, path, f.top().body) })
 		f.mentions = sync.OnceValue(f.findMentions)
 	}
 	p.parsed[path] = f

@@ -147,7 +147,7 @@ func answerTo(method string) func(*query) (any, error) {
 	case "textDocument/rename":
 		return func(q *query) (any, error) { return q.rename() }
 	case "textDocument/formatting":
-		return func(q *query) (any, error) { return q.format() }
+		return func(q *query) (any, error) { return format(q.server.open, q.file.document) }
 	case "textDocument/documentSymbol":
 		return func(q *query) (any, error) { return q.file.top().outline(), nil }
 	}

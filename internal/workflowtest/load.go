@@ -62,8 +62,9 @@ func readTests(files config.FileSystem, path string) ([]*Test, error) {
 	funcs.ReplaceEquality(syntax)
 	top, constants := config.OpenFile(syntax, FileSchema, "A file of tests"), eval.Standalone(files, src, absolute)
 	var tests []*Test
+	loaded := map[string]loading{}
 	for _, block := range top.Blocks("test") {
-		tests = append(tests, testBody{block, constants, files}.decode(src))
+		tests = append(tests, testBody{block, constants, files, loaded}.decode(src))
 	}
 	if len(tests) == 0 && !top.Diagnostics.HasErrors() {
 		return nil, fmt.Errorf("%s has no test block", path)
@@ -76,6 +77,13 @@ type testBody struct {
 	*config.Body
 	constants *eval.Scope
 	files     config.FileSystem
+	loaded    map[string]loading // The tests of one file share these, by path.
+}
+
+// A loading is what came of reading one workflow.
+type loading struct {
+	workflow *eval.Workflow
+	err      error
 }
 
 func (b testBody) decode(src config.Source) *Test {
@@ -116,7 +124,11 @@ func (b testBody) loadTested(dir string) *eval.Workflow {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	w, err := lang.Read(b.files, path)
+	if _, tried := b.loaded[path]; !tried {
+		w, err := lang.Read(b.files, path)
+		b.loaded[path] = loading{w, err}
+	}
+	w, err := b.loaded[path].workflow, b.loaded[path].err
 	if err == nil {
 		return w
 	}
