@@ -28,6 +28,7 @@ func TestCompletion(t *testing.T) {
 		{"main.hcl", run, `run = ["stage.‸"]`, "only"},
 		{"main.hcl", run, "run = [jo‸", "join templatefile stage self input -each"},
 		{"main.hcl", "tries = 3", "tries = ‸", "input local path upper -stage -self -run"},
+		{"main.hcl", "tries = 3", "tries = stage.‸", "only"},
 		{"main.hcl", run, "run = [stage.‸", "only build review judge parts ship tidy"},
 		{"main.hcl", run, "when = stage.review.output.‸", "only verdict findings"},
 		{"main.hcl", run, `script = "😀 ${stage.review.output.‸`, "only verdict findings"},

@@ -165,6 +165,12 @@ func (q *query) completeValue(o *offer, e *expression) {
 		completeType(o, e)
 	case e.inText():
 		q.completeText(o, e)
+	case holder == "stage" && e.isRoot(holder): // A stage's kind says more than its long type, and needs no subflow.
+		if _, readable := e.typeOf(holder); readable {
+			for _, stage := range e.workflow.sketch().EveryStage() {
+				o.add(e.workflow.stageItem(stage), stage.Name, "")
+			}
+		}
 	case isField:
 		o.addFields(e.fieldsOf(holder, func(string) bool { return true }), fieldItem, "")
 	case e.atKey():

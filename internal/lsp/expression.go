@@ -75,12 +75,16 @@ func (e *expression) variables() (variables []value.Field) {
 	return variables
 }
 
+// isRoot is true of a root that no variable of a loop hides.
+func (e *expression) isRoot(operand string) bool {
+	_, isRoot := config.Roots[operand]
+	return isRoot && !slices.ContainsFunc(e.loops(), func(l loop) bool { return slices.Contains(l.variables, operand) })
+}
+
 // fieldsOf returns what can follow an operand and a dot. It looks only at the names that are wanted.
 func (e *expression) fieldsOf(operand string, wanted func(name string) bool) (fields []value.Field) {
-	_, isRoot := config.Roots[operand]
-	shadowed := slices.ContainsFunc(e.loops(), func(l loop) bool { return slices.Contains(l.variables, operand) })
 	switch {
-	case !isRoot || shadowed || e.inTest && operand == "run":
+	case !e.isRoot(operand) || e.inTest && operand == "run":
 		t, _ := e.typeOf(operand)
 		return slices.DeleteFunc(slices.Clone(t.Fields), func(f value.Field) bool { return !wanted(f.Name) })
 	case operand == "self" && e.setting.Stage != nil:
