@@ -14,7 +14,7 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// The flow executable calls [Relay] when its arguments are RelayCommand and a socket's path.
+// RelayCommand, with a socket's path after it, makes the flow executable call [Relay].
 const RelayCommand = "__relay"
 
 // passVariable holds what a relay must say first. The socket's folder keeps other users

@@ -66,15 +66,7 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 	}
 	hear := l.hear
 	if runtime.Description.Capabilities.Liveness {
-		sawLife := watchForStall(ctx, task.Agent, looks.underWay, abort)
-		hear = func(e sdk.Event) {
-			switch e.(type) {
-			case sdk.Stderr, sdk.Warning: // A tool that retries in vain gives these.
-			default:
-				sawLife()
-			}
-			l.hear(e)
-		}
+		hear = notingLife(l.hear, watchForStall(ctx, task.Agent, looks.underWay, abort))
 	}
 	answer, callErr := plugin.Call(ctx, request, hear)
 	runtime.memory.forgetAfter(callErr)
@@ -103,6 +95,18 @@ func (c *Caller) call(ctx context.Context, task *Task, t turn) (leftovers int, e
 		return 0, err
 	}
 	return 0, Explain(task.Agent, callErr)
+}
+
+// notingLife returns hear, which also calls sawLife for each event that shows the agent to be at work.
+func notingLife(hear func(sdk.Event), sawLife func()) func(sdk.Event) {
+	return func(e sdk.Event) {
+		switch e.(type) {
+		case sdk.Stderr, sdk.Warning: // A tool that retries in vain gives these.
+		default:
+			sawLife()
+		}
+		hear(e)
+	}
 }
 
 // prepare composes a call's request, and begins its record.

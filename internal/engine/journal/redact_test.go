@@ -16,7 +16,8 @@ var identifiers = strings.Fields(`
 	Arch Conversation Copy Data Dir File First FlowVersion Granted Host ID Key Kind Log MediaType Model MoveTo Name Next OS
 	Outcome Parent Path Received Redacted Runtime SHA256 Skipped Stages State Tool ToolVersion Variables Version Workflow
 	Listings Secrets Checkout Tree Branch Commit Index LeftOut Prefix Paths Fallback Account
-	Operation Submodules KeptIn To Head Stage Dirs Input Stale EmptyDirs StartedFrom Bundle BackTo From Worktrees Conflict`)
+	Operation Submodules KeptIn To Head Stage Dirs Input Stale EmptyDirs StartedFrom Bundle
+	BackTo From Worktrees Conflict`)
 
 // A text field that is added to a record fails this test until it is redacted, or listed as an identifier.
 func TestEveryTextOfARecordIsRedacted(t *testing.T) {

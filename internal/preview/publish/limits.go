@@ -14,7 +14,7 @@ import (
 
 // Limits are what a preview may show when an agent asks for it.
 type Limits struct {
-	Folders []string // real paths, in which the project and all that it depends on must lie
+	Folders []string // resolved paths, in which the project and all that it depends on must lie
 	Hosts   sdk.Hosts
 }
 
@@ -35,15 +35,15 @@ func (l *Limits) Locate(dir, path string) (string, error) {
 		full = dir + "/" + path // Join would take ".." before the links, which the system does not.
 	}
 	// A program may do either, so both must stay inside.
-	if real := realPath(full); l.hold(real) && l.hold(realPath(filepath.Clean(full))) {
-		return real, nil
+	if resolved := realPath(full); l.hold(resolved) && l.hold(realPath(filepath.Clean(full))) {
+		return resolved, nil
 	}
 	return "", fmt.Errorf("%s leads outside the work; name something in %s", path, strings.Join(l.Folders, " or "))
 }
 
-func (l *Limits) hold(real string) bool {
+func (l *Limits) hold(resolved string) bool {
 	return slices.ContainsFunc(l.Folders, func(folder string) bool {
-		below, err := filepath.Rel(folder, real)
+		below, err := filepath.Rel(folder, resolved)
 		return err == nil && filepath.IsLocal(below)
 	})
 }
@@ -67,8 +67,8 @@ func (l *Limits) check(project string, dependencies []string) error {
 
 // realPath follows the links in an absolute path, as far as the path exists.
 func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
 	}
 	dir, name := filepath.Split(strings.TrimRight(path, "/"))
 	if dir == "" {

@@ -47,7 +47,8 @@ func (agent) Check(_ context.Context, settings sdk.Settings) (sdk.Health, error)
 		return sdk.Health{Status: sdk.Absent, Problem: "sh is not on PATH", Remedy: "install a shell"}, nil
 	}
 	if _, err := readOptions(settings); err != nil {
-		return sdk.Health{Status: sdk.Unusable, Problem: err.Error(), Remedy: "correct the options block"}, nil
+		problem := fmt.Sprintf("it cannot use these settings: %v", err)
+		return sdk.Health{Status: sdk.Unusable, Problem: problem, Remedy: "correct the options block"}, nil
 	}
 	// Priced promises that each Usage has a cost. Without it, flow refuses this runtime under max_cost_usd.
 	return sdk.Health{Status: sdk.Ready, Priced: true}, nil
