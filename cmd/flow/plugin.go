@@ -46,18 +46,19 @@ func (a *app) pluginNew() *cobra.Command {
 	}
 	kind := cmd.Flags().String("kind", "runtime",
 		"the kind of plugin: runtime (runs an agent) or producer (makes previews)")
-	sdkDir := cmd.Flags().String("sdk", "", "build against the checkout of flow in `DIR`")
+	sdkDir := cmd.Flags().String("sdk", "", "build against your clone of flow in `DIR`, since its Go module is not published")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		made, err := manage.New(".", args[0], *kind, *sdkDir)
 		if err != nil {
 			return err
 		}
-		next := []string{shell.Join("cd", made.Dir)}
+		advice, next := "try it:", []string{shell.Join("cd", made.Dir)}
 		if *sdkDir == "" {
-			next = append(next, "go mod tidy")
+			advice = "flow's Go module is not published, so put the path of your clone of flow in place of /PATH/TO/FLOW:"
+			next = append(next, "go mod edit -replace "+manage.Module+"=/PATH/TO/FLOW", "go mod tidy")
 		}
 		install := flowCommand("plugin", "install", "./"+made.Dir)
-		a.out.Note("wrote the "+made.Kind+" "+made.Name+"; try it:", append(next, "go test", "go build", install)...)
+		a.out.Note("wrote the "+made.Kind+" "+made.Name+"; "+advice, append(next, "go test", "go build", install)...)
 		if a.out.JSON {
 			return view.Document(a.out, made)
 		}

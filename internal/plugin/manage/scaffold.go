@@ -22,10 +22,10 @@ import (
 //go:embed templates/runtime/*.go templates/producer/*.go
 var templates embed.FS
 
-const (
-	module       = "github.com/flow/flow"
-	templateName = "my-plugin"
-)
+// Module is the path of flow's Go module, which a new plugin requires.
+const Module = "github.com/flow/flow"
+
+const templateName = "my-plugin"
 
 // A Scaffold is a new plugin's Go module.
 type Scaffold struct {
@@ -77,17 +77,17 @@ func New(dir, name, kind, sdkDir string) (Scaffold, error) {
 
 // moduleFiles takes a checkout's own requirements and checksums, so that the module builds as it is.
 func moduleFiles(name, sdkDir string) (map[string]string, error) {
-	goMod := fmt.Sprintf("module %s\n\ngo 1.26.0\n\nrequire %s v%s\n", name, module, version.Flow)
+	goMod := fmt.Sprintf("module %s\n\ngo 1.26.0\n\nrequire %s v%s\n", name, Module, version.Flow)
 	if sdkDir == "" {
 		return map[string]string{"go.mod": goMod}, nil
 	}
 	sdkDir, absErr := filepath.Abs(sdkDir)
 	theirs, modErr := os.ReadFile(filepath.Join(sdkDir, "go.mod"))
 	sums, sumErr := os.ReadFile(filepath.Join(sdkDir, "go.sum"))
-	if errors.Join(absErr, modErr, sumErr) != nil || !strings.HasPrefix(string(theirs), "module "+module+"\n") {
+	if errors.Join(absErr, modErr, sumErr) != nil || !strings.HasPrefix(string(theirs), "module "+Module+"\n") {
 		return nil, fmt.Errorf("%s is not a checkout of flow; give --sdk the folder that holds flow's go.mod", sdkDir)
 	}
 	requirements := regexp.MustCompile(`(?ms)^require \(.*?^\)\n`).FindAllString(string(theirs), -1)
-	goMod += fmt.Sprintf("\nreplace %s => %s\n\n%s", module, strconv.Quote(sdkDir), strings.Join(requirements, "\n"))
+	goMod += fmt.Sprintf("\nreplace %s => %s\n\n%s", Module, strconv.Quote(sdkDir), strings.Join(requirements, "\n"))
 	return map[string]string{"go.mod": goMod, "go.sum": string(sums)}, nil
 }
