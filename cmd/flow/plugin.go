@@ -46,7 +46,7 @@ func (a *app) pluginNew() *cobra.Command {
 	}
 	kind := cmd.Flags().String("kind", "runtime",
 		"the kind of plugin: runtime (runs an agent) or producer (makes previews)")
-	sdkDir := cmd.Flags().String("sdk", "", "build against your clone of flow in `DIR`, since its Go module is not published")
+	sdkDir := cmd.Flags().String("sdk", "", "build against your clone of flow in `DIR`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		made, err := manage.New(".", args[0], *kind, *sdkDir)
 		if err != nil {
