@@ -119,6 +119,7 @@ func TestNoProcessSurvives(t *testing.T) {
 				continue
 			}
 			t.Run(kind+"/"+ending.name, func(t *testing.T) {
+				skipIfOptional(t, kind, ending.name, "kill flow")
 				t.Parallel()
 				tr := startEscapes(t, kind, ending.name)
 				var watched []int

@@ -6,12 +6,28 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 
 	"github.com/flow/flow/sdk"
 )
 
+// firstCheck runs alone. OpenCode makes its database as it first starts, and fails if two of it do that at once.
+var firstCheck sync.Once
+
 // Check implements [sdk.Plugin]. It opens a session as a call would, but with no MCP servers and no prompt.
-func (p preset) Check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
+func (p preset) Check(ctx context.Context, settings sdk.Settings) (health sdk.Health, err error) {
+	checked := false
+	firstCheck.Do(func() {
+		health, err = p.check(ctx, settings)
+		checked = true
+	})
+	if checked {
+		return health, err
+	}
+	return p.check(ctx, settings)
+}
+
+func (p preset) check(ctx context.Context, settings sdk.Settings) (sdk.Health, error) {
 	scratch, err := os.MkdirTemp(settings.TempDir, "flow-acp-")
 	if err != nil {
 		return sdk.Health{}, err

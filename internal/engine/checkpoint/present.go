@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -51,8 +52,9 @@ func filesNow(folder journal.Folder, top string) (tree string, err error) {
 	if err != nil {
 		return "", err
 	}
-	scratch, err := os.MkdirTemp("", "flow-look-")
-	if err != nil {
+	// The caller has the run's lock. So the name can be fixed, and the next look clears away what a kill has left.
+	scratch := folder.Join("checkpoints.look")
+	if err := errors.Join(os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
