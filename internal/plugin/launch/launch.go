@@ -179,8 +179,8 @@ var ErrSandboxed = errors.New("flow is running in a sandbox that forbids the Uni
 // socketsForbidden tries what a plugin and flow do to meet. The agents' CLIs forbid it to their commands.
 func socketsForbidden() bool {
 	dir, err := os.MkdirTemp(SocketRoot(), "flow-")
-	if err != nil {
-		return false
+	if err != nil { // A sandbox closes /tmp, and the TMPDIR that it gives instead can be too long for a socket.
+		return SocketRoot() == "/tmp" && (errors.Is(err, syscall.EROFS) || errors.Is(err, os.ErrPermission))
 	}
 	defer os.RemoveAll(dir)
 	listener, err := net.Listen("unix", filepath.Join(dir, "probe"))
