@@ -14,7 +14,7 @@ import (
 	"github.com/flow/flow/sdk"
 )
 
-// RelayCommand, with a socket's path after it, makes the flow executable call [Relay].
+// RelayCommand and a socket's path, as its arguments, make the flow executable call [Relay].
 const RelayCommand = "__relay"
 
 // passVariable holds what a relay must say first. The socket's folder keeps other users
