@@ -113,7 +113,7 @@ gate "person" {
 	s.expect(0, "w succeeded", "flow", "approve", stopped, "--runs-dir", "a/runs")
 	s.expect(2, "the answer was not used", "flow-fleet", "reject", stopped, "--wait")
 
-	s.expect(3, "Is draft 3 good?", "flow-fleet", "resume", id, "--wait") // with the rejection that was kept
+	s.expect(3, "Is draft 4 good?", "flow-fleet", "resume", id, "--wait") // visit 3 gives the kept rejection
 	s.expect(0, `"branch": "main"`, "flow-fleet", "approve", id, "--wait")
 	s.expect(0, `two"`, "flow-fleet", "show", id)
 	s.expect(2, "its status is succeeded", "flow-fleet", "approve", id)
